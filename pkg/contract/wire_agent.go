@@ -1,0 +1,205 @@
+package contract
+
+// The methods of the built-in agent.
+const (
+	// AgentPrompt stores a prompt and starts a turn, or queues it behind the running
+	// one. It answers once the prompt is on disk, and is idempotent by messageId.
+	AgentPrompt Method[PromptParams, PromptResult] = "agent.prompt"
+	// AgentShell runs the user's own command into the transcript, with no model and no
+	// approval. Content is the command. It answers once the command has started.
+	AgentShell Method[PromptParams, PromptResult] = "agent.shell"
+	// AgentAbort stops a session's turn and keeps the partial reply. Queued prompts stay.
+	AgentAbort Method[BySession, OK] = "agent.abort"
+	// AgentRetry carries on from a turn that failed, was stopped or was interrupted.
+	AgentRetry Method[BySession, BeginTurnResult] = "agent.retry"
+	// AgentResend keeps the transcript from a prompt onwards as a revision, and runs
+	// that prompt again, edited or as it was.
+	AgentResend Method[ResendParams, BeginTurnResult] = "agent.resend"
+	// AgentShowRevision swaps the transcript from a prompt onwards for another revision.
+	AgentShowRevision Method[ShowRevisionParams, OK] = "agent.showRevision"
+	// AgentCompact starts a turn that summarises the transcript so far.
+	AgentCompact Method[BySession, BeginTurnResult] = "agent.compact"
+	// AgentRewind removes a prompt and all after it, and undoes the Write and Edit calls there.
+	AgentRewind Method[RewindParams, Rewind] = "agent.rewind"
+	// QueueUpdate changes the text of a queued prompt.
+	QueueUpdate Method[QueueParams, OK] = "queue.update"
+	// QueueRemove removes a queued prompt.
+	QueueRemove Method[QueueParams, OK] = "queue.remove"
+	// QueueResume starts the first queued prompt of an idle session. A queue moves on by
+	// itself only after a turn that completed.
+	QueueResume Method[BySession, OK] = "queue.resume"
+)
+
+// PromptParams are the params of [AgentPrompt] and [AgentShell].
+type PromptParams struct {
+	SessionID   string       `json:"sessionId"`
+	Content     string       `json:"content"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	MessageID   string       `json:"messageId,omitempty"`
+	// ClearDraft empties the session's draft in the write that stores the prompt.
+	ClearDraft bool `json:"clearDraft,omitempty"`
+	// Unattended denies at once whatever this turn would have to ask the user.
+	Unattended bool `json:"unattended,omitempty"`
+}
+
+// PromptResult is the result of [AgentPrompt] and [AgentShell].
+type PromptResult struct {
+	Accepted bool `json:"accepted"`
+	// TurnID is empty for a prompt that was queued.
+	TurnID string `json:"turnId"`
+	Queued bool   `json:"queued,omitempty"`
+	// Session is the summary after the prompt was stored.
+	Session Session `json:"session"`
+	// DraftVersion is the version of the emptied draft, with clearDraft.
+	DraftVersion int64 `json:"draftVersion,omitempty"`
+}
+
+// ResendParams are the params of [AgentResend].
+type ResendParams struct {
+	SessionID string `json:"sessionId"`
+	// MessageID names a prompt, or any message of the reply to it.
+	MessageID string `json:"messageId"`
+	// Content replaces the prompt's text, unless it is empty.
+	Content string `json:"content,omitempty"`
+}
+
+// ShowRevisionParams are the params of [AgentShowRevision].
+type ShowRevisionParams struct {
+	SessionID string `json:"sessionId"`
+	// MessageID names a prompt that has a revisionCount.
+	MessageID string `json:"messageId"`
+	// RevisionIndex counts from 1.
+	RevisionIndex int `json:"revisionIndex"`
+}
+
+// RewindParams are the params of [AgentRewind].
+type RewindParams struct {
+	SessionID string `json:"sessionId"`
+	MessageID string `json:"messageId"`
+	// Preview reports what would happen, and changes nothing.
+	Preview bool `json:"preview,omitempty"`
+}
+
+// A Rewind is what [AgentRewind] did or would do.
+type Rewind struct {
+	// Prompt is the prompt that leaves the transcript, whole, so that it can be sent again.
+	Prompt Message `json:"prompt"`
+	// Messages counts the messages that leave, the prompt included.
+	Messages int          `json:"messages"`
+	Files    []RewindFile `json:"files"`
+}
+
+// A RewindFile is one file that the agent changed since the prompt.
+type RewindFile struct {
+	Path   string        `json:"path"`
+	Action RewindOutcome `json:"action"`
+}
+
+// RewindOutcome is what a rewind does to a file.
+type RewindOutcome string
+
+// The outcomes. With the last two, the file is left as it is.
+const (
+	RewindRestore RewindOutcome = "restore"
+	RewindRemove  RewindOutcome = "remove"
+	// RewindConflict is a file that someone else has changed since.
+	RewindConflict RewindOutcome = "conflict"
+	// RewindUnavailable is a file of which no copy was kept.
+	RewindUnavailable RewindOutcome = "unavailable"
+)
+
+// QueueParams are the params of [QueueUpdate] and [QueueRemove].
+type QueueParams struct {
+	SessionID string `json:"sessionId"`
+	MessageID string `json:"messageId"`
+	Content   string `json:"content,omitempty"`
+}
+
+// Live is the part of a session that is not in its transcript yet.
+type Live struct {
+	// Seq is that of the session's last agent.event, or 0 if this host has sent none.
+	Seq int64 `json:"seq,omitempty"`
+	// TurnID names the running turn.
+	TurnID string `json:"turnId,omitempty"`
+	// Rows are the streaming reply and the running tool calls, with their text so far.
+	// A tool call's output so far is its content.
+	Rows []Message `json:"rows,omitempty"`
+	Activity
+}
+
+// Activity is the small state around a turn. It is always sent whole.
+type Activity struct {
+	// Approvals are the open requests, oldest first.
+	Approvals []PermissionRequest `json:"approvals,omitempty"`
+	// Plan is the proposal that awaits an answer.
+	Plan *Proposal `json:"plan,omitempty"`
+	// Queue holds the prompts that wait for the running turn.
+	Queue []Message `json:"queue,omitempty"`
+	// Retry is set while the turn waits to try its provider again.
+	Retry      *Retry `json:"retry,omitempty"`
+	Compacting bool   `json:"compacting,omitempty"`
+	// Unsaved is why the running turn's text is not on disk, such as a full disk.
+	Unsaved string `json:"unsaved,omitempty"`
+}
+
+// A Retry is a countdown to the next attempt at a request.
+type Retry struct {
+	Attempt int    `json:"attempt"`
+	Of      int    `json:"of"`
+	At      Time   `json:"at"`
+	Reason  string `json:"reason"`
+}
+
+// AgentEvent reports each change to a session's transcript or [Live] state, whoever made it.
+const AgentEvent Event[AgentUpdate] = "agent.event"
+
+// An AgentUpdate is the params of [AgentEvent].
+type AgentUpdate struct {
+	SessionID string `json:"sessionId"`
+	TurnID    string `json:"turnId,omitempty"`
+	// Seq counts a session's events from 1, with no gap, for as long as one host runs.
+	// A reader of session.get skips the events up to its live.seq and applies the rest.
+	Seq   int64  `json:"seq"`
+	Event Change `json:"event"`
+}
+
+// A Change is one step of a session. Its type says which other fields are set.
+type Change struct {
+	Type       ChangeType  `json:"type"`
+	Message    *Message    `json:"message,omitempty"`
+	Index      int         `json:"index,omitempty"`
+	MessageID  string      `json:"messageId,omitempty"`
+	Text       string      `json:"text,omitempty"`
+	Activity   *Activity   `json:"activity,omitempty"`
+	Compaction *Compaction `json:"compaction,omitempty"`
+	Status     TurnStatus  `json:"status,omitempty"`
+	Error      *Failure    `json:"error,omitempty"`
+}
+
+// ChangeType is the kind of a [Change]. Readers skip kinds that they do not know.
+type ChangeType string
+
+// The kinds of change.
+const (
+	// ChangeTurnStarted has no fields.
+	ChangeTurnStarted ChangeType = "turn.started"
+	// ChangeTurnEnded has Status, and Error if it failed. No live row outlasts it.
+	ChangeTurnEnded ChangeType = "turn.ended"
+	// ChangeRow opens the live row Message, or resets the one with its id.
+	ChangeRow ChangeType = "row"
+	// ChangeRowDropped closes the live row MessageID with nothing stored.
+	ChangeRowDropped ChangeType = "row.dropped"
+	// ChangeText adds Text to the content of the live row MessageID.
+	ChangeText ChangeType = "text"
+	// ChangeThinking adds Text to the thinking of the live row MessageID.
+	ChangeThinking ChangeType = "thinking"
+	// ChangeMessage says that Message is stored at Index, new or changed, and closes the
+	// live row with its id. It is cut as in a window.
+	ChangeMessage ChangeType = "message"
+	// ChangeRewritten says that the transcript was replaced, and must be read again.
+	ChangeRewritten ChangeType = "rewritten"
+	// ChangeCompacted has the new Compaction.
+	ChangeCompacted ChangeType = "compacted"
+	// ChangeActivity has the new Activity.
+	ChangeActivity ChangeType = "activity"
+)

@@ -1,0 +1,96 @@
+package contract
+
+import "encoding/json"
+
+// The methods for permissions.
+const (
+	// PermissionsResolve answers a request. The first answer wins.
+	PermissionsResolve Method[ResolveParams, OK] = "permissions.resolve"
+	// PermissionsEvaluate says what would be decided about a call, and runs nothing.
+	PermissionsEvaluate Method[EvaluateParams, Evaluation] = "permissions.evaluate"
+	// PermissionsListSessionGrants lists the tools allowed for the rest of a session.
+	PermissionsListSessionGrants Method[BySession, Grants] = "permissions.listSessionGrants"
+	// PermissionsClearSessionGrants takes those grants back.
+	PermissionsClearSessionGrants Method[BySession, OK] = "permissions.clearSessionGrants"
+	// PermissionsListRules lists the commands that are always allowed in a project.
+	PermissionsListRules Method[ByPath, Rules] = "permissions.listRules"
+	// PermissionsDeleteRule takes one of those back.
+	PermissionsDeleteRule Method[RuleRef, OK] = "permissions.deleteRule"
+)
+
+// PermissionsRequest asks for an approval. Every connection gets it, subscribed or not.
+const PermissionsRequest Event[PermissionRequest] = "permissions.request"
+
+// A PermissionRequest is a tool call that waits for the user. No answer is a denial.
+type PermissionRequest struct {
+	RequestID  string `json:"requestId"`
+	SessionID  string `json:"sessionId"`
+	ToolCallID string `json:"toolCallId"`
+	ToolName   string `json:"toolName"`
+	Risk       Risk   `json:"risk"`
+	// ArgsPreview is the args with each string cut to 2,000 characters.
+	ArgsPreview    json.RawMessage `json:"argsPreview"`
+	Reason         string          `json:"reason"`
+	TimeoutMs      int64           `json:"timeoutMs"`
+	CommandShellID string          `json:"commandShellId,omitempty"`
+	ExpiresAt      Time            `json:"expiresAt,omitempty"`
+	// Command is the whole command of a Bash call.
+	Command string `json:"command,omitempty"`
+	// Path is the file or folder that the call would touch, with links followed.
+	Path string `json:"path,omitempty"`
+	// Diff is what a Write or Edit would change.
+	Diff *Diff `json:"diff,omitempty"`
+	// Rule is the command that allow-always would allow, if that is on offer.
+	Rule string `json:"rule,omitempty"`
+}
+
+// A Decision is an answer to a request.
+type Decision string
+
+// The decisions. Anything else denies too.
+const (
+	AllowOnce Decision = "allow-once"
+	// AllowSession allows every call of that tool in the session, until the host ends.
+	AllowSession Decision = "allow-session"
+	// AllowAlways allows the request's rule in the session's project, for good.
+	AllowAlways Decision = "allow-always"
+	Deny        Decision = "deny"
+)
+
+// ResolveParams are the params of [PermissionsResolve].
+type ResolveParams struct {
+	RequestID string   `json:"requestId"`
+	Decision  Decision `json:"decision"`
+}
+
+// EvaluateParams are the params of [PermissionsEvaluate].
+type EvaluateParams struct {
+	SessionID    string          `json:"sessionId"`
+	ToolName     string          `json:"toolName"`
+	Args         json.RawMessage `json:"args,omitempty"`
+	DeclaredRisk Risk            `json:"declaredRisk,omitempty"`
+}
+
+// An Evaluation is the result of [PermissionsEvaluate].
+type Evaluation struct {
+	// Decision is null if the user would be asked.
+	Decision               *Decision `json:"decision"`
+	Risk                   Risk      `json:"risk"`
+	ExternalPathPermission bool      `json:"externalPathPermission"`
+}
+
+// Grants is the result of [PermissionsListSessionGrants].
+type Grants struct {
+	Grants []string `json:"grants"`
+}
+
+// Rules is the result of [PermissionsListRules].
+type Rules struct {
+	Commands []string `json:"commands"`
+}
+
+// A RuleRef names a command that is always allowed in a project.
+type RuleRef struct {
+	Path    string `json:"path"`
+	Command string `json:"command"`
+}
