@@ -1,0 +1,54 @@
+// Package modeltest is a scripted model server for tests. One server speaks OpenAI's chat
+// completions, Anthropic's messages and Gemini's streamGenerateContent, and lists models
+// in all three. It refuses, with status 400, a history that the real API would refuse.
+//
+// A script is a list of replies with blank lines between them:
+//
+//	think The test is in main_test.go.
+//	call Read {"path":"main_test.go"}
+//
+//	text "It fails because "
+//	hold
+//	text the sum is off by one.
+//
+//	when deploy
+//	status 429 Slow down.
+//	retry-after 2
+//
+// Each request takes the first unused reply that fits it. With none left, the answer is
+// "Reply N.", where N counts the requests. An argument that starts with a double quote is
+// a Go string literal, and a line that starts with # is a comment.
+//
+// These lines are played in order:
+//
+//	text TEXT        one chunk of the answer
+//	think TEXT       one chunk of reasoning, signed as the protocol signs it
+//	call NAME ARGS   a tool call
+//	words N [RATE]   N chunks of prose, "word1 word2 ...", RATE of them a second
+//	hold [NAME]      waits for [Server.Release]
+//	pause DURATION   waits, as in "pause 200ms"
+//	fail TEXT        ends the stream with an error event that says the server is overloaded
+//	cut              ends the response cleanly, but with no finish reason
+//	drop             breaks the connection
+//	silence          sends nothing more
+//	raw DATA         one server-sent event, as given
+//
+// These describe a reply as a whole:
+//
+//	when TEXT                it fits only a request whose last prompt contains TEXT
+//	always                   it is never used up
+//	status CODE [TEXT]       an HTTP error instead of a stream
+//	retry-after VALUE        the header of that error
+//	overflow                 the protocol's error for a request that is too long
+//	usage IN OUT [CACHED]    token counts; without it, a token is four bytes
+//	length                   it ends because it reached the output limit
+//	quirks NAME...           how an OpenAI-compatible server departs from OpenAI: no-id,
+//	                         no-index, whole-args, interleave, finish-stop, no-finish,
+//	                         no-usage, reasoning-field
+//
+// These set up the server, wherever they stand:
+//
+//	models ID...   the models that it lists; the default is [Model]
+//	key KEY        the API key that it demands
+//	window TOKENS  the context window that it lists and enforces
+package modeltest
