@@ -1,0 +1,116 @@
+// Package host joins Berth's services to one store, one event bus and one method table,
+// and serves that table to any number of connections.
+package host
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/berth/berth/internal/events"
+	"github.com/berth/berth/internal/rpc"
+	"github.com/berth/berth/pkg/contract"
+)
+
+// Config says which data folder a host opens, and how.
+type Config struct {
+	DataDir string
+	// Version is what app.getVersion reports. It is "dev" if empty.
+	Version string
+	// Log may be nil.
+	Log hclog.Logger
+	// Keyring lets keys go to the OS keyring. Without it they go to a file in DataDir.
+	Keyring bool
+}
+
+// A Host owns a data folder.
+type Host struct {
+	config  Config
+	log     hclog.Logger
+	started time.Time
+
+	table  *rpc.Table
+	bus    *events.Bus
+	server *rpc.Server
+
+	// capabilities and toolBudget are filled in by each service as it is wired.
+	capabilities []string
+	toolBudget   func() contract.ToolBudget
+
+	toolServices
+	agentServices
+
+	closers     []func() error
+	closing     context.Context
+	beginClose  context.CancelFunc
+	mu          sync.Mutex // orders a new connection with beginClose
+	connections sync.WaitGroup
+	close       func() error
+}
+
+// Open opens the data folder, making it if need be, and recovers from a crash. If another
+// process has the folder, the error wraps storage.ErrLocked.
+func Open(config Config) (*Host, error) {
+	if config.Version == "" {
+		config.Version = "dev"
+	}
+	if config.Log == nil {
+		config.Log = hclog.NewNullLogger()
+	}
+	h := &Host{config: config, log: config.Log, started: time.Now(), table: &rpc.Table{}, bus: &events.Bus{}}
+	h.server = &rpc.Server{Table: h.table, Bus: h.bus, Log: h.log.Named("rpc")}
+	h.closing, h.beginClose = context.WithCancel(context.Background())
+	h.close = sync.OnceValue(h.shutDown)
+	for _, wire := range []func() error{h.wireApp, h.wireSearch, h.wireTools, h.wireAgent} {
+		if err := wire(); err != nil {
+			return nil, errors.Join(err, h.Close())
+		}
+	}
+	return h, nil
+}
+
+// Serve answers the calls on conn until its input ends, ctx ends or the host closes. It
+// returns once the calls in flight are answered and conn is closed. Turns outlive it.
+func (h *Host) Serve(ctx context.Context, conn contract.Conn, peer *rpc.Peer) error {
+	if !h.admit() {
+		return errors.Join(contract.CodeShuttingDown.Errorf("the host is shutting down"), conn.Close())
+	}
+	defer h.connections.Done()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(h.closing, cancel)()
+	return h.server.Serve(ctx, conn, peer)
+}
+
+func (h *Host) admit() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closing.Err() != nil {
+		return false
+	}
+	h.connections.Add(1)
+	return true
+}
+
+// Close ends every connection, aborts the running turns and keeps their text so far, and
+// releases the data folder. It may be called more than once.
+func (h *Host) Close() error { return h.close() }
+
+// onClose adds a step to Close. Steps run last first, after the connections have ended.
+func (h *Host) onClose(step func() error) { h.closers = append(h.closers, step) }
+
+func (h *Host) shutDown() error {
+	h.mu.Lock()
+	h.beginClose()
+	h.mu.Unlock()
+	h.connections.Wait()
+	var errs []error
+	for _, step := range slices.Backward(h.closers) {
+		errs = append(errs, step())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,20 @@
+package host
+
+import "github.com/berth/berth/internal/rpc"
+
+// A Turn is a turn that this process is running.
+type Turn struct {
+	ID        string
+	SessionID string
+	Title     string
+	// Peer is the connection that the prompt came through. It may have ended.
+	Peer *rpc.Peer
+}
+
+// Turns lists the turns that this process is running, oldest first, with a channel that is
+// closed when the list changes. A turn that an outside agent began with session.beginTurn
+// is not work of this process, and is left out.
+func (h *Host) Turns() ([]Turn, <-chan struct{}) { return nil, nil }
+
+// StopTurn asks a turn to stop and keep its text so far. It does not wait.
+func (h *Host) StopTurn(id string) {}
