@@ -1,0 +1,206 @@
+// Package secrets keeps keys in the OS keyring, or in a file that only the user can read
+// where there is no keyring.
+//
+// That file also records which secrets exist and where each is kept, so the keyring is
+// asked only when a value is set, needed or deleted.
+package secrets
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/natefinch/atomic"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+// FileName is the name of the file in the data folder.
+const FileName = "secrets.json"
+
+// The sizes in bytes of the longest ref and the largest secret.
+const (
+	MaxRef   = 512
+	MaxValue = 64 << 10
+)
+
+// The places where a secret is kept.
+const (
+	InKeyring = "keyring"
+	InFile    = "file"
+)
+
+// A Store holds the secrets of one data folder. No error of its quotes a value.
+type Store struct {
+	path    string
+	service string // names this folder's entries in the keyring
+	keyring Keyring
+
+	writing sync.Mutex // held across a whole change, so that readers never wait for the keyring
+
+	mu      sync.Mutex
+	entries map[string]entry  // nil until read; replaced, never changed
+	fetched map[string]string // values that the keyring has given or taken
+}
+
+// An entry has a value, or names the keyring service that has it. The name is recorded so
+// that a data folder that was moved still finds its keys.
+type entry struct {
+	Value   string `json:"value,omitempty"`
+	Service string `json:"keyring,omitempty"`
+}
+
+// New returns the store of the data folder dir. It reads nothing yet. With a nil keyring,
+// secrets go to the file.
+func New(dir string, keyring Keyring) *Store {
+	sum := sha256.Sum256([]byte(dir))
+	return &Store{
+		path:    filepath.Join(dir, FileName),
+		service: fmt.Sprintf("berth-%x", sum[:8]),
+		keyring: keyring,
+		fetched: map[string]string{},
+	}
+}
+
+// Backend says where a secret is kept, or returns "" if there is none.
+func (s *Store) Backend(ref string) (string, error) {
+	entries, err := s.load()
+	e, ok := entries[ref]
+	if !ok {
+		return "", err
+	}
+	return e.backend(), nil
+}
+
+func (e entry) backend() string {
+	if e.Service != "" {
+		return InKeyring
+	}
+	return InFile
+}
+
+// Get returns a secret, or "" if there is none.
+func (s *Store) Get(ref string) (string, error) {
+	entries, err := s.load()
+	e := entries[ref]
+	if e.Service == "" {
+		return e.Value, err
+	}
+	if value, ok := s.cached(ref); ok {
+		return value, nil
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	entries, _ = s.load() // it may have changed meanwhile
+	if e = entries[ref]; e.Service == "" {
+		return e.Value, nil
+	}
+	value, err := s.fetch(e.Service, ref)
+	if err != nil {
+		return "", contract.CodeInternal.Errorf("cannot read the key from the system keyring (%v): unlock the keyring, or enter the key again", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.fetched[ref] = value
+	return value, nil
+}
+
+func (s *Store) cached(ref string) (string, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	value, ok := s.fetched[ref]
+	return value, ok
+}
+
+// Set stores a secret, and says where.
+func (s *Store) Set(ref, value string) (backend string, err error) {
+	if ref == "" || len(ref) > MaxRef {
+		return "", contract.CodeInvalidParams.Errorf("secretRef must take 1 to %d bytes", MaxRef)
+	}
+	if len(value) > MaxValue {
+		return "", contract.CodeTooLarge.Errorf("a secret may take %d KiB: check what was pasted", MaxValue>>10)
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	entries, err := s.load()
+	if err != nil {
+		return "", err
+	}
+	old, e := entries[ref], entry{Service: s.service}
+	if s.deposit(ref, value) != nil {
+		e = entry{Value: value}
+	}
+	entries = maps.Clone(entries)
+	entries[ref] = e
+	if err := s.save(entries, ref, value); err != nil {
+		return "", err
+	}
+	if e.Service == "" {
+		s.discard(old, ref)
+	}
+	return e.backend(), nil
+}
+
+// Delete removes a secret, if there is one.
+func (s *Store) Delete(ref string) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	entries, err := s.load()
+	old, ok := entries[ref]
+	if !ok {
+		return err
+	}
+	entries = maps.Clone(entries)
+	delete(entries, ref)
+	if err := s.save(entries, ref, ""); err != nil {
+		return err
+	}
+	s.discard(old, ref)
+	return nil
+}
+
+func (s *Store) load() (map[string]entry, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.entries != nil {
+		return s.entries, nil
+	}
+	data, err := os.ReadFile(s.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read the keys: %w", err)
+	}
+	entries := map[string]entry{}
+	if err == nil && (json.Unmarshal(data, &entries) != nil || entries == nil) {
+		return nil, contract.CodeInternal.Errorf("%s is damaged: repair it, or remove it and enter the keys again", s.path)
+	}
+	s.entries = entries
+	return entries, nil
+}
+
+// save writes entries, in which ref has changed to value.
+func (s *Store) save(entries map[string]entry, ref, value string) error {
+	data, err := json.MarshalIndent(entries, "", "\t")
+	if err != nil {
+		return err
+	}
+	// The new file takes the old one's mode, which a copy or an archive may have widened.
+	_ = os.Chmod(s.path, 0o600)
+	if err := atomic.WriteFile(s.path, bytes.NewReader(data)); err != nil {
+		return fmt.Errorf("save the keys: %w", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.entries = entries
+	delete(s.fetched, ref)
+	if entries[ref].Service != "" {
+		s.fetched[ref] = value
+	}
+	return nil
+}
