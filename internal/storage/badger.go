@@ -1,0 +1,84 @@
+package storage
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/options"
+	"github.com/hashicorp/go-hclog"
+)
+
+const (
+	memTableSize = 16 << 20
+	// A value of valueThreshold or more goes to the value log, and takes no room in a
+	// transaction, which holds 15% of a memtable.
+	valueThreshold = 256 << 10
+)
+
+// badgerOptions trade Badger's defaults, which suit a server, for a quick start and little memory.
+func badgerOptions(dir string, log hclog.Logger) badger.Options {
+	return badger.DefaultOptions(dir).
+		WithLogger(badgerLog{log.Named("badger")}).
+		WithSyncWrites(true).
+		WithDetectConflicts(false). // there is one writer at a time
+		WithMetricsEnabled(false).
+		WithMemTableSize(memTableSize).
+		WithNumMemtables(2).
+		WithValueThreshold(valueThreshold).
+		WithValueLogFileSize(maxPayload + 1<<20).
+		// Records are compressed one by one, so that a bad byte cannot spoil its neighbours.
+		// Blocks are then read in place, and need no cache.
+		WithCompression(options.None).
+		WithBlockCacheSize(0).
+		WithNumCompactors(2).
+		WithNumLevelZeroTables(5).
+		WithNumLevelZeroTablesStall(8).
+		WithCompactL0OnClose(true) // or each short run would leave one more table
+}
+
+func openBadger(dir string, log hclog.Logger) (*badger.DB, error) {
+	if err := removeStillborn(dir); err != nil {
+		return nil, err
+	}
+	return badger.Open(badgerOptions(dir, log))
+}
+
+// removeStillborn removes the log files that a killed process created and never sized.
+// They hold nothing, and Badger refuses to open beside them.
+func removeStillborn(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if ext := filepath.Ext(entry.Name()); ext != ".mem" && ext != ".vlog" {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && info.Size() == 0 {
+			if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// badgerLog passes Badger's lines to hclog, its routine ones a level lower.
+type badgerLog struct{ log hclog.Logger }
+
+func (l badgerLog) Errorf(format string, args ...any)   { l.print(hclog.Error, format, args) }
+func (l badgerLog) Warningf(format string, args ...any) { l.print(hclog.Warn, format, args) }
+func (l badgerLog) Infof(format string, args ...any)    { l.print(hclog.Debug, format, args) }
+func (l badgerLog) Debugf(format string, args ...any)   { l.print(hclog.Trace, format, args) }
+
+func (l badgerLog) print(level hclog.Level, format string, args []any) {
+	if level >= l.log.GetLevel() {
+		l.log.Log(level, strings.TrimSpace(fmt.Sprintf(format, args...)))
+	}
+}

@@ -1,0 +1,99 @@
+package storage
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+// lease is how many versions each write reserves, so that taking one needs no write.
+const lease = 1 << 20
+
+// A clock issues times that strictly increase, whatever the system's clock does.
+type clock struct {
+	now  func() time.Time
+	mu   sync.Mutex
+	last contract.Time
+}
+
+func (c *clock) next() contract.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.last = max(c.last+1, contract.TimeOf(c.now()))
+	return c.last
+}
+
+// pass makes the clock issue only times after t, and returns the last that it has passed.
+func (c *clock) pass(t contract.Time) contract.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.last = max(c.last, t)
+	return c.last
+}
+
+// Now returns a time later than any that this store has issued in this run, or stored in
+// an earlier one. It may be called within a transaction.
+func (s *Store) Now() contract.Time { return s.clock.next() }
+
+// Version returns the store's version: every change up to it is visible to a new transaction.
+func (s *Store) Version() int64 { return s.settled.Load() }
+
+// NextVersion takes a version for a change that is not stored, such as a status.
+// It waits for the running write, so within one use [Tx.NextVersion].
+func (s *Store) NextVersion() int64 {
+	var version int64
+	err := s.Update(func(tx *Tx) error {
+		if version = tx.NextVersion(); version < s.ceiling-lease/2 {
+			return nil
+		}
+		tx.frees = true
+		return tx.saveCounters()
+	})
+	if err != nil {
+		s.log.Debug("could not reserve versions", "error", err)
+	}
+	return max(version, s.opened)
+}
+
+// Now is [Store.Now].
+func (tx *Tx) Now() contract.Time { return tx.store.Now() }
+
+// Version returns the store's version as this transaction sees it.
+func (tx *Tx) Version() int64 { return tx.version }
+
+// NextVersion takes a version within an Update. The store also uses these numbers to
+// name things, because none is ever used twice.
+func (tx *Tx) NextVersion() int64 {
+	if tx.writable {
+		tx.store.counter++
+		tx.version = tx.store.counter
+	}
+	return tx.version
+}
+
+func (tx *Tx) saveCounters() error {
+	tx.ceiling = tx.store.counter + lease
+	return tx.put(key{kindMeta}, tx.store.counters())
+}
+
+func (s *Store) counters() fields {
+	return fields{}.number(s.counter + lease).number(int64(s.clock.pass(0)))
+}
+
+func (s *Store) loadCounters(tx *Tx) error {
+	_, err := tx.get(key{kindMeta}, func(payload []byte) error {
+		r := fieldReader{rest: payload}
+		s.ceiling = r.number()
+		s.clock.pass(contract.Time(r.number()))
+		return r.err
+	})
+	if errors.Is(err, ErrDamaged) {
+		// Versions are taken far more slowly than microseconds pass.
+		s.ceiling, err = s.clock.now().UnixMicro(), nil
+	}
+	s.counter, s.opened = s.ceiling+1, s.ceiling+1
+	s.settled.Store(s.counter)
+	return err
+}

@@ -1,0 +1,203 @@
+package storage
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+// Sessions are listed from shelves: one for each group and each combination of archived
+// and pinned, in list order. A page is merged from the start of each shelf that it
+// concerns, so its cost does not depend on how many sessions lie behind it.
+
+func shelfKey(group int64, flags byte) key { return key{kindList}.number(group).bytes(flags) }
+
+// place returns the end of a shelf's key: it sorts by time and then id, both descending.
+func place(updatedAt contract.Time, id string) key {
+	k := make(key, 0, 9+len(id)).number(1<<62 - int64(updatedAt))
+	for i := range len(id) {
+		k = append(k, ^id[i])
+	}
+	return append(k, 0xff)
+}
+
+// listedID returns the id in a key of a shelf.
+func listedID(k key) string {
+	const start = 1 + 8 + 1 + 8
+	if len(k) <= start {
+		return ""
+	}
+	id := slices.Clone(k[start : len(k)-1])
+	for i := range id {
+		id[i] = ^id[i]
+	}
+	return string(id)
+}
+
+func (h *head) listKey() key {
+	return shelfKey(h.group, h.flags()).bytes(place(h.UpdatedAt, h.ID)...)
+}
+
+func listOrder(a, b *contract.Session) int {
+	if a.UpdatedAt != b.UpdatedAt {
+		return cmp.Compare(b.UpdatedAt, a.UpdatedAt)
+	}
+	return strings.Compare(b.ID, a.ID)
+}
+
+// headFromList finds the other copy of a damaged head.
+func (tx *Tx) headFromList(id string) (h head, err error) {
+	suffix, fault := place(0, id)[8:], ErrDamaged
+	err = tx.scan(key{kindList}, nil, func(e entry) error {
+		if !bytes.HasSuffix(e.key(), suffix) || listedID(e.key()) != id {
+			return nil
+		}
+		fault = e.read(h.decode)
+		return errStop
+	})
+	return h, cmp.Or(err, fault)
+}
+
+// A lister carries out one call of List.
+type lister struct {
+	contract.ListParams
+	tx    *Tx
+	query string
+	after key // the place that the cursor names, or nil
+	found []*contract.Session
+	more  []contract.Cursor
+}
+
+// List lists sessions as session.list does, drafts included. With PerGroup, the
+// sessions named in busy are listed as pinned ones are, wherever they stand.
+func (tx *Tx) List(p contract.ListParams, busy ...string) (contract.ListResult, error) {
+	l := lister{ListParams: p, tx: tx, query: fold(strings.TrimSpace(p.Query))}
+	if err := l.run(busy); err != nil {
+		return contract.ListResult{}, err
+	}
+	result := contract.ListResult{Sessions: make([]contract.Session, len(l.found)), More: l.more, Version: tx.version}
+	for i, s := range l.found {
+		result.Sessions[i] = *s
+		if !p.Drafts {
+			continue
+		}
+		draft, err := tx.Draft(s.ID)
+		if err != nil {
+			return contract.ListResult{}, err
+		}
+		if draft.Text != "" || len(draft.Attachments) > 0 {
+			result.Drafts = append(result.Drafts, draft)
+		}
+	}
+	return result, nil
+}
+
+func fold(s string) string { return strings.ToLower(strings.ToUpper(s)) }
+
+func (l *lister) run(busy []string) error {
+	if l.Limit < 0 {
+		return contract.CodeInvalidParams.Errorf("limit is %d; it must not be negative", l.Limit)
+	}
+	if l.Cursor != "" {
+		at, id, ok := strings.Cut(l.Cursor, ":")
+		updatedAt, err := strconv.ParseInt(at, 10, 64)
+		if !ok || err != nil || len(id) >= maxName {
+			return contract.CodeInvalidParams.Errorf("%.80q is not a cursor that session.list returned", l.Cursor)
+		}
+		l.after = place(contract.Time(updatedAt), id).bytes(0)
+	}
+	groups, err := l.tx.groupsByPath()
+	if err != nil {
+		return err
+	}
+	var only contract.Group
+	if l.Group != nil {
+		only = contract.Group(*l.Group)
+		groups = map[contract.Group][]int64{only: groups[only]}
+	}
+	if !l.PerGroup {
+		return l.page(only, slices.Concat(slices.Collect(maps.Values(groups))...))
+	}
+	for _, path := range slices.Sorted(maps.Keys(groups)) {
+		if err := l.page(path, groups[path]); err != nil {
+			return err
+		}
+	}
+	for _, id := range busy {
+		s, err := l.tx.Session(id)
+		if unlessMissing(err) != nil {
+			return err
+		}
+		if err == nil && groups[s.Group] != nil && l.wants(&s) {
+			l.found = append(l.found, &s)
+		}
+	}
+	slices.SortFunc(l.found, listOrder)
+	l.found = slices.CompactFunc(l.found, func(a, b *contract.Session) bool { return a.ID == b.ID })
+	return nil
+}
+
+func (l *lister) wants(s *contract.Session) bool {
+	return (l.Archived == nil || *l.Archived == s.Archived) && (l.query == "" || strings.Contains(fold(s.Title), l.query))
+}
+
+// page adds the first sessions of some groups, and a cursor if there are more.
+func (l *lister) page(path contract.Group, groups []int64) (err error) {
+	var page []*contract.Session
+	for _, group := range groups {
+		for flags := range byte(flagsEnd) {
+			if page, err = l.appendShelf(page, group, flags); err != nil {
+				return err
+			}
+		}
+	}
+	slices.SortFunc(page, listOrder)
+	if l.Limit == 0 || len(page) <= l.Limit {
+		l.found = append(l.found, page...)
+		return nil
+	}
+	last := page[l.Limit-1]
+	cursor := strconv.FormatInt(int64(last.UpdatedAt), 10) + ":" + last.ID
+	l.more = append(l.more, contract.Cursor{Group: path, Cursor: cursor, UpdatedAt: last.UpdatedAt})
+	for i, s := range page {
+		if i < l.Limit || l.PerGroup && s.Pinned {
+			l.found = append(l.found, s)
+		}
+	}
+	return nil
+}
+
+// appendShelf appends as much of a shelf as a page could need, and one more.
+func (l *lister) appendShelf(page []*contract.Session, group int64, flags byte) ([]*contract.Session, error) {
+	if l.Archived != nil && *l.Archived != (flags&flagArchived != 0) {
+		return page, nil
+	}
+	shelf, start := shelfKey(group, flags), len(page)
+	whole := l.Limit == 0 || l.PerGroup && flags&flagPinned != 0
+	err := l.tx.scan(shelf, shelf.bytes(l.after...), func(e entry) error {
+		h := new(head)
+		err := e.read(h.decode)
+		if errors.Is(err, ErrDamaged) {
+			if *h, err = l.tx.head(listedID(e.key())); err != nil {
+				return unlessMissing(err)
+			}
+		}
+		if err != nil || !l.wants(&h.Session) {
+			return err
+		}
+		if err := l.tx.resolve(h); err != nil {
+			return err
+		}
+		if page = append(page, &h.Session); !whole && len(page)-start > l.Limit {
+			return errStop
+		}
+		return nil
+	})
+	return page, err
+}

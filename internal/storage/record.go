@@ -1,0 +1,113 @@
+package storage
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"hash/crc32"
+
+	"github.com/klauspost/compress/s2"
+)
+
+// ErrDamaged means that a record is not as it was written.
+var ErrDamaged = errors.New("the record is damaged; run berth doctor")
+
+// A value is a checksum of its key and of all that follows, a form, and a payload.
+const (
+	formPlain      = 0
+	formCompressed = 1
+
+	headerSize = 5
+	// Shorter payloads gain too little from compression to pay for it on every read.
+	compressFrom = 256
+	// maxPayload leaves room above the protocol's frame for what encoding may add.
+	maxPayload = 79 << 20
+)
+
+func checksum(k key, body []byte) uint32 {
+	table := crc32.MakeTable(crc32.Castagnoli)
+	return crc32.Update(crc32.Checksum(k, table), table, body)
+}
+
+// seal returns the value that stores payload under k.
+func seal(k key, payload []byte) []byte {
+	form := byte(formPlain)
+	if len(payload) >= compressFrom {
+		if packed := s2.Encode(nil, payload); len(packed) < len(payload)-len(payload)/16 {
+			form, payload = formCompressed, packed
+		}
+	}
+	value := make([]byte, headerSize+len(payload))
+	value[4] = form
+	copy(value[headerSize:], payload)
+	binary.BigEndian.PutUint32(value, checksum(k, value[4:]))
+	return value
+}
+
+// unseal returns the payload of value, which shares memory with value or with *scratch.
+func unseal(k key, value []byte, scratch *[]byte) ([]byte, error) {
+	if len(value) < headerSize || binary.BigEndian.Uint32(value) != checksum(k, value[4:]) {
+		return nil, ErrDamaged
+	}
+	payload := value[headerSize:]
+	if value[4] == formPlain {
+		return payload, nil
+	}
+	if size, err := s2.DecodedLen(payload); err != nil || size > maxPayload || value[4] != formCompressed {
+		return nil, ErrDamaged
+	}
+	payload, err := s2.Decode((*scratch)[:cap(*scratch)], payload)
+	if err != nil {
+		return nil, ErrDamaged
+	}
+	*scratch = payload
+	return payload, nil
+}
+
+// fields is a payload of varints and length-prefixed strings.
+type fields []byte
+
+func (f fields) number(n int64) fields { return binary.AppendVarint(f, n) }
+
+func (f fields) text(s string) fields { return append(f.number(int64(len(s))), s...) }
+
+// A fieldReader reads what [fields] wrote. After the first fault it returns zeros.
+type fieldReader struct {
+	rest []byte
+	err  error
+}
+
+func (r *fieldReader) number() int64 {
+	n, size := binary.Varint(r.rest)
+	if size <= 0 {
+		r.rest, r.err = nil, ErrDamaged
+		return 0
+	}
+	r.rest = r.rest[size:]
+	return n
+}
+
+func (r *fieldReader) bytes() []byte {
+	n := r.number()
+	if n < 0 || n > int64(len(r.rest)) {
+		r.rest, r.err = nil, ErrDamaged
+		return nil
+	}
+	b := r.rest[:n]
+	r.rest = r.rest[n:]
+	return b
+}
+
+func (r *fieldReader) text() string { return string(r.bytes()) }
+
+// appendJSON appends v as compact JSON, without the escapes that only HTML needs.
+func appendJSON(dst []byte, v any) ([]byte, error) {
+	buf := bytes.NewBuffer(dst)
+	enc := json.NewEncoder(buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		return nil, err
+	}
+	return buf.Bytes()[:buf.Len()-1], nil
+}

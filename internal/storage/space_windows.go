@@ -1,0 +1,17 @@
+package storage
+
+import (
+	"math"
+
+	"golang.org/x/sys/windows"
+)
+
+// freeSpace returns the bytes left on dir's disk. A disk that cannot say is not held to be full.
+func freeSpace(dir string) int64 {
+	var free uint64
+	path, err := windows.UTF16PtrFromString(dir)
+	if err != nil || windows.GetDiskFreeSpaceEx(path, &free, nil, nil) != nil {
+		return math.MaxInt64
+	}
+	return int64(free)
+}

@@ -1,0 +1,207 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/dgraph-io/badger/v4"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+// A Tx is a transaction. It sees its own writes, and is valid only within the function
+// that it was given to, which must not begin another.
+type Tx struct {
+	store    *Store
+	txn      *badger.Txn
+	version  int64
+	groups   map[int64]group
+	scratch  []byte
+	writable bool
+
+	writes    []write
+	size      int64 // of writes, in bytes
+	inline    int   // bytes of transcripts among writes
+	ceiling   int64 // what saveCounters reserved
+	frees     bool  // the write's purpose is to remove things
+	littered  bool  // garbage may have been marked
+	journaled bool
+}
+
+// A write sets a key, or with no value deletes it.
+type write struct {
+	key   key
+	value []byte
+}
+
+func (w write) apply(txn *badger.Txn) error {
+	if w.value == nil {
+		return txn.Delete(w.key)
+	}
+	return txn.Set(w.key, w.value)
+}
+
+// View calls fn with a snapshot of the store. It never waits for a writer.
+func (s *Store) View(fn func(*Tx) error) error {
+	s.handle.RLock()
+	defer s.handle.RUnlock()
+	if s.db == nil {
+		return ErrClosed
+	}
+	tx := &Tx{store: s, version: s.settled.Load()}
+	tx.txn = s.db.NewTransaction(false)
+	defer tx.txn.Discard()
+	return fn(tx)
+}
+
+// Update calls fn once, with no other writer running. If fn returns nil, all that it
+// wrote is committed and synced; if Update returns an error, none of it was.
+func (s *Store) Update(fn func(*Tx) error) error {
+	s.writer.Lock()
+	defer s.writer.Unlock()
+	s.handle.RLock()
+	defer s.handle.RUnlock()
+	if s.db == nil {
+		return ErrClosed
+	}
+	tx := &Tx{store: s, version: s.counter, writable: true, txn: s.db.NewTransaction(true)}
+	defer tx.finish()
+	if err := fn(tx); err != nil {
+		return err
+	}
+	return tx.commit()
+}
+
+// Read is [Store.View] for a function with a result.
+func Read[T any](s *Store, fn func(*Tx) (T, error)) (result T, err error) {
+	err = s.View(func(tx *Tx) error { result, err = fn(tx); return err })
+	return result, err
+}
+
+// Write is [Store.Update] for a function with a result.
+func Write[T any](s *Store, fn func(*Tx) (T, error)) (result T, err error) {
+	err = s.Update(func(tx *Tx) error { result, err = fn(tx); return err })
+	return result, err
+}
+
+func (tx *Tx) commit() error {
+	if len(tx.writes) == 0 {
+		return nil
+	}
+	floor := int64(saveFloor)
+	if tx.frees || tx.size == 0 {
+		floor = freeFloor
+	}
+	if err := tx.store.checkSpace(tx.size, floor); err != nil {
+		return err
+	}
+	if err := tx.saveCounters(); err != nil {
+		return err
+	}
+	if err := tx.txn.Commit(); err != nil {
+		return fmt.Errorf("not saved: %w", err)
+	}
+	tx.store.ceiling = tx.ceiling
+	return nil
+}
+
+func (tx *Tx) finish() {
+	s := tx.store
+	tx.txn.Discard()
+	s.settled.Store(s.counter)
+	if tx.littered {
+		if err := s.sweep(); err != nil {
+			s.log.Warn("could not remove deleted records yet", "error", err)
+		}
+	}
+	if tx.journaled {
+		select {
+		case s.written <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// checkSize keeps an oversized value from Badger, whose refusal would quote it.
+func checkSize(payload []byte) error {
+	if len(payload) > maxPayload {
+		return contract.CodeTooLarge.Errorf("not saved: one record of %d MiB is over the limit of %d MiB", len(payload)>>20, contract.MaxFrame>>20)
+	}
+	return nil
+}
+
+func (tx *Tx) put(k key, payload []byte) error {
+	if err := checkSize(payload); err != nil {
+		return err
+	}
+	return tx.add(write{k, seal(k, payload)})
+}
+
+func (tx *Tx) delete(k key) error { return tx.add(write{key: k}) }
+
+func (tx *Tx) add(w write) error {
+	err := w.apply(tx.txn)
+	if errors.Is(err, badger.ErrTxnTooBig) {
+		return contract.CodeTooLarge.Errorf("not saved: the change has too many parts for one write; make it in steps")
+	} else if err != nil {
+		return err
+	}
+	tx.writes = append(tx.writes, w)
+	tx.size += int64(len(w.value))
+	return nil
+}
+
+// get calls fn with the payload of k, if there is one. fn must not keep it, nor read more.
+func (tx *Tx) get(k key, fn func(payload []byte) error) (found bool, err error) {
+	item, err := tx.txn.Get(k)
+	if errors.Is(err, badger.ErrKeyNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, entry{tx, item}.read(fn)
+}
+
+// An entry is a stored key whose value has not been read.
+type entry struct {
+	tx   *Tx
+	item *badger.Item
+}
+
+// key is valid until the scan moves on.
+func (e entry) key() key { return e.item.Key() }
+
+// read calls fn with the payload, and logs damage that it or fn finds.
+func (e entry) read(fn func(payload []byte) error) error {
+	err := e.item.Value(func(value []byte) error {
+		payload, err := unseal(e.key(), value, &e.tx.scratch)
+		if err != nil {
+			return err
+		}
+		return fn(payload)
+	})
+	if errors.Is(err, ErrDamaged) {
+		if _, known := e.tx.store.reported.LoadOrStore(string(e.key()), true); !known {
+			e.tx.store.log.Error("a record is damaged; run berth doctor", "key", fmt.Sprintf("%x", e.key()))
+		}
+	}
+	return err
+}
+
+// errStop ends a scan early, without an error.
+var errStop = errors.New("stop")
+
+// scan calls fn for each key that has prefix, in order, beginning at from if it is not nil.
+// A record that fn finds damaged is passed over.
+func (tx *Tx) scan(prefix, from key, fn func(entry) error) error {
+	it := tx.txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
+	defer it.Close()
+	for it.Seek(from); it.Valid(); it.Next() {
+		if err := fn(entry{tx, it.Item()}); errors.Is(err, errStop) {
+			break
+		} else if err != nil && !errors.Is(err, ErrDamaged) {
+			return err
+		}
+	}
+	return nil
+}
