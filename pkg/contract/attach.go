@@ -1,0 +1,188 @@
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// An upload is an attachment that may still be on its way to the host.
+type upload struct {
+	Attachment
+	done chan struct{} // nil if it came from the host
+	err  error
+}
+
+func (u *upload) same(other *upload) bool { return u == other || u.Ref != "" && u.Ref == other.Ref }
+
+func attachmentsOf(files []*upload) []Attachment {
+	var attachments []Attachment
+	for _, file := range files {
+		if file.err == nil {
+			attachments = append(attachments, file.Attachment)
+		}
+	}
+	return attachments
+}
+
+func (b *Workbench) awaitUploads(files []*upload) (err error) {
+	for _, file := range files {
+		if file.done != nil {
+			err = errors.Join(err, b.await(file.done), file.err)
+		}
+	}
+	return err
+}
+
+// Attach adds a file to the composer. On the home it first creates a session.
+func (w *Window) Attach(file File) {
+	defer w.bench.lock()()
+	if err := checkSize(file.Name, int64(len(file.Data))); err != nil {
+		w.report("Not attached", err)
+		return
+	}
+	w.attach(file.Name, func() ([]byte, error) { return file.Data, nil })
+}
+
+// Paste attaches the files that text names, if it is nothing but their absolute paths, as
+// a terminal writes them when files are dropped on it. Otherwise it reports false, and the
+// renderer inserts the text.
+func (w *Window) Paste(text string) (attached bool) {
+	defer w.bench.lock()()
+	paths := pastedFiles(text)
+	for _, path := range paths {
+		if err := w.attachPath(path); err != nil {
+			w.report("Not attached", err)
+		} else {
+			attached = true
+		}
+	}
+	return attached
+}
+
+// Detach removes the attachment at an index of the frame's composer.
+func (w *Window) Detach(index int) {
+	defer w.bench.lock()()
+	c := w.composer()
+	files := slices.DeleteFunc(slices.Clone(c.files), func(u *upload) bool { return u.err != nil })
+	if index >= 0 && index < len(files) {
+		c.files = slices.Delete(files, index, index+1)
+		w.composerEdited()
+	}
+}
+
+func (w *Window) attachPath(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a file", path)
+	}
+	if err := checkSize(info.Name(), info.Size()); err != nil {
+		return err
+	}
+	w.attach(info.Name(), func() ([]byte, error) { return os.ReadFile(path) })
+	return nil
+}
+
+func (w *Window) attach(name string, read func() ([]byte, error)) {
+	b, t := w.bench, w.ensureTask()
+	file := &upload{Attachment: Attachment{Kind: "file", Name: name}, done: make(chan struct{})}
+	t.draft.addFiles([]*upload{file})
+	b.draftEdited(t)
+	b.spawn(func() {
+		defer close(file.done)
+		var result AttachmentResult
+		var data []byte
+		var err error
+		if b.unlocked(func() { data, err = read() }); err == nil {
+			result, err = ask(b, AttachmentsPut, File{Name: name, Data: data})
+		}
+		file.Attachment, file.err = result.Attachment, err
+		w.report(name+" was not attached", err)
+		b.changed()
+	})
+}
+
+func checkSize(name string, size int64) error {
+	if size > MaxAttachment {
+		return CodeTooLarge.Errorf("%s is over the limit of %d MiB; name its path in the prompt instead", name, MaxAttachment>>20)
+	}
+	return nil
+}
+
+// pastedFiles returns the files that text names: as one path, one a line, or as shell words.
+func pastedFiles(text string) []string {
+	const longestList = 16 << 10
+	if text = strings.TrimSpace(text); text == "" || len(text) > longestList {
+		return nil
+	}
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	for _, words := range [][]string{lines, shellWords(text)} {
+		var paths []string
+		for _, word := range words {
+			path := resolvePath(word, "")
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && filepath.IsAbs(path) {
+				paths = append(paths, path)
+			}
+		}
+		if len(paths) == len(words) {
+			return paths
+		}
+	}
+	return nil
+}
+
+// shellWords splits text at the spaces that are neither quoted nor escaped.
+func shellWords(text string) (words []string) {
+	var word []rune
+	var quote rune
+	escaped := false
+	for _, r := range text + " " {
+		switch {
+		case escaped:
+			word, escaped = append(word, r), false
+		case r == '\\' && quote != '\'' && os.PathSeparator != '\\':
+			escaped = true
+		case r == quote:
+			quote = 0
+		case quote != 0:
+			word = append(word, r)
+		case r == '\'' || r == '"':
+			quote = r
+		case r != ' ' && r != '\n' && r != '\r':
+			word = append(word, r)
+		case len(word) > 0:
+			words, word = append(words, string(word)), nil
+		}
+	}
+	if len(word) > 0 { // a quote was left open
+		words = append(words, string(word))
+	}
+	return words
+}
+
+// resolvePath reads a path as people type it: quoted, as a file URL, from ~, or from base.
+func resolvePath(typed string, base Group) string {
+	path := strings.TrimSpace(typed)
+	if n := len(path); n > 1 && path[0] == path[n-1] && (path[0] == '"' || path[0] == '\'') {
+		path = path[1 : n-1]
+	}
+	if u, err := url.Parse(path); err == nil && u.Scheme == "file" {
+		path = u.Path
+	}
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			path = filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(string(base), path)
+}

@@ -1,0 +1,108 @@
+package contract
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// ShellAgent is the agentName of a tool message that holds the user's own !command.
+const ShellAgent = "user"
+
+// A Card is a tool call, made ready to draw.
+type Card struct {
+	// Tool is the tool's name, and Subject the path, pattern, command or title that it was given.
+	Tool, Subject string
+	Status        MessageStatus
+	// Summary is the outcome in a few words, such as "+3 -1" or "exit 1".
+	Summary string
+	// Output is what the call has printed or found so far, or why it failed.
+	Output string
+	// Review is the change of a Write or an Edit.
+	Review *Review
+	// CanUndo says whether to offer [Window.Undo] for the review.
+	CanUndo bool
+}
+
+// toolDetails has the fields of every tool's content that a card shows.
+type toolDetails struct {
+	Error, Content, Stdout, Stderr string
+	ExitCode, LineCount, Count     *int
+	Matches                        []json.RawMessage
+	Review                         *Review
+}
+
+// Card describes a message of the role tool. Of args and results that it cannot read, as
+// an outside agent may write them, it shows the message's content.
+func (m *Message) Card() Card {
+	var args struct{ Command, Pattern, Path, Title string }
+	var result struct{ Details toolDetails }
+	_ = json.Unmarshal(m.ToolArgs, &args) // fields of other types stay empty
+	_ = json.Unmarshal(m.ToolResult, &result)
+	d := result.Details
+	card := Card{
+		Tool:    m.ToolName,
+		Subject: cmp.Or(args.Command, args.Pattern, args.Path, args.Title),
+		Status:  cmp.Or(m.ToolStatus, m.Status, MessageComplete),
+		Output:  cmp.Or(d.output(), m.Content),
+		Review:  d.Review,
+		CanUndo: d.Review != nil && d.Review.Reversible && d.Review.State == "active",
+	}
+	if m.Status == MessageRunning {
+		card.Status = MessageRunning
+	}
+	if card.Summary = d.summary(); card.Summary == "" && card.Status != MessageComplete {
+		card.Summary = card.Status.Describe()
+	}
+	if d.Review != nil {
+		card.Output = ""
+	}
+	return card
+}
+
+func (d toolDetails) summary() string {
+	switch {
+	case d.Review != nil && d.Review.State != "active":
+		return "undone"
+	case d.Review != nil && (d.Review.Binary || d.Review.Truncated):
+		return d.Review.Status
+	case d.Review != nil:
+		return fmt.Sprintf("+%d -%d", d.Review.Additions, d.Review.Deletions)
+	case d.ExitCode != nil:
+		return fmt.Sprintf("exit %d", *d.ExitCode)
+	case d.LineCount != nil:
+		return count(*d.LineCount, "line", "lines")
+	case d.Count != nil:
+		return count(*d.Count, "match", "matches")
+	}
+	return ""
+}
+
+func (d toolDetails) output() string {
+	var parts []string
+	for _, part := range []string{d.Content, d.Stdout, d.Stderr, d.Error} {
+		if part = strings.TrimRight(part, "\r\n"); part != "" {
+			parts = append(parts, part)
+		}
+	}
+	for _, raw := range d.Matches {
+		var match struct {
+			Path, Text string
+			Line       int
+		}
+		if json.Unmarshal(raw, &match.Path) == nil {
+			parts = append(parts, match.Path)
+		} else if json.Unmarshal(raw, &match) == nil {
+			parts = append(parts, fmt.Sprintf("%s:%d: %s", match.Path, match.Line, match.Text))
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}

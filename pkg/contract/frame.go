@@ -1,0 +1,172 @@
+package contract
+
+// A Frame is all that one window shows at one instant. Nothing in it changes afterwards,
+// and a part that has not changed keeps its pointer from frame to frame, so that a
+// renderer can cache what it drew for a [Sidebar], a [Transcript] or a [Message].
+//
+// Its text is as users, models and files wrote it: escape it, or use [Printable].
+type Frame struct {
+	// Ready says that the first list of sessions is in.
+	Ready bool
+	// Offline is why the host cannot be reached, if it cannot.
+	Offline string
+	// View changes whenever the window goes somewhere else: time to reset the scroll.
+	View int
+	// Group is that of the selected task, or of the home.
+	Group Group
+	// Task is the selected task, or nil on the home.
+	Task       *Row
+	Sidebar    *Sidebar
+	Transcript *Transcript
+	Composer   Composer
+	Toolbar    Toolbar
+	// Note is the outcome of the last action that had something to say.
+	Note *Note
+	// Rewind is a preview that awaits [Window.ConfirmRewind] or [Window.Dismiss].
+	Rewind *Rewind
+	// Alert is the last event that deserves a bell or a notification. Ring when the pointer changes.
+	Alert    *Alert
+	Settings Settings
+	// Providers are those that can be used, from the settings and from the environment.
+	Providers []Provider
+}
+
+// A Row is a task as a sidebar shows it.
+type Row struct {
+	Session
+	Unread bool
+	// Pending marks a selected task of which the host has not sent a summary yet.
+	Pending bool
+}
+
+// A Sidebar lists the groups: pinned projects, other projects, then Temporary.
+type Sidebar struct {
+	Groups []SidebarGroup
+	// Filter keeps only the rows whose title matches, and their groups.
+	Filter string
+	// Hits are the messages that match the filter.
+	Hits []Hit
+	// Searching says that more rows and hits may be on their way.
+	Searching    bool
+	ShowArchived bool
+	// Inbox has the tasks that wait for the user, then the turns that ended, newest first.
+	Inbox []Alert
+	// Unread counts the unread entries of the inbox.
+	Unread int
+}
+
+// A SidebarGroup is a project, or Temporary, with its first rows.
+type SidebarGroup struct {
+	Group                   Group
+	Name                    string
+	Pinned, Folded, Missing bool
+	// Rows are the pinned tasks, the others from the newest, then any archived ones. A
+	// folded group has none.
+	Rows []Row
+	// More says that [Window.ShowMore] would add rows.
+	More bool
+	// Status and Unread sum the group's tasks up, for when it is folded.
+	Status Status
+	Unread bool
+}
+
+// A Transcript is the loaded part of the selected task. On the home it is empty.
+type Transcript struct {
+	// Messages are the stored ones, then the live rows, then the prompts on their way. The
+	// last two have the status [MessageRunning] and [MessageSending]; the content and
+	// thinking of a live row grow at their end.
+	Messages []*Message
+	// Loading says that the first page has not arrived.
+	Loading bool
+	// HasOlder and HasNewer say what [Window.LoadOlder] and [Window.LoadNewer] would find.
+	HasOlder, HasNewer bool
+	// Focus is the id of the message that [Window.Jump] went to.
+	Focus string
+	// Compactions mark where a summary stands in for the messages before it.
+	Compactions []Compaction
+	// Running says that the Send control should offer Stop.
+	Running bool
+	// CanRetry says that the last turn did not finish, and that [Window.Retry] carries it on.
+	CanRetry bool
+	Activity
+}
+
+// A Composer is the text and the files that Send would send.
+type Composer struct {
+	Text string
+	// Attachments have no ref while they are on their way to the host.
+	Attachments []Attachment
+	// Completions are on offer for the end of the text, after a / or an @.
+	Completions []Completion
+}
+
+// A Completion is one way to finish the word at the end of the composer.
+type Completion struct {
+	Label, Detail string
+	// Text is the whole composer once it is accepted.
+	Text string
+}
+
+// A Toolbar has the choices that the next prompt runs with, defaults filled in.
+type Toolbar struct {
+	Choices
+	// Model names the chosen model for the user.
+	Model string
+	// Models are those known. Any other can be typed: see [Window.ChooseModel].
+	Models []ModelOption
+	// NeedsProvider says that no prompt can run until a provider is added.
+	NeedsProvider bool
+	// ContextUsed is the tokens in the last request and its reply, out of ContextWindow.
+	ContextUsed, ContextWindow int
+}
+
+// A ModelOption is a model that can be chosen.
+type ModelOption struct {
+	ProviderID, ModelID string
+	// Label is PROVIDER/MODEL, with the provider's name.
+	Label         string
+	ContextWindow int
+}
+
+// A Note is a line for the user, until the next one, a send, or a move elsewhere.
+type Note struct {
+	Text    string
+	IsError bool
+	// Code is the host's, if the host refused. [CodeNoProvider] should lead to adding one.
+	Code ErrorCode
+}
+
+// An Alert says that a task finished, failed or waits.
+type Alert struct {
+	SessionID, Title string
+	// What is "Finished", "Failed" or "Waiting for you".
+	What   string
+	At     Time
+	Unread bool
+}
+
+// Frame returns what the window shows now. Its cost does not depend on the store's size.
+func (w *Window) Frame() Frame {
+	b := w.bench
+	defer b.lock()()
+	f := Frame{
+		Ready:      b.ready,
+		Offline:    b.offline,
+		View:       w.view,
+		Group:      w.currentGroup(),
+		Sidebar:    w.sidebar(),
+		Transcript: w.log.frame(w.task),
+		Composer:   w.composer().frame(),
+		Note:       w.note,
+		Rewind:     w.rewind,
+		Alert:      b.alert,
+		Settings:   b.settings,
+		Providers:  b.providers,
+	}
+	if w.task != nil {
+		f.Task = new(b.row(w.task))
+	}
+	f.Composer.Completions = w.completions(f.Composer.Text)
+	f.Toolbar = w.toolbar(f.Transcript)
+	return f
+}

@@ -1,0 +1,131 @@
+package contract
+
+import "strings"
+
+// inform makes a call whose effect comes back as an event. If it fails, that is noted.
+func inform[P, R any](w *Window, failed string, method Method[P, R], params P) {
+	defer w.bench.lock()()
+	w.bench.spawn(func() {
+		_, err := ask(w.bench, method, params)
+		w.report(failed, err)
+	})
+}
+
+// write queues a call among a task's writes. If it fails, that is noted.
+func (w *Window) write(t *task, failed string, call func(id string) error) {
+	if t == nil {
+		return
+	}
+	w.bench.enqueue(t, func(t *task) {
+		if !t.gone {
+			w.report(failed, call(t.ID))
+		}
+	})
+}
+
+// Rename gives a task a title, which no prompt then replaces. A blank one is ignored.
+func (w *Window) Rename(id, title string) {
+	defer w.bench.lock()()
+	w.rename(w.bench.tasks[id], title)
+}
+
+func (w *Window) rename(t *task, title string) {
+	if title = strings.TrimSpace(title); title == "" {
+		return
+	}
+	w.write(t, "The task was not renamed", func(id string) error {
+		result, err := ask(w.bench, SessionRename, RenameParams{id, title})
+		if s := result.Session; s != nil {
+			w.bench.learn(*s, s.Version)
+		}
+		return err
+	})
+}
+
+// Pin keeps a task at the top of its group, or lets it go.
+func (w *Window) Pin(id string, pinned bool) {
+	defer w.bench.lock()()
+	w.pin(w.bench.tasks[id], pinned)
+}
+
+func (w *Window) pin(t *task, pinned bool) {
+	w.write(t, "The task was not changed", func(id string) error {
+		return w.bench.update(UpdateParams{ID: id, Pinned: &pinned})
+	})
+}
+
+// Archive puts a task away, or restores it. If it is put away while selected, the home opens.
+func (w *Window) Archive(id string, archived bool) {
+	defer w.bench.lock()()
+	w.archive(w.bench.tasks[id], archived)
+}
+
+func (w *Window) archive(t *task, archived bool) {
+	call := func(id string) error { return w.bench.update(UpdateParams{ID: id, Archived: &archived}) }
+	if archived {
+		w.remove(t, "The task was not archived", call)
+	} else {
+		w.write(t, "The task was not restored", call)
+	}
+}
+
+// Delete removes a task, with its draft, for good. The renderer asks the user first.
+func (w *Window) Delete(id string) {
+	b := w.bench
+	defer b.lock()()
+	w.remove(b.tasks[id], "The task was not deleted", func(id string) error {
+		result, err := ask(b, SessionDelete, ByID{id})
+		if err == nil {
+			b.forget(Deletion{id, result.Version})
+		}
+		return err
+	})
+}
+
+// remove passes t over, in the sidebar and in the rule, until the host has answered call.
+func (w *Window) remove(t *task, failed string, call func(id string) error) {
+	b := w.bench
+	if t == nil {
+		return
+	}
+	if w.task == t {
+		w.show(nil, t.Group)
+	}
+	t.leaving++
+	w.write(t, failed, func(id string) error {
+		defer b.changed()
+		defer func() { t.leaving-- }()
+		return call(id)
+	})
+	b.fill(b.group(t.Group))
+	b.changed()
+}
+
+func (b *Workbench) update(params UpdateParams) error {
+	result, err := ask(b, SessionUpdate, params)
+	if err == nil {
+		b.learn(result.Session, result.Session.Version)
+	}
+	return err
+}
+
+// Fork copies the selected task up to and including a message, or all of it if the id is
+// empty, and shows the copy.
+func (w *Window) Fork(messageID string) {
+	defer w.bench.lock()()
+	w.fork(messageID)
+}
+
+func (w *Window) fork(messageID string) {
+	b, view := w.bench, w.view
+	w.write(w.task, "The task was not forked", func(id string) error {
+		result, err := ask(b, SessionFork, ForkParams{SessionID: id, ThroughMessageID: messageID, MessageLimit: 1})
+		if result.Session == nil {
+			return err
+		}
+		if t := b.learn(result.Session.Session, result.Session.Version); t != nil && w.view == view {
+			w.show(t, t.Group)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,120 @@
+package contract
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+)
+
+// A ProviderForm is what a user fills in to add or change a provider.
+type ProviderForm struct {
+	// ID is empty for a new provider.
+	ID       string `json:"id,omitempty"`
+	Name     string `json:"name"`
+	Protocol string `json:"protocol"`
+	// BaseURL may be empty for the vendor's own address, unless the protocol is compatible.
+	BaseURL string `json:"baseUrl"`
+	// Key may be empty: a stored key is kept, and a local server needs none.
+	Key   string `json:"key,omitempty"`
+	Model string `json:"model"`
+}
+
+// ProviderPresets lists forms to start from.
+func ProviderPresets() []ProviderForm {
+	return []ProviderForm{
+		{Name: "Anthropic", Protocol: ProtocolAnthropic},
+		{Name: "OpenAI", Protocol: ProtocolOpenAI},
+		{Name: "Gemini", Protocol: ProtocolGemini},
+		{Name: "OpenRouter", Protocol: ProtocolCompatible, BaseURL: "https://openrouter.ai/api/v1"},
+		{Name: "Ollama", Protocol: ProtocolCompatible, BaseURL: "http://localhost:11434"},
+		{Name: "llama.cpp", Protocol: ProtocolCompatible, BaseURL: "http://localhost:8080"},
+		{Name: "LM Studio", Protocol: ProtocolCompatible, BaseURL: "http://localhost:1234"},
+		{Name: "OpenAI-compatible", Protocol: ProtocolCompatible},
+	}
+}
+
+// Form returns the form that changes p.
+func (p Provider) Form() ProviderForm {
+	return ProviderForm{ID: p.ID, Name: p.Name, Protocol: p.Protocol, BaseURL: string(p.BaseURL), Model: string(p.DefaultModelID)}
+}
+
+func (f ProviderForm) params() (ProviderParams, error) {
+	params := ProviderParams{
+		ID:          f.ID,
+		Name:        strings.TrimSpace(f.Name),
+		Protocol:    f.Protocol,
+		BaseURL:     new(strings.TrimSpace(f.BaseURL)),
+		SecretValue: strings.TrimSpace(f.Key),
+	}
+	if *params.BaseURL == "" && f.Protocol == ProtocolCompatible {
+		return params, errors.New("give the server's address, such as http://localhost:11434")
+	}
+	return params, nil
+}
+
+// ListModels asks the server of a form, saved or not, for the ids of its models.
+func (b *Workbench) ListModels(ctx context.Context, form ProviderForm) ([]string, error) {
+	params, err := form.params()
+	if err != nil {
+		return nil, err
+	}
+	list, err := ProvidersDiscoverModels.Call(ctx, b.host, params)
+	var ids []string
+	for _, model := range list.Models {
+		ids = append(ids, model.ModelID)
+	}
+	return ids, err
+}
+
+// SaveProvider adds or changes a provider, and chooses its model in the window. The
+// frame's note then says where the key is kept.
+func (w *Window) SaveProvider(ctx context.Context, form ProviderForm) error {
+	b, model := w.bench, strings.TrimSpace(form.Model)
+	params, err := form.params()
+	switch {
+	case err != nil:
+		return err
+	case params.Name == "":
+		return errors.New("give the provider a name")
+	case model == "":
+		return errors.New("choose a model, or type its id")
+	}
+	method := ProvidersCreate
+	params.Models = []Binding{{ID: model}}
+	if form.ID != "" {
+		method, params.Models = ProvidersUpdate, b.bindingsWith(form.ID, model)
+	}
+	result, err := method.Call(ctx, b.host, params)
+	if err != nil {
+		return err
+	}
+	saved := result.Provider
+	if saved == nil {
+		return errors.New("that provider has been removed: add it again")
+	}
+	defer b.lock()()
+	w.pick(Choices{ProviderID: saved.ID, ModelID: model})
+	places := map[string]string{"keyring": " Its key is in the system keyring.", "file": " There is no system keyring, so its key is in a file that only you can read."}
+	w.say(&Note{Text: saved.Name + " is ready." + places[saved.SecretBackend]})
+	return nil
+}
+
+// bindingsWith returns a provider's models with one of them, new or not, first.
+func (b *Workbench) bindingsWith(providerID, model string) []Binding {
+	defer b.lock()()
+	bindings := []Binding{{ID: model}}
+	for _, binding := range cmp.Or(b.provider(providerID), &Provider{}).Models {
+		if binding.ID == model {
+			bindings[0] = binding
+		} else {
+			bindings = append(bindings, binding)
+		}
+	}
+	return bindings
+}
+
+// RemoveProvider removes a provider and its key.
+func (w *Window) RemoveProvider(id string) {
+	inform(w, "The provider was not removed", ProvidersDelete, ByID{id})
+}

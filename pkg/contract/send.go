@@ -1,0 +1,122 @@
+package contract
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Send clears the composer and sends what it held: a prompt, a !command or a /command.
+// On the home it first creates a session. If the host refuses, the text comes back.
+//
+// The result is empty, unless the text was a command that the renderer must carry out.
+func (w *Window) Send() Action {
+	defer w.bench.lock()()
+	c := w.composer()
+	if name, argument, ok := parseCommand(c.text); ok {
+		return w.sendCommand(name, argument)
+	}
+	if strings.TrimSpace(c.text) == "" && len(c.files) == 0 {
+		return ""
+	}
+	w.submit(w.ensureTask())
+	return ""
+}
+
+// ensureTask returns the selected task. On the home it creates one, slot or no slot.
+func (w *Window) ensureTask() *task {
+	if w.task == nil {
+		w.enter(w.create(w.bench.group(w.group), false))
+	}
+	return w.task
+}
+
+func (w *Window) submit(t *task) {
+	b := w.bench
+	if t.ModelID == "" && t.chosen.ModelID == "" && !t.creating && b.preferred.ModelID != "" {
+		w.choose(t, b.preferred)
+	}
+	unsent := t.draft.take()
+	t.draft.dirty = false
+	t.submitted++
+	prompt := &Message{
+		ID: uuid.NewString(), Role: RoleUser, Content: unsent.text, Status: MessageSending,
+		CreatedAt: TimeOf(time.Now()).String(), Attachments: attachmentsOf(unsent.files),
+	}
+	method, content := AgentPrompt, unsent.text
+	if command, ok := strings.CutPrefix(content, "!"); ok && strings.TrimSpace(command) != "" && len(unsent.files) == 0 {
+		method, content = AgentShell, strings.TrimSpace(command)
+	} else {
+		t.sending = append(t.sending, prompt)
+		for _, other := range b.showing(t) {
+			other.log.expect(prompt)
+		}
+	}
+	if w.log.detached() {
+		w.log.goToEnd(w)
+	}
+	w.say(nil)
+	b.touch(t)
+
+	// A stored draft that this composer has not shown is not the text being sent.
+	params := PromptParams{Content: content, MessageID: prompt.ID, ClearDraft: t.draft.loaded}
+	end := b.group(t.Group).beginWrite()
+	b.enqueue(t, func(t *task) {
+		defer end()
+		err := b.deliver(t, method, params, unsent.files)
+		t.submitted--
+		t.sending = slices.DeleteFunc(t.sending, func(m *Message) bool { return m == prompt })
+		if err != nil {
+			w.takeBack(t, prompt.ID, unsent, err)
+		}
+		if !t.gone && (err != nil || !t.draft.empty()) {
+			t.draft.dirty = true
+		}
+		b.saveDraft(t)
+		b.touch(t)
+	})
+}
+
+func (b *Workbench) deliver(t *task, method Method[PromptParams, PromptResult], params PromptParams, files []*upload) error {
+	if err := b.awaitUploads(files); err != nil {
+		return err
+	}
+	if t.gone {
+		return CodeNotFound.Errorf("the task is gone")
+	}
+	params.SessionID, params.Attachments = t.ID, attachmentsOf(files)
+	result, err := ask(b, method, params)
+	if err != nil {
+		return err
+	}
+	b.learn(result.Session, result.Session.Version)
+	d := &t.draft
+	d.version = max(d.version, result.DraftVersion)
+	if d.parked != nil && d.parked.Version == result.DraftVersion {
+		d.parked = nil // it was the echo of the clearing
+	}
+	return nil
+}
+
+// takeBack returns a prompt that failed to its composer, or to the home if its task is gone.
+func (w *Window) takeBack(t *task, id string, unsent composer, why error) {
+	if t.gone {
+		w.homeComposer().putBack(unsent)
+		if w.note == nil { // else it already says why the task is gone
+			w.report("Not sent, and kept on the home", why)
+		}
+		w.wake()
+		return
+	}
+	t.draft.putBack(unsent)
+	for _, other := range w.bench.showing(t) {
+		other.log.settle(id)
+	}
+	if w.task == t {
+		w.report("Not sent", why)
+	} else {
+		w.report("Not sent, and kept as the draft of “"+t.Title+"”", why)
+	}
+}

@@ -1,0 +1,180 @@
+package contract
+
+import (
+	"slices"
+	"strings"
+)
+
+// A listing is how one window lists the tasks.
+type listing struct {
+	pages        map[Group]int // how often ShowMore was asked of each group
+	showArchived bool
+	foldedTemp   bool // Temporary is no project, so the host keeps nothing about it
+
+	filter    string
+	hits      []Hit
+	searchJob reload
+
+	drawn        *Sidebar // nil when out of date
+	drawnEdition int
+}
+
+// ShowMore adds a page of rows to a group.
+func (w *Window) ShowMore(key Group) {
+	defer w.bench.lock()()
+	if w.pages == nil {
+		w.pages = map[Group]int{}
+	}
+	w.pages[key]++
+	w.bench.fill(w.bench.group(key))
+	w.redrawSidebar()
+}
+
+// ShowArchived says whether the sidebar lists archived tasks too.
+func (w *Window) ShowArchived(show bool) {
+	defer w.bench.lock()()
+	w.setShowArchived(show)
+}
+
+func (w *Window) setShowArchived(show bool) {
+	w.showArchived = show
+	w.bench.fillAll()
+	w.redrawSidebar()
+}
+
+// SetFilter keeps the rows whose title contains text, archived or not, and searches the
+// messages for it. Call it on every key: only the last search is waited for.
+func (w *Window) SetFilter(text string) {
+	defer w.bench.lock()()
+	w.setFilter(text)
+}
+
+func (w *Window) setFilter(text string) {
+	if w.filter == text {
+		return
+	}
+	if w.filter = text; w.query() == "" {
+		w.hits = nil
+	} else {
+		w.bench.refresh(&w.searchJob, w.search)
+	}
+	w.redrawSidebar()
+}
+
+func (w *Window) query() string { return strings.TrimSpace(w.filter) }
+
+func (w *Window) search() error {
+	const limit = 50
+	b, query := w.bench, w.query()
+	defer w.redrawSidebar()
+	if query == "" {
+		return nil
+	}
+	found, err := ask(b, SearchQuery, SearchParams{Query: query, Limit: new(limit)})
+	if w.query() != query {
+		return nil
+	}
+	w.hits = found.Hits
+	w.report("Search failed", err)
+	w.redrawSidebar()
+	list, err := ask(b, SessionList, ListParams{Query: query, Limit: limit, Drafts: true})
+	b.learnList(list)
+	w.report("Search failed", err)
+	return nil // the next key tries again
+}
+
+func (w *Window) redrawSidebar() {
+	w.drawn = nil
+	w.wake()
+}
+
+func (w *Window) rowsOf(key Group) int { return sidebarPage * (1 + w.pages[key]) }
+
+func (w *Window) sidebar() *Sidebar {
+	b := w.bench
+	if w.drawn != nil && w.drawnEdition == b.edition {
+		return w.drawn
+	}
+	s := &Sidebar{Filter: w.filter, Hits: w.hits, ShowArchived: w.showArchived}
+	s.Searching = w.searchJob.running && w.query() != ""
+	for _, group := range w.headings() {
+		if w.query() == "" {
+			w.list(&group)
+		} else if w.listMatches(&group); len(group.Rows) == 0 {
+			continue
+		}
+		s.Groups = append(s.Groups, group)
+	}
+	s.Inbox, s.Unread = b.alerts()
+	w.drawn, w.drawnEdition = s, b.edition
+	return s
+}
+
+// headings lists the groups, with no rows. The window's own is there even if it is closed.
+func (w *Window) headings() []SidebarGroup {
+	var groups []SidebarGroup
+	current := w.currentGroup()
+	for _, p := range w.bench.projects {
+		if key := Group(p.Path); !p.Closed || key == current || w.query() != "" {
+			groups = append(groups, SidebarGroup{Group: key, Name: p.Name, Pinned: p.Pinned, Folded: p.Folded, Missing: p.Missing})
+		}
+	}
+	if current != Temporary && !slices.ContainsFunc(groups, func(g SidebarGroup) bool { return g.Group == current }) {
+		groups = slices.Insert(groups, 0, SidebarGroup{Group: current, Name: current.Name()})
+	}
+	return append(groups, SidebarGroup{Group: Temporary, Name: Temporary.Name(), Folded: w.foldedTemp})
+}
+
+func (w *Window) list(out *SidebarGroup) {
+	b, g := w.bench, w.bench.group(out.Group)
+	tasks, more := g.active.head(w.rowsOf(g.key))
+	for _, t := range append(slices.Clip(g.notable.tasks), w.task) {
+		if t != nil && t.known() && t.Group == g.key && !t.Archived && t.leaving == 0 && !slices.Contains(tasks, t) {
+			tasks = append(tasks, t)
+		}
+	}
+	slices.SortFunc(tasks, pinnedFirst)
+	if w.showArchived {
+		archived, moreArchived := g.archived.head(w.rowsOf(g.key))
+		tasks, more = append(tasks, archived...), more || moreArchived
+	}
+	out.Status = StatusIdle
+	for _, t := range tasks {
+		row := b.row(t)
+		out.Unread = out.Unread || row.Unread
+		if out.Status != StatusWaiting && row.Status != StatusIdle {
+			out.Status = row.Status
+		}
+		if !out.Folded {
+			out.Rows, out.More = append(out.Rows, row), more
+		}
+	}
+}
+
+func (w *Window) listMatches(out *SidebarGroup) {
+	b, g, query := w.bench, w.bench.group(out.Group), strings.ToLower(w.query())
+	out.Folded, out.Status = false, StatusIdle
+	for _, t := range slices.Concat(g.active.tasks, g.archived.tasks) {
+		if t.leaving > 0 || !strings.Contains(strings.ToLower(t.Title), query) {
+			continue
+		}
+		if out.More = len(out.Rows) == w.rowsOf(g.key); out.More {
+			return
+		}
+		out.Rows = append(out.Rows, b.row(t))
+	}
+}
+
+func pinnedFirst(a, b *task) int {
+	switch {
+	case a.Pinned == b.Pinned:
+		return newestFirst(a, b)
+	case a.Pinned:
+		return -1
+	}
+	return 1
+}
+
+func (b *Workbench) row(t *task) Row {
+	return Row{Session: t.Session, Unread: b.unread[t.ID], Pending: !t.known()}
+}

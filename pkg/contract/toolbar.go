@@ -1,0 +1,174 @@
+package contract
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// defaultContextWindow is what the protocol assumes of a model whose window is unknown.
+const defaultContextWindow = 128_000
+
+// over returns c, with base's value wherever c has none. A model goes with its provider.
+func (c Choices) over(base Choices) Choices {
+	if c.ModelID == "" {
+		c.ProviderID, c.ModelID = cmp.Or(c.ProviderID, base.ProviderID), base.ModelID
+	}
+	c.Mode = cmp.Or(c.Mode, base.Mode)
+	c.ThinkingLevel = cmp.Or(c.ThinkingLevel, base.ThinkingLevel)
+	c.PermissionMode = cmp.Or(c.PermissionMode, base.PermissionMode)
+	return c
+}
+
+// PreferModel makes PROVIDER/MODEL the model of this process's new tasks, until the user
+// chooses another. The provider is an id or a name. Empty text changes nothing.
+func (b *Workbench) PreferModel(model string) {
+	defer b.lock()()
+	if provider, id, ok := strings.Cut(model, "/"); ok {
+		b.preferred = Choices{ProviderID: provider, ModelID: id}
+	} else if model != "" {
+		b.preferred = Choices{ModelID: model}
+	}
+	b.changed()
+}
+
+// Choose sets the toolbar choices that c has. On the home they are stored nowhere until
+// there is a session. A model also becomes the default for new tasks.
+func (w *Window) Choose(c Choices) {
+	defer w.bench.lock()()
+	w.pick(c)
+}
+
+// ChooseModel chooses a model that was typed: as PROVIDER/MODEL, or as a model alone.
+func (w *Window) ChooseModel(text string) {
+	defer w.bench.lock()()
+	w.report("The model was not changed", w.chooseModel(text))
+}
+
+func (w *Window) chooseModel(text string) error {
+	b := w.bench
+	if text = strings.TrimSpace(text); text == "" {
+		return nil
+	}
+	c := Choices{ProviderID: w.choices().ProviderID, ModelID: text}
+	prefix, rest, _ := strings.Cut(text, "/")
+	if p := b.provider(prefix); p != nil && rest != "" {
+		c = Choices{ProviderID: p.ID, ModelID: rest}
+	} else if i := slices.IndexFunc(b.models, func(m ModelOption) bool { return m.ModelID == text }); i >= 0 {
+		c.ProviderID = b.models[i].ProviderID
+	}
+	if c.ProviderID == "" {
+		return CodeNoProvider.Errorf("add a provider first")
+	}
+	w.pick(c)
+	return nil
+}
+
+func (w *Window) pick(c Choices) {
+	b := w.bench
+	if w.task == nil {
+		w.homeChoices = c.over(w.homeChoices)
+	} else {
+		w.choose(w.task, c)
+	}
+	if c.ModelID != "" {
+		b.preferred = Choices{}
+		w.saveSettings(Settings{DefaultProviderID: c.ProviderID, DefaultModelID: c.ModelID})
+	}
+	w.wake()
+}
+
+func (w *Window) choose(t *task, c Choices) {
+	b := w.bench
+	t.chosen = c.over(t.chosen)
+	t.choosing++
+	b.touch(t)
+	b.enqueue(t, func(t *task) {
+		// The create may have carried these choices already.
+		if want := c.over(t.choices()); !t.gone && want != t.choices() {
+			result, err := ask(b, SessionConfigure, ConfigureParams{
+				ID: t.ID, Mode: want.Mode, ProviderID: c.ProviderID, ModelID: c.ModelID,
+				ThinkingLevel: c.ThinkingLevel, PermissionMode: c.PermissionMode,
+			})
+			if w.report("The choice was not applied", err); err == nil {
+				b.learn(result.Session, result.Session.Version)
+			}
+		}
+		if t.choosing--; t.choosing == 0 {
+			t.chosen = Choices{}
+		}
+		b.touch(t)
+	})
+}
+
+func (t *task) choices() Choices {
+	return Choices{string(t.ProviderID), string(t.ModelID), t.Mode, t.ThinkingLevel, t.PermissionMode}
+}
+
+// startingChoices are those that a new session is created with.
+func (b *Workbench) startingChoices() Choices {
+	s := b.settings
+	start := Choices{Mode: s.DefaultMode}
+	if b.provider(s.DefaultProviderID) != nil {
+		start.ProviderID, start.ModelID = s.DefaultProviderID, s.DefaultModelID
+	}
+	return b.preferred.over(start)
+}
+
+// choices are those in effect in the window, with every default filled in.
+func (w *Window) choices() Choices {
+	b, c := w.bench, w.homeChoices
+	if t := w.task; t != nil {
+		c = t.chosen.over(t.choices())
+	}
+	if c.PermissionMode == PermissionInherit {
+		c.PermissionMode = ""
+	}
+	c = c.over(b.startingChoices())
+	c.Mode = cmp.Or(c.Mode, ModeAgent)
+	c.ThinkingLevel = cmp.Or(c.ThinkingLevel, ThinkingOff)
+	if c.PermissionMode = cmp.Or(c.PermissionMode, b.settings.DefaultPermissionMode); !slices.Contains(PermissionModes(), c.PermissionMode) {
+		c.PermissionMode = PermissionAsk
+	}
+	if c.ProviderID == "" && len(b.providers) > 0 {
+		c.ProviderID = b.providers[0].ID
+	}
+	if p := b.provider(c.ProviderID); p != nil {
+		c.ProviderID, c.ModelID = p.ID, cmp.Or(c.ModelID, string(p.DefaultModelID))
+	}
+	return c
+}
+
+func (w *Window) toolbar(log *Transcript) Toolbar {
+	b := w.bench
+	bar := Toolbar{Choices: w.choices(), Models: b.models, ContextWindow: defaultContextWindow}
+	bar.NeedsProvider = b.providersLoaded && len(b.providers) == 0
+	var last *Message
+	for _, m := range slices.Backward(log.Messages) {
+		if m.Usage != nil {
+			last, bar.ContextUsed = m, int(m.Usage.TotalTokens)
+			break
+		}
+	}
+	model := bar.ModelID
+	if model == "" && last != nil {
+		model = last.ModelID // the host picked it
+	}
+	switch p := b.provider(bar.ProviderID); {
+	case bar.NeedsProvider:
+		bar.Model = "No provider"
+	case p != nil:
+		bar.Model = modelLabel(*p, cmp.Or(model, "default"))
+	default:
+		bar.Model = cmp.Or(model, "Model")
+	}
+	for _, option := range b.models {
+		if option.ProviderID == bar.ProviderID && option.ModelID == model && option.ContextWindow > 0 {
+			bar.ContextWindow = option.ContextWindow
+		}
+	}
+	return bar
+}
+
+func modelLabel(p Provider, model string) string { return fmt.Sprintf("%s/%s", p.Name, model) }

@@ -1,0 +1,164 @@
+package contract
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Window is one screen or tab: a selection and a composer over a [Workbench].
+//
+// Its methods change the state at once and call the host later, unless they take a
+// context. What goes wrong then is the frame's [Note]. A method that makes no sense for
+// what is selected does nothing.
+type Window struct {
+	bench   *Workbench
+	changes chan struct{}
+	closed  bool
+	hidden  bool
+
+	view   int
+	task   *task // nil on the home
+	group  Group // that of the home
+	log    *transcript
+	note   *Note
+	rewind *Rewind
+
+	home        composer
+	homeChoices Choices
+
+	listing
+	mention mention
+}
+
+// NewWindow opens a window on the home of a group. It stores nothing.
+func (b *Workbench) NewWindow(group Group) *Window {
+	defer b.lock()()
+	w := &Window{bench: b, changes: make(chan struct{}, 1), group: b.normal(group), log: &transcript{}}
+	w.home = b.orphan.take()
+	b.windows = append(b.windows, w)
+	return w
+}
+
+// Changed receives when the frame may differ from the last one taken. It has one reader.
+func (w *Window) Changed() <-chan struct{} { return w.changes }
+
+// Close ends the window. Its task's draft is saved, and its turns carry on.
+func (w *Window) Close() {
+	b := w.bench
+	defer b.lock()()
+	w.show(nil, w.group)
+	w.closed = true
+	b.windows = slices.DeleteFunc(b.windows, func(other *Window) bool { return other == w })
+}
+
+// Select shows a task. It need not be in the sidebar.
+func (w *Window) Select(id string) {
+	defer w.bench.lock()()
+	w.open(id)
+}
+
+func (w *Window) open(id string) {
+	b := w.bench
+	t := b.tasks[id]
+	if t == nil {
+		t = &task{Session: Session{ID: id, Group: w.currentGroup(), Status: StatusIdle}}
+		b.tasks[id] = t
+	}
+	if t != w.task {
+		w.show(t, t.Group)
+	}
+}
+
+// Home shows the home of a group, with whatever was typed there before.
+func (w *Window) Home(group Group) {
+	defer w.bench.lock()()
+	w.show(nil, w.bench.normal(group))
+}
+
+// SetVisible says whether the user can see the window. A task in sight is not unread.
+func (w *Window) SetVisible(visible bool) {
+	defer w.bench.lock()()
+	w.hidden = !visible
+	w.bench.markRead()
+}
+
+// Dismiss removes the note and the rewind preview.
+func (w *Window) Dismiss() {
+	defer w.bench.lock()()
+	w.rewind = nil
+	w.say(nil)
+}
+
+// A Bookmark is where a window is, for a renderer to save and come back to after a crash.
+type Bookmark struct {
+	Group     Group  `json:"group"`
+	SessionID string `json:"sessionId,omitempty"`
+	// HomeText is here because the host does not store it.
+	HomeText string `json:"homeText,omitempty"`
+}
+
+// Bookmark returns where the window is.
+func (w *Window) Bookmark() Bookmark {
+	defer w.bench.lock()()
+	mark := Bookmark{Group: w.currentGroup(), HomeText: w.home.text}
+	if w.task != nil {
+		mark.SessionID = w.task.ID
+	}
+	return mark
+}
+
+// Restore goes back to a bookmark.
+func (w *Window) Restore(mark Bookmark) {
+	defer w.bench.lock()()
+	w.show(nil, w.bench.normal(mark.Group))
+	w.home.add(composer{text: mark.HomeText})
+	if mark.SessionID != "" {
+		w.open(mark.SessionID)
+	}
+}
+
+// show goes to t, or to the home of group if t is nil. Nothing of the last view remains.
+func (w *Window) show(t *task, group Group) {
+	b, left := w.bench, w.task
+	w.view++
+	w.task, w.group, w.log = t, group, &transcript{}
+	w.note, w.rewind, w.drawn = nil, nil, nil
+	if left != nil {
+		b.saveDraft(left)
+	}
+	if t != nil {
+		w.log.open(w)
+		b.markRead()
+	}
+	w.wake()
+}
+
+func (w *Window) currentGroup() Group {
+	if w.task != nil {
+		return w.task.Group
+	}
+	return w.group
+}
+
+func (w *Window) wake() {
+	select {
+	case w.changes <- struct{}{}:
+	default:
+	}
+}
+
+func (w *Window) say(note *Note) {
+	w.note = note
+	w.wake()
+}
+
+// report notes err, if there is one, as the reason for what did not happen.
+func (w *Window) report(what string, err error) {
+	if err != nil {
+		w.say(failure(what, err))
+	}
+}
+
+func failure(what string, err error) *Note {
+	return &Note{Text: fmt.Sprintf("%s: %v", what, err), IsError: true, Code: CodeOf(err)}
+}
