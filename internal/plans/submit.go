@@ -1,0 +1,141 @@
+package plans
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/pkg/contract"
+)
+
+const (
+	maxMarkdown = 512 << 10
+	// lifetime is how long a proposal waits for its answer.
+	lifetime = 30 * time.Minute
+)
+
+// begin reads the kind and the session of a call.
+func (s *Service) begin(call contract.PlanCall) (contract.Mode, contract.Session, error) {
+	kind := cmp.Or(call.Kind, contract.ModePlan)
+	if kind != contract.ModePlan && kind != contract.ModeGoal {
+		return "", contract.Session{}, contract.CodeInvalidParams.Errorf("kind must be plan or goal, not %.40q", kind)
+	}
+	session, err := s.session(call.SessionID)
+	return kind, session, err
+}
+
+func (s *Service) inRunningTurn(call contract.PlanCall) bool {
+	return call.TurnID != "" && s.sessions.RunningTurn(call.SessionID) == call.TurnID
+}
+
+// Enter serves plans.enter.
+func (s *Service) Enter(call contract.PlanCall) (contract.PlanEntered, error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	kind, session, err := s.begin(call)
+	switch {
+	case err != nil:
+	case session.Mode != contract.ModeAgent:
+		err = refuse("ALREADY_ACTIVE", "the task is in the %s mode already", session.Mode)
+	case !s.inRunningTurn(call):
+		err = refuse("APPROVAL_STALE", "that turn is not running")
+	case s.Busy(session.ID):
+		err = refuse("APPROVAL_STALE", "the work of an approved plan has not finished")
+	default:
+		err = s.sessions.SetMode(session.ID, kind, "", func(*storage.Tx) error { return nil })
+	}
+	if err != nil {
+		return contract.PlanEntered{}, err
+	}
+	s.announce(contract.PlanChange{SessionID: session.ID, Kind: contract.Nullable(kind)})
+	return contract.PlanEntered{OK: true, State: s.state(session.ID), Kind: kind}, nil
+}
+
+// Submit serves plans.submit. If the user approves, onApproval is called once, with no lock
+// held, to start the work. It may be nil.
+func (s *Service) Submit(params contract.SubmitPlanParams, onApproval func(contract.Execution)) (contract.PlanSubmitted, error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	s.expireDue()
+	params.Title, params.Question = strings.TrimSpace(params.Title), strings.TrimSpace(params.Question)
+	kind, session, err := s.begin(params.PlanCall)
+	if err == nil {
+		err = s.checkSubmission(params, kind, session)
+	}
+	if err != nil {
+		return contract.PlanSubmitted{}, err
+	}
+	file, err := writeArtifact(string(session.Group), kind, params.Title, params.Markdown)
+	if err != nil {
+		return contract.PlanSubmitted{}, err
+	}
+	now := s.store.Now()
+	proposal := contract.Proposal{
+		ID: uuid.NewString(), SessionID: session.ID, TurnID: params.TurnID, ToolCallID: params.ToolCallID,
+		Kind: kind, Title: params.Title, Question: params.Question, Status: pending, Version: 1,
+		Artifact:  artifactOf(file, []byte(params.Markdown)),
+		CreatedAt: now, UpdatedAt: now, ExpiresAt: contract.TimeOf(now.Time().Add(lifetime)),
+	}
+	err = s.store.Update(func(tx *storage.Tx) error {
+		return errors.Join(proposals.Put(tx, session.ID, proposal.ID, proposal), texts.Put(tx, session.ID, proposal.ID, params.Markdown))
+	})
+	if err != nil {
+		_ = file.Remove() // a refused call leaves nothing
+		return contract.PlanSubmitted{}, err
+	}
+	s.remember(plan{proposal, s.startClock(proposal.ID), onApproval})
+	proposal.Markdown, proposal.Plan = params.Markdown, params.Markdown
+	s.show(session.ID, &proposal)
+	s.announce(changeOf(proposal))
+	return contract.PlanSubmitted{Status: pending, Proposal: proposal}, nil
+}
+
+func (s *Service) checkSubmission(p contract.SubmitPlanParams, kind contract.Mode, session contract.Session) error {
+	switch {
+	case session.Group == contract.Temporary:
+		return refuse("WORKSPACE_REQUIRED", "a plan is saved in the task's project, and this task has none")
+	case p.Title == "" || p.Question == "" || strings.TrimSpace(p.Markdown) == "":
+		return refuse("INVALID_ARGUMENT", "title, markdown and question must not be blank")
+	case len(p.Markdown) > maxMarkdown:
+		return refuse("MARKDOWN_TOO_LARGE", "the plan is over %d KB: shorten it", maxMarkdown>>10)
+	case session.Mode == contract.ModeAgent:
+		return refuse("NOT_ACTIVE", "the task is not in the plan or goal mode")
+	case session.Mode != kind:
+		return refuse("KIND_MISMATCH", "the task is in the %s mode, so kind must be %[1]s", session.Mode)
+	case !s.inRunningTurn(p.PlanCall):
+		return refuse("APPROVAL_STALE", "that turn is not running")
+	case len(s.find(session.ID, plan.isPending)) > 0:
+		return refuse("ALREADY_PENDING", "another plan awaits the user's answer")
+	}
+	return nil
+}
+
+// Pending serves plans.pending.
+func (s *Service) Pending(filter contract.SessionFilter) (contract.PendingPlans, error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	s.expireDue()
+	result := contract.PendingPlans{Plans: []contract.Proposal{}}
+	if filter.SessionID != "" {
+		session, err := s.session(filter.SessionID)
+		if err != nil {
+			return result, err
+		}
+		if result.State = contract.Nullable(s.state(session.ID)); session.Mode != contract.ModeAgent {
+			result.Kind = contract.Nullable(session.Mode)
+		}
+	}
+	for _, p := range slices.Backward(s.find(filter.SessionID, plan.isPending)) {
+		proposal, err := s.whole(p)
+		if err != nil {
+			return result, err
+		}
+		result.Plans = append(result.Plans, proposal)
+	}
+	return result, nil
+}
