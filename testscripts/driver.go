@@ -1,0 +1,126 @@
+package testscripts
+
+import (
+	"context"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+// A Renderer is a renderer under test.
+type Renderer struct {
+	// Name names its tests, and is what "open -r NAME" looks for.
+	Name string
+	// Path is its executable. If it is empty, Package is built.
+	Path string
+	// Package is its main package as go build takes it, such as ".".
+	Package string
+	// Options are its KEY=VALUE options, as for berth -o.
+	Options []string
+	// Missing, if set, returns what this machine lacks to drive the renderer, such as a
+	// browser. Its scenarios are then skipped, as by [Skip].
+	Missing func() error
+	// Open is given the terminal in which berth has just been started, and returns once the
+	// renderer takes input. It is called for each window, and for several at a time. Its
+	// context ends on return. A driver that is an [io.Closer] is closed with its window.
+	Open func(ctx context.Context, term *Terminal) (Driver, error)
+}
+
+// A Driver works one window as its user would. It goes on working after its renderer has
+// crashed and been started again.
+//
+// An action returns once its input is on its way, in order, and leaves the keyboard in the
+// composer. It must not wait for the host, which may be frozen; it may wait for the control
+// that it needs to appear. A method that reads returns what is shown at that instant, and is
+// called again and again, after an error too, until the scenario sees what it waits for.
+//
+// What has a slash command in pkg/contract, such as renaming, archiving, the toolbar's
+// choices and retrying, is done through Type and Send. The other interfaces of this package
+// are optional: a scenario that needs one that the driver lacks is skipped.
+type Driver interface {
+	// NewTask presses New Task, for the group that the window is in.
+	NewTask(ctx context.Context) error
+	// Type types one line of text at the end of the composer.
+	Type(ctx context.Context, text string) error
+	// Send sends the composer's text as it stands, whatever completions are on offer.
+	Send(ctx context.Context) error
+	// Screen returns all the text in sight. White space does not count.
+	Screen(ctx context.Context) (string, error)
+}
+
+// A Composer can tell the composer from the rest of the screen.
+type Composer interface {
+	// Draft returns the text in the composer, which is empty while a placeholder shows.
+	Draft(ctx context.Context) (string, error)
+}
+
+// A Row is a task in the sidebar.
+type Row struct {
+	// Group is the name of the project's folder, or "Temporary".
+	Group string
+	// Title is whole up to 16 characters. Scenarios compare no longer one.
+	Title    string
+	Selected bool
+	// Running and Waiting are the marks of a turn that runs, or that waits for the user.
+	Running, Waiting bool
+	Unread           bool
+}
+
+// A Sidebar lists the tasks by group.
+type Sidebar interface {
+	// Rows returns the rows in sight, from the top.
+	Rows(ctx context.Context) ([]Row, error)
+	// Select goes to the task at an index of Rows.
+	Select(ctx context.Context, index int) error
+	// NewTaskIn presses the New Task of a group, named as in a [Row].
+	NewTaskIn(ctx context.Context, group string) error
+}
+
+// A Stopper can stop a turn.
+type Stopper interface {
+	// CanStop reports whether the window offers Stop, and not an idle Send.
+	CanStop(ctx context.Context) (bool, error)
+	Stop(ctx context.Context) error
+}
+
+// A Paster can paste.
+type Paster interface {
+	// PasteText pastes text, which may have several lines, into the composer.
+	PasteText(ctx context.Context, text string) error
+	// PasteFile pastes or drops the file at an absolute path into the composer.
+	PasteFile(ctx context.Context, path string) error
+}
+
+// An Approver can answer the request for approval that the selected task shows.
+type Approver interface {
+	Answer(ctx context.Context, decision contract.Decision) error
+}
+
+// A Planner can settle the plan that the selected task shows.
+type Planner interface {
+	ApprovePlan(ctx context.Context, mode contract.PermissionMode) error
+	RejectPlan(ctx context.Context) error
+}
+
+// A Confirmer can say yes to the question that /rewind or /delete has put.
+type Confirmer interface {
+	Confirm(ctx context.Context) error
+}
+
+// A Searcher can follow up on "/search TEXT".
+type Searcher interface {
+	// OpenHit goes to the first message that the search has found.
+	OpenHit(ctx context.Context) error
+}
+
+// A ProviderAdder can fill in the form for a new provider.
+type ProviderAdder interface {
+	// AddProvider adds an OpenAI-compatible server, which lists model. It opens the form if
+	// that is not in sight, and returns once the form has been saved and has gone.
+	AddProvider(ctx context.Context, address, key, model string) error
+}
+
+// A Quitter has its own way to quit, which works whatever the composer holds. Without it,
+// berth is interrupted, as by Ctrl+C.
+type Quitter interface {
+	Quit(ctx context.Context) error
+}
