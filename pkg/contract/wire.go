@@ -35,6 +35,9 @@ func (m Method[P, R]) Call(ctx context.Context, host Caller, params P) (R, error
 	return result, err
 }
 
+// String returns the method's name.
+func (m Method[P, R]) String() string { return string(m) }
+
 // An Event is the name of a JSON-RPC notification with params P.
 type Event[P any] string
 
