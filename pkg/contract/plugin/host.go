@@ -16,6 +16,8 @@ type Host struct {
 	Launch contract.Launch
 	// Client calls the host directly. It outlasts a change of the store's owner.
 	Client *contract.Client
+	// Bench is open already. [Serve] closes it, which saves the drafts.
+	Bench *contract.Workbench
 }
 
 // Notice prints a line on the user's terminal, such as the address of a web page.

@@ -55,7 +55,11 @@ func Serve(render func(ctx context.Context, host *Host) error) {
 	// Stdout and stderr are pipes to the host. Without this, a write to them after its
 	// death would end the process before the terminal is put back.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	endings := []os.Signal{syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), endings...)
 
 	service := &service{conns: make(chan contract.Conn), gone: make(chan struct{})}
 	stopped := make(chan struct{})
@@ -100,11 +104,19 @@ func run(ctx context.Context, conn contract.Conn, render func(context.Context, *
 		shutdown()
 	}()
 
-	err := render(ctx, &Host{Launch: launch, Client: client})
+	lasting := context.WithoutCancel(ctx)
+	bench := contract.Open(lasting, client)
+	bench.PreferModel(launch.Model)
+	err := render(ctx, &Host{Launch: launch, Client: client, Bench: bench})
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = nil
 	}
 
+	flush, cancel := context.WithTimeout(lasting, flushTimeout)
+	defer cancel()
+	if unsaved := bench.Close(flush); unsaved != nil {
+		err = errors.Join(err, fmt.Errorf("the last changes may not be saved: %w", unsaved))
+	}
 	var exit contract.Exit
 	if err != nil {
 		exit = contract.Exit{Code: 1, Message: err.Error()}
