@@ -31,8 +31,10 @@ type Host interface {
 	Launch(ctx context.Context) (contract.Launch, error)
 	// Serve answers the calls on conn until it ends. An error before then ends the renderer.
 	Serve(ctx context.Context, conn contract.Conn) error
-	// Notice shows the user a line of text, which is not to be trusted.
+	// Notice shows the user a line from the renderer, which is not to be trusted.
 	Notice(text string)
+	// Warn shows the user a line about the renderer.
+	Warn(text string)
 	// MaySuspend returns why Ctrl+Z must not stop this process, if anything.
 	MaySuspend() error
 }
@@ -84,7 +86,7 @@ func Run(ctx context.Context, cfg Config, host Host) error {
 			return fmt.Errorf("%s crashed %d times in a minute (%s), and was not started again; your tasks are saved%s",
 				name, maxCrashes, p.Status(), quoted(p.Output()))
 		}
-		host.Notice(fmt.Sprintf("%s crashed (%s); starting it again", name, p.Status()))
+		host.Warn(fmt.Sprintf("%s crashed (%s); starting it again", name, p.Status()))
 		launch = l.launch
 	}
 	tty.Restore()

@@ -1,0 +1,56 @@
+GO      ?= go
+PREFIX  ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+# PLATFORMS and DISTFLAGS are for make dist.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DISTFLAGS ?= -trimpath
+
+EXE       = $(shell $(GO) env GOEXE)
+RENDERERS = $(notdir $(wildcard plugins/renderer-*))
+STAMP     = -X main.version=$(VERSION)
+BINDIR    = $(DESTDIR)$(PREFIX)/bin
+SHAREDIR  = $(DESTDIR)$(PREFIX)/share
+
+export CGO_ENABLED ?= 0
+
+.PHONY: build run test soak bench install uninstall dist clean
+
+# Go knows what has changed, and leaves a binary that is current alone.
+build:
+	$(GO) build -buildvcs=false -ldflags '$(STAMP)' -o bin/berth$(EXE) ./cmd/host
+	$(if $(RENDERERS),$(GO) build -buildvcs=false -o bin/ $(addprefix ./plugins/,$(RENDERERS)))
+
+# make run ARGS='-r web'
+run: build
+	@exec bin/berth $(ARGS)
+
+# A test that lacks a program, such as a browser, says so in BERTH_SKIP_LOG.
+test:
+	@export BERTH_SKIP_LOG=$$(mktemp); $(GO) test ./...; status=$$?; \
+	if [ -s "$$BERTH_SKIP_LOG" ]; then printf '\n==== SKIPPED ====\n'; sort -u "$$BERTH_SKIP_LOG"; fi; \
+	rm -f "$$BERTH_SKIP_LOG"; exit $$status
+
+# Long runs that kill the store, and the process that owns it, again and again.
+soak:
+	BERTH_SOAK=1 $(GO) test -count=1 -timeout 1h -run Kill ./internal/storage ./internal/cli
+
+bench: build
+	$(GO) run ./bench $(ARGS)
+
+install: build
+	install -d '$(BINDIR)' '$(SHAREDIR)/bash-completion/completions' '$(SHAREDIR)/zsh/site-functions' '$(SHAREDIR)/fish/vendor_completions.d'
+	install -m 755 $(addprefix bin/,berth $(RENDERERS)) '$(BINDIR)'
+	bin/berth completion bash > '$(SHAREDIR)/bash-completion/completions/berth'
+	bin/berth completion zsh > '$(SHAREDIR)/zsh/site-functions/_berth'
+	bin/berth completion fish > '$(SHAREDIR)/fish/vendor_completions.d/berth.fish'
+
+uninstall:
+	cd '$(BINDIR)' && rm -f berth $(RENDERERS)
+	cd '$(SHAREDIR)' && rm -f bash-completion/completions/berth zsh/site-functions/_berth fish/vendor_completions.d/berth.fish
+
+dist: build
+	rm -rf dist
+	GO='$(GO)' $(GO) run ./internal/dist -version '$(or $(VERSION),dev)' -flags '$(DISTFLAGS)' $(PLATFORMS)
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/berth/berth/internal/terminal"
+	"github.com/berth/berth/pkg/contract"
+)
+
+func (a *app) newPrinter(asJSON bool) func(contract.AgentUpdate) error {
+	if asJSON {
+		lines := json.NewEncoder(a.stdout)
+		lines.SetEscapeHTML(false)
+		return func(update contract.AgentUpdate) error { return lines.Encode(update) }
+	}
+	p := &printer{out: a.stdout, activity: a.stderr, escape: terminal.Is(a.stdout), printed: map[string]int{}, tools: map[string]bool{}}
+	return p.print
+}
+
+// A printer writes a turn's replies to out, and all else to activity.
+type printer struct {
+	out, activity io.Writer
+	escape        bool // out is a terminal; anywhere else the text is passed on exactly
+
+	printed map[string]int  // how many bytes of each reply
+	tools   map[string]bool // the calls that have been named
+	midLine bool
+	retry   contract.Retry
+	plan    bool
+	err     error
+}
+
+func (p *printer) print(update contract.AgentUpdate) error {
+	switch change := update.Event; change.Type {
+	case contract.ChangeRow, contract.ChangeMessage:
+		p.message(*change.Message, change.Type == contract.ChangeMessage)
+	case contract.ChangeText:
+		if _, reply := p.printed[change.MessageID]; reply {
+			p.write(change.MessageID, change.Text)
+		}
+	case contract.ChangeRowDropped:
+		p.restart(change.MessageID)
+	case contract.ChangeActivity:
+		p.update(*change.Activity)
+	case contract.ChangeTurnEnded:
+		p.endLine()
+	}
+	return p.err
+}
+
+func (p *printer) message(m contract.Message, stored bool) {
+	switch m.Role {
+	case contract.RoleAssistant:
+		if !stored && len(m.Content) < p.printed[m.ID] {
+			p.restart(m.ID)
+		}
+		p.write(m.ID, m.Content[min(len(m.Content), p.printed[m.ID]):])
+		if stored {
+			p.endLine()
+		}
+	case contract.RoleTool:
+		if !p.tools[m.ID] && (stored || len(m.ToolArgs) > 0) {
+			p.tools[m.ID] = true
+			p.note("> %s", toolLine(m))
+		}
+		switch status := cmp.Or(m.ToolStatus, m.Status); {
+		case !stored:
+		case status == contract.MessageDenied:
+			p.note("  denied; --permission-mode says what runs without approval")
+		case status == contract.MessageError:
+			p.note("  failed")
+		}
+	}
+}
+
+// toolLine names a call by the argument that says most about it.
+func toolLine(m contract.Message) string {
+	var args struct{ Command, Pattern, Path string }
+	_ = json.Unmarshal(m.ToolArgs, &args) // a model may send anything
+	return fmt.Sprintf("%s %.200s", m.ToolName, strings.Join(strings.Fields(cmp.Or(args.Command, args.Pattern, args.Path)), " "))
+}
+
+func (p *printer) update(activity contract.Activity) {
+	if retry := activity.Retry; retry != nil && *retry != p.retry {
+		p.retry = *retry
+		p.note("trying again (%d of %d): %s", retry.Attempt, retry.Of, retry.Reason)
+	}
+	if activity.Plan != nil && !p.plan {
+		p.plan = true
+		p.note("a plan awaits your answer: open berth to read it")
+	}
+}
+
+// restart marks the end of text that the host has discarded, and that stdout cannot take back.
+func (p *printer) restart(id string) {
+	if p.printed[id] > 0 {
+		p.printed[id] = 0
+		p.note("the reply broke off there, and starts again")
+	}
+}
+
+func (p *printer) write(id, text string) {
+	if p.printed[id] += len(text); text == "" {
+		return
+	}
+	p.midLine = !strings.HasSuffix(text, "\n")
+	if p.escape {
+		text = contract.Printable(text)
+	}
+	_, err := io.WriteString(p.out, text)
+	p.err = cmp.Or(p.err, err)
+}
+
+func (p *printer) endLine() {
+	if p.midLine {
+		p.write("", "\n")
+	}
+}
+
+func (p *printer) note(format string, args ...any) {
+	p.endLine()
+	fmt.Fprintln(p.activity, contract.Printable(fmt.Sprintf(format, args...)))
+}
