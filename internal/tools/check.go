@@ -109,7 +109,10 @@ func (s *Service) authorize(ctx context.Context, c *call) error {
 	}
 	s.setAsking(c, true)
 	defer s.setAsking(c, false)
-	if err := s.Permissions.Ask(ctx, c.session.Group, request); err != nil {
+	asking, withdraw := context.WithCancel(ctx)
+	defer withdraw()
+	defer context.AfterFunc(c.input, withdraw)()
+	if err := s.Permissions.Ask(asking, c.session.Group, request); err != nil {
 		if ctx.Err() != nil && c.Name == contract.ToolBash && failureOf(context.Cause(ctx)).Code == codeAborted {
 			return aborted()
 		}

@@ -21,6 +21,7 @@ const (
 	minTimeoutMs     = 1000
 	maxTimeoutMs     = 300_000
 	maxOutputEvents  = 1024
+	finishGrace      = 5 * time.Second
 )
 
 // Sessions finds the session that a call is made in.
@@ -72,6 +73,8 @@ type call struct {
 	wire   *contract.ExecuteParams
 	review *review.Service
 	cancel context.CancelCauseFunc
+	// input ends when the caller can no longer wait for an approval.
+	input context.Context
 
 	session contract.Session
 	scope   files.Scope
@@ -93,10 +96,12 @@ type call struct {
 // Run runs a call. Whatever goes wrong with the tool is in the result: the error is for a
 // session that cannot be read. The end of ctx stops the call.
 func (s *Service) Run(ctx context.Context, c Call) (contract.ToolResult, error) {
-	return s.run(ctx, &call{Call: c})
+	return s.run(ctx, &call{Call: c, input: ctx})
 }
 
 // Execute serves tools.execute for a connection with this environment, which gets the output.
+// The end of ctx is that of the connection's input. It kills a command and denies a prompt,
+// while a file tool that needs no answer gets time to finish, as a piped request expects.
 func (s *Service) Execute(ctx context.Context, p contract.ExecuteParams, env []string, notify func(contract.ToolOutput)) (contract.ToolResult, error) {
 	c := &call{Call: Call{SessionID: p.SessionID, ID: p.ToolCallID, Name: p.ToolName, Args: p.Args, Env: env}, wire: &p}
 	events := 0
@@ -104,6 +109,12 @@ func (s *Service) Execute(ctx context.Context, p contract.ExecuteParams, env []s
 		if events++; events <= maxOutputEvents {
 			notify(contract.ToolOutput{ToolCallRef: p.ToolCallRef, CommandShellID: c.shell.ID, Stream: stream, Chunk: chunk})
 		}
+	}
+	if c.input = ctx; c.Name != contract.ToolBash {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		defer context.AfterFunc(c.input, func() { time.AfterFunc(finishGrace, cancel) })()
 	}
 	return s.run(ctx, c)
 }
