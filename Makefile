@@ -49,8 +49,7 @@ uninstall:
 	cd '$(SHAREDIR)' && rm -f bash-completion/completions/berth zsh/site-functions/_berth fish/vendor_completions.d/berth.fish
 
 dist: build
-	rm -rf dist
-	GO='$(GO)' $(GO) run ./internal/dist -version '$(or $(VERSION),dev)' -flags '$(DISTFLAGS)' $(PLATFORMS)
+	$(GO) run ./internal/dist -version '$(or $(VERSION),dev)' -flags '$(DISTFLAGS)' $(PLATFORMS)
 
 clean:
 	rm -rf bin dist

@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth/berth/internal/host"
 	"github.com/berth/berth/internal/terminal"
+	"github.com/berth/berth/pkg/contract"
 )
 
 // A farewell is what becomes of the turns that run in an owner when it quits.
@@ -97,7 +98,7 @@ func (m *member) describe(turns []host.Turn) string {
 	var b strings.Builder
 	b.WriteString("the turns that run in this process:")
 	for _, turn := range turns {
-		fmt.Fprintf(&b, "\n  %s", strings.Join(strings.Fields(turn.Title), " "))
+		fmt.Fprintf(&b, "\n  %s", contract.PrintableLine(turn.Title))
 		if turn.Peer != nil && turn.Peer.Label != "" && !m.began(turn) {
 			fmt.Fprintf(&b, ", from %s", turn.Peer.Label)
 		}

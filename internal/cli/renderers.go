@@ -30,7 +30,7 @@ the data folder's renderers/, and berth-renderer-NAME on PATH. The first of a na
 				if r.Shadowed {
 					r.Path += " (shadowed)"
 				}
-				fmt.Fprintf(table, "%s\t%s\n", contract.Printable(r.Name), contract.Printable(r.Path))
+				fmt.Fprintf(table, "%s\t%s\n", contract.PrintableLine(r.Name), contract.PrintableLine(r.Path))
 			}
 			return table.Flush()
 		},

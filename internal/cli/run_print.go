@@ -63,25 +63,17 @@ func (p *printer) message(m contract.Message, stored bool) {
 			p.endLine()
 		}
 	case contract.RoleTool:
-		if !p.tools[m.ID] && (stored || len(m.ToolArgs) > 0) {
+		card := m.Card()
+		if !p.tools[m.ID] && (stored || card.Subject != "") {
 			p.tools[m.ID] = true
-			p.note("> %s", toolLine(m))
+			p.note("> %s %.200s", card.Tool, contract.PrintableLine(card.Subject))
 		}
-		switch status := cmp.Or(m.ToolStatus, m.Status); {
-		case !stored:
-		case status == contract.MessageDenied:
+		if stored && card.Status == contract.MessageDenied {
 			p.note("  denied; --permission-mode says what runs without approval")
-		case status == contract.MessageError:
-			p.note("  failed")
+		} else if stored && card.Summary != "" {
+			p.note("  %s", card.Summary)
 		}
 	}
-}
-
-// toolLine names a call by the argument that says most about it.
-func toolLine(m contract.Message) string {
-	var args struct{ Command, Pattern, Path string }
-	_ = json.Unmarshal(m.ToolArgs, &args) // a model may send anything
-	return fmt.Sprintf("%s %.200s", m.ToolName, strings.Join(strings.Fields(cmp.Or(args.Command, args.Pattern, args.Path)), " "))
 }
 
 func (p *printer) update(activity contract.Activity) {
