@@ -45,19 +45,15 @@ func (s *Service) Ask(ctx context.Context, project contract.Group, shown contrac
 	s.open[r.RequestID] = r
 	s.mu.Unlock()
 
-	err := s.Sessions.SetActivity(r.SessionID, func(a *contract.Activity) {
-		a.Approvals = append(slices.Clip(a.Approvals), shown)
-	})
-	if err == nil {
-		events.Announce(s.Bus, contract.PermissionsRequest, shown)
-		select {
-		case err := <-r.outcome:
-			return err
-		case <-ctx.Done():
-			err = ErrWithdrawn
-		case <-time.After(Timeout):
-			err = ErrNoAnswer
-		}
+	s.Sessions.UpdateActivity(r.SessionID, func(a *contract.Activity) { a.Approvals = append(a.Approvals, shown) })
+	events.Announce(s.Bus, contract.PermissionsRequest, shown)
+	err := ErrNoAnswer
+	select {
+	case outcome := <-r.outcome:
+		return outcome
+	case <-ctx.Done():
+		err = ErrWithdrawn
+	case <-time.After(Timeout):
 	}
 	_ = s.settle(r.RequestID, func(*request) (error, error) { return err, nil }) // an answer may have come first
 	return <-r.outcome
@@ -95,9 +91,8 @@ func (s *Service) settle(requestID string, decide func(*request) (outcome, refus
 	if refusal != nil {
 		return refusal
 	}
-	// This fails only for a deleted session, which shows nothing.
-	_ = s.Sessions.SetActivity(r.SessionID, func(a *contract.Activity) {
-		a.Approvals = slices.DeleteFunc(slices.Clone(a.Approvals), func(open contract.PermissionRequest) bool {
+	s.Sessions.UpdateActivity(r.SessionID, func(a *contract.Activity) {
+		a.Approvals = slices.DeleteFunc(a.Approvals, func(open contract.PermissionRequest) bool {
 			return open.RequestID == requestID
 		})
 	})

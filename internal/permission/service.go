@@ -18,7 +18,7 @@ const rules storage.Table[[]string] = "command-rules"
 
 // Sessions is where open requests are shown.
 type Sessions interface {
-	SetActivity(sessionID string, change func(*contract.Activity)) error
+	UpdateActivity(sessionID string, change func(*contract.Activity))
 }
 
 // A Service decides about tool calls. Its fields are set before its first use.

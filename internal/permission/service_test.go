@@ -21,11 +21,10 @@ type screen struct {
 	contract.Activity
 }
 
-func (s *screen) SetActivity(_ string, change func(*contract.Activity)) error {
+func (s *screen) UpdateActivity(_ string, change func(*contract.Activity)) {
 	s.Lock()
 	defer s.Unlock()
 	change(&s.Activity)
-	return nil
 }
 
 func newService(fallback contract.PermissionMode) (*Service, *screen) {

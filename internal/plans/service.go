@@ -35,11 +35,11 @@ const (
 // Sessions is what plans read and change of a session.
 type Sessions interface {
 	Summary(id string) (contract.Session, error)
-	// RunningTurn returns the id of the session's running turn, or "".
-	RunningTurn(sessionID string) string
-	SetActivity(sessionID string, change func(*contract.Activity)) error
-	// SetMode sets the mode, and the permission mode unless that is empty, in one commit with also.
-	SetMode(sessionID string, mode contract.Mode, permissions contract.PermissionMode, also func(*storage.Tx) error) error
+	// TurnID returns the id of the session's running turn, or "".
+	TurnID(id string) string
+	UpdateActivity(id string, change func(*contract.Activity))
+	// SetMode sets the mode, and the permission mode unless that is empty.
+	SetMode(id string, mode contract.Mode, permissions contract.PermissionMode) error
 }
 
 // A Service holds the plans of every session.
@@ -153,10 +153,10 @@ func (s *Service) remember(p plan) {
 	s.plans[p.ID] = p
 }
 
-// save stores the next version of a plan, through commit.
-func (s *Service) save(p *plan, commit func(func(*storage.Tx) error) error) error {
+// save stores the next version of a plan.
+func (s *Service) save(p *plan) error {
 	p.Version, p.UpdatedAt = p.Version+1, s.store.Now()
-	err := commit(func(tx *storage.Tx) error { return proposals.Put(tx, p.SessionID, p.ID, p.Proposal) })
+	err := s.store.Update(func(tx *storage.Tx) error { return proposals.Put(tx, p.SessionID, p.ID, p.Proposal) })
 	if err == nil {
 		s.remember(*p)
 	}
@@ -201,8 +201,7 @@ func (s *Service) announce(change contract.PlanChange) {
 
 // show puts a pending proposal, or nil, before the user.
 func (s *Service) show(sessionID string, proposal *contract.Proposal) {
-	// This fails only for a deleted session, which shows nothing.
-	_ = s.sessions.SetActivity(sessionID, func(a *contract.Activity) { a.Plan = proposal })
+	s.sessions.UpdateActivity(sessionID, func(a *contract.Activity) { a.Plan = proposal })
 }
 
 func changeOf(p contract.Proposal) contract.PlanChange {

@@ -30,7 +30,7 @@ func (s *Service) begin(call contract.PlanCall) (contract.Mode, contract.Session
 }
 
 func (s *Service) inRunningTurn(call contract.PlanCall) bool {
-	return call.TurnID != "" && s.sessions.RunningTurn(call.SessionID) == call.TurnID
+	return call.TurnID != "" && s.sessions.TurnID(call.SessionID) == call.TurnID
 }
 
 // Enter serves plans.enter.
@@ -47,7 +47,7 @@ func (s *Service) Enter(call contract.PlanCall) (contract.PlanEntered, error) {
 	case s.Busy(session.ID):
 		err = refuse("APPROVAL_STALE", "the work of an approved plan has not finished")
 	default:
-		err = s.sessions.SetMode(session.ID, kind, "", func(*storage.Tx) error { return nil })
+		err = s.sessions.SetMode(session.ID, kind, "")
 	}
 	if err != nil {
 		return contract.PlanEntered{}, err

@@ -4,7 +4,6 @@ package review
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -47,7 +46,7 @@ func digestOf(data []byte) digest { return digest(fmt.Sprintf("%x", sha256.Sum25
 // Sessions holds the transcripts that reviews are shown in.
 type Sessions interface {
 	Summary(id string) (contract.Session, error)
-	UpdateMessage(sessionID, messageID string, change func(*contract.Message)) error
+	UpdateMessage(sessionID, messageID string, change func(*contract.Message) bool) error
 }
 
 // A Service makes changes that can be undone. Its fields are set before its first use.
@@ -84,7 +83,7 @@ func (s *Service) Apply(sessionID, callID, operation string, c Change) (*contrac
 		err = s.Store.Update(func(tx *storage.Tx) error { return snapshots.Put(tx, sessionID, snap.ID, snap) })
 	}
 	if err != nil {
-		return nil, errors.New("no copy could be kept for undoing: " + err.Error())
+		return nil, fmt.Errorf("no copy could be kept for undoing: %w", err)
 	}
 	return review, c.Place.Write(c.After)
 }

@@ -145,20 +145,13 @@ func (s *Service) snapshot(sessionID, id string) (snap snapshot, found bool, err
 
 // markMessage says, in the tool message that shows a change, that it was rolled back.
 func (s *Service) markMessage(sessionID string, snap snapshot) error {
-	m, err := storage.Read(s.Store, func(tx *storage.Tx) (contract.Message, error) {
-		m, _, err := tx.FindMessage(sessionID, snap.MessageID)
-		return m, err
-	})
-	if review := reviewIn(m); review.SnapshotID != snap.ID || review.State == "rolledBack" {
-		if contract.CodeOf(err) == contract.CodeNotFound {
-			return nil
+	return s.Sessions.UpdateMessage(sessionID, snap.MessageID, func(m *contract.Message) bool {
+		if review := reviewIn(*m); review.SnapshotID != snap.ID || review.State == "rolledBack" {
+			return false
 		}
-		return err
-	}
-	return s.Sessions.UpdateMessage(sessionID, snap.MessageID, func(m *contract.Message) {
-		if result, err := sjson.SetBytes(m.ToolResult, "details.review.state", "rolledBack"); err == nil {
-			m.ToolResult = result
-		}
+		var err error
+		m.ToolResult, err = sjson.SetBytes(m.ToolResult, "details.review.state", "rolledBack")
+		return err == nil
 	})
 }
 

@@ -27,6 +27,7 @@ const (
 // Sessions finds the session that a call is made in.
 type Sessions interface {
 	Summary(id string) (contract.Session, error)
+	ScratchDir(id string) string
 }
 
 // A Service runs tool calls. Its fields are set before its first use.
@@ -36,8 +37,6 @@ type Service struct {
 	Review      *review.Service
 	// Shell returns the shell that commands run in, or nil if there is none.
 	Shell func() *contract.Shell
-	// Scratch returns a session's folder for temporary files.
-	Scratch func(sessionID string) string
 	// DataDir is the host's own folder, which no call reaches without approval.
 	DataDir string
 
@@ -161,7 +160,7 @@ func (s *Service) load(c *call) (err error) {
 		return err
 	}
 	c.review = s.Review
-	c.scope = files.Scope{Project: string(c.session.Group), Scratch: s.Scratch(c.SessionID), Private: s.DataDir}
+	c.scope = files.Scope{Project: string(c.session.Group), Scratch: s.Sessions.ScratchDir(c.SessionID), Private: s.DataDir}
 	if c.ByUser && c.scope.Project == "" {
 		c.scope.Project = c.scope.Scratch
 	}
