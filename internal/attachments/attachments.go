@@ -1,46 +1,29 @@
-// Package attachments keeps the files that prompts refer to, each named by the SHA-256
-// of its bytes.
+// Package attachments keeps the files that prompts refer to, each once, under a ref that
+// is made from its bytes.
 package attachments
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/natefinch/atomic"
-
+	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/pkg/contract"
 )
-
-// DirName is the name of the attachments' folder in the data folder.
-const DirName = "attachments"
 
 // maxName is the length in characters of the longest name.
 const maxName = 255
 
-// A Store is the attachments of one data folder.
-type Store struct {
-	dir  string
-	room func(size int) error
-}
+// A Service is the attachments of one store.
+type Service struct{ store *storage.Store }
 
-// New returns the attachments of the data folder dir. Before each write, room is asked
-// whether the disk can spare that many bytes.
-func New(dir string, room func(size int) error) *Store {
-	return &Store{filepath.Join(dir, DirName), room}
-}
+// New returns the attachments of store.
+func New(store *storage.Store) *Service { return &Service{store} }
 
 // Put implements [contract.AttachmentsPut].
-func (s *Store) Put(_ context.Context, file contract.File) (contract.AttachmentResult, error) {
+func (s *Service) Put(_ context.Context, file contract.File) (contract.AttachmentResult, error) {
 	name := fmt.Sprintf("%.*s", maxName, cmp.Or(strings.TrimSpace(file.Name), "file"))
 	if len(file.Data) > contract.MaxAttachment {
 		return contract.AttachmentResult{}, contract.CodeTooLarge.Errorf(
@@ -49,7 +32,6 @@ func (s *Store) Put(_ context.Context, file contract.File) (contract.AttachmentR
 	attachment := contract.Attachment{
 		Kind:     "file",
 		Name:     name,
-		Ref:      refOf(file.Data),
 		MimeType: mimeType(file.Data),
 		Size:     new(int64(len(file.Data))),
 	}
@@ -57,45 +39,23 @@ func (s *Store) Put(_ context.Context, file contract.File) (contract.AttachmentR
 	case "image/png", "image/jpeg", "image/gif", "image/webp": // those that models accept
 		attachment.Kind = "image"
 	}
-	if _, err := s.Read(attachment.Ref); err != nil {
-		if err := s.write(attachment.Ref, file.Data); err != nil {
-			return contract.AttachmentResult{}, fmt.Errorf("save %q: %w", name, err)
-		}
-	}
-	return contract.AttachmentResult{Attachment: attachment}, nil
-}
-
-func (s *Store) write(ref string, data []byte) error {
-	if err := s.room(len(data)); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
-		return err
-	}
-	return atomic.WriteFile(filepath.Join(s.dir, ref), bytes.NewReader(data))
+	var err error
+	attachment.Ref, err = storage.Write(s.store, func(tx *storage.Tx) (string, error) { return tx.PutBlob(file.Data) })
+	return contract.AttachmentResult{Attachment: attachment}, err
 }
 
 // Get implements [contract.AttachmentsGet].
-func (s *Store) Get(_ context.Context, p contract.AttachmentRef) (contract.AttachmentData, error) {
+func (s *Service) Get(_ context.Context, p contract.AttachmentRef) (contract.AttachmentData, error) {
 	return s.Read(p.Ref)
 }
 
-// Read returns the file with the given ref. One that is gone or damaged is NOT_FOUND.
-func (s *Store) Read(ref string) (contract.AttachmentData, error) {
-	missing := contract.CodeNotFound.Errorf("the attachment %.80q is not in the data folder: attach the file again", ref)
-	if sum, err := hex.DecodeString(ref); err != nil || len(sum) != sha256.Size {
-		return contract.AttachmentData{}, missing
-	}
-	data, err := os.ReadFile(filepath.Join(s.dir, ref))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && refOf(data) != ref {
-		return contract.AttachmentData{}, missing
+// Read returns the file with the given ref, or NOT_FOUND.
+func (s *Service) Read(ref string) (contract.AttachmentData, error) {
+	data, err := storage.Read(s.store, func(tx *storage.Tx) ([]byte, error) { return tx.Blob(ref) })
+	if data == nil {
+		data = []byte{} // an empty file is "" on the wire, not null
 	}
 	return contract.AttachmentData{MimeType: mimeType(data), Data: data}, err
-}
-
-func refOf(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
 }
 
 func mimeType(data []byte) string {

@@ -5,14 +5,22 @@ package host
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/berth/berth/internal/attachments"
+	"github.com/berth/berth/internal/catalog"
 	"github.com/berth/berth/internal/events"
+	"github.com/berth/berth/internal/projects"
 	"github.com/berth/berth/internal/rpc"
+	"github.com/berth/berth/internal/secrets"
+	"github.com/berth/berth/internal/sessions"
+	"github.com/berth/berth/internal/settings"
+	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -25,6 +33,8 @@ type Config struct {
 	Log hclog.Logger
 	// Keyring lets keys go to the OS keyring. Without it they go to a file in DataDir.
 	Keyring bool
+	// FreeSpace, if it is not nil, replaces the measure of how many bytes the disk has left.
+	FreeSpace func() int64
 }
 
 // A Host owns a data folder.
@@ -36,6 +46,13 @@ type Host struct {
 	table  *rpc.Table
 	bus    *events.Bus
 	server *rpc.Server
+
+	store       *storage.Store
+	projects    *projects.Service
+	sessions    *sessions.Service
+	settings    *settings.Service
+	catalog     *catalog.Service
+	attachments *attachments.Service
 
 	// capabilities and toolBudget are filled in by each service as it is wired.
 	capabilities []string
@@ -65,12 +82,36 @@ func Open(config Config) (*Host, error) {
 	h.server = &rpc.Server{Table: h.table, Bus: h.bus, Log: h.log.Named("rpc")}
 	h.closing, h.beginClose = context.WithCancel(context.Background())
 	h.close = sync.OnceValue(h.shutDown)
-	for _, wire := range []func() error{h.wireApp, h.wireSearch, h.wireTools, h.wireAgent} {
+	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireAgent} {
 		if err := wire(); err != nil {
 			return nil, errors.Join(err, h.Close())
 		}
 	}
 	return h, nil
+}
+
+func (h *Host) openServices() error {
+	dir, err := filepath.Abs(h.config.DataDir)
+	if err != nil {
+		return err
+	}
+	if h.store, err = storage.Open(dir, storage.Options{Log: h.log.Named("storage"), FreeSpace: h.config.FreeSpace}); err != nil {
+		return err
+	}
+	h.onClose(h.store.Close)
+	h.projects, h.attachments = projects.New(h.store, h.bus), attachments.New(h.store)
+	if h.sessions, err = sessions.Open(h.store, h.bus, h.projects, h.log.Named("sessions")); err != nil {
+		return err
+	}
+	if h.settings, err = settings.Open(h.store, h.bus, h.sessions.Busy); err != nil {
+		return err
+	}
+	var keyring secrets.Keyring
+	if h.config.Keyring {
+		keyring = secrets.System()
+	}
+	h.catalog = catalog.New(h.store, secrets.New(dir, keyring), h.bus, h.settings.Get)
+	return nil
 }
 
 // Serve answers the calls on conn until its input ends, ctx ends or the host closes. It
@@ -100,7 +141,8 @@ func (h *Host) admit() bool {
 // releases the data folder. It may be called more than once.
 func (h *Host) Close() error { return h.close() }
 
-// onClose adds a step to Close. Steps run last first, after the connections have ended.
+// onClose adds a step to Close. Steps run last first, after the connections and the
+// turns have ended.
 func (h *Host) onClose(step func() error) { h.closers = append(h.closers, step) }
 
 func (h *Host) shutDown() error {
@@ -108,6 +150,9 @@ func (h *Host) shutDown() error {
 	h.beginClose()
 	h.mu.Unlock()
 	h.connections.Wait()
+	if h.sessions != nil {
+		h.sessions.Close()
+	}
 	var errs []error
 	for _, step := range slices.Backward(h.closers) {
 		errs = append(errs, step())

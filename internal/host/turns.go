@@ -14,7 +14,21 @@ type Turn struct {
 // Turns lists the turns that this process is running, oldest first, with a channel that is
 // closed when the list changes. A turn that an outside agent began with session.beginTurn
 // is not work of this process, and is left out.
-func (h *Host) Turns() ([]Turn, <-chan struct{}) { return nil, nil }
+func (h *Host) Turns() ([]Turn, <-chan struct{}) {
+	running, changed := h.sessions.Turns()
+	var turns []Turn
+	for _, turn := range running {
+		turns = append(turns, Turn{turn.ID, turn.SessionID, turn.Session.Title, turn.Peer})
+	}
+	return turns, changed
+}
 
 // StopTurn asks a turn to stop and keep its text so far. It does not wait.
-func (h *Host) StopTurn(id string) {}
+func (h *Host) StopTurn(id string) {
+	running, _ := h.sessions.Turns()
+	for _, turn := range running {
+		if turn.ID == id {
+			turn.Stop()
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package sessions
+
+import (
+	"bytes"
+	"encoding/json"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+// How many bytes of a value a window or an event shows.
+const (
+	shownText   = 256 << 10 // of a message's content, and of its thinking
+	shownString = 32 << 10  // of a tool's output, and of each string in a JSON value
+	shownJSON   = 128 << 10 // of a JSON value, after which its lists end
+	shownLate   = 512       // of each string that comes after that
+)
+
+// display returns m as windows and events carry it.
+func display(m contract.Message) contract.Message {
+	size := func() int { return len(m.Content) + len(m.Thinking) }
+	whole, limit := size(), shownText
+	if m.Role == contract.RoleTool {
+		limit = shownString
+	}
+	m.Content, m.Thinking, m.ProviderState = head(m.Content, limit), head(m.Thinking, limit), nil
+	m.Cut = m.Cut || size() != whole
+	for _, value := range []*json.RawMessage{&m.ToolArgs, &m.ToolResult, &m.Error} {
+		m.Cut = shorten(value) || m.Cut
+	}
+	return m
+}
+
+func displayCompaction(c contract.Compaction) contract.Compaction {
+	c.Summary = head(c.Summary, shownText)
+	shorten(&c.RetainedTail)
+	shorten(&c.Details)
+	return c
+}
+
+// head returns text, or if that is over limit bytes, a shorter start that ends in an ellipsis.
+func head(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	end := limit - len("…")
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + "…"
+}
+
+// shorten cuts a JSON value's long strings and lists, and reports whether it had any. Small
+// members stay wherever they are, so that a result keeps its exit code or its snapshot's id.
+func shorten(value *json.RawMessage) (cut bool) {
+	if len(*value) <= shownString {
+		return false
+	}
+	var out bytes.Buffer
+	d, e := newDecoder(*value), newEncoder(&out)
+	for {
+		container, length := d.StackIndex(d.StackDepth())
+		size, next := e.OutputOffset(), d.PeekKind()
+		if container == '[' && next != ']' && size > shownJSON ||
+			container == '{' && next != '}' && length%2 == 0 && size > 2*shownJSON {
+			if container == '{' && d.SkipValue() != nil || d.SkipValue() != nil {
+				return false
+			}
+			cut = true
+			continue
+		}
+		token, err := d.ReadToken()
+		if err != nil {
+			break
+		}
+		if token.Kind() == '"' {
+			text, limit := token.String(), shownString
+			if size > shownJSON {
+				limit = shownLate
+			}
+			token, cut = jsontext.String(head(text, limit)), cut || len(text) > limit
+		}
+		if e.WriteToken(token) != nil {
+			return false
+		}
+	}
+	if cut {
+		*value = bytes.TrimSpace(out.Bytes())
+	}
+	return cut
+}
+
+// A stored value is whatever a client sent, so these two accept all that the wire does.
+
+func newDecoder(value []byte) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+func newEncoder(out *bytes.Buffer) *jsontext.Encoder {
+	return jsontext.NewEncoder(out, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}

@@ -1,0 +1,62 @@
+package sessions
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/pkg/contract"
+)
+
+// recover ends, as aborted, the turns that the last run left, and folds their checkpoints
+// into messages. It reads nothing else, so its cost does not grow with the store.
+func (s *Service) recover() error {
+	var records []storage.Turn
+	var parts []storage.Row[contract.Message]
+	err := s.store.View(func(tx *storage.Tx) (err error) {
+		if records, err = tx.RunningTurns(); err == nil {
+			parts, err = tx.Checkpoints()
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("find the turns that were running: %w", err)
+	}
+	rows := map[string][]contract.Message{}
+	for _, part := range parts {
+		rows[part.SessionID] = append(rows[part.SessionID], part.Value)
+	}
+	for _, record := range records {
+		s.resume(record, rows[record.SessionID])
+		delete(rows, record.SessionID)
+	}
+	for id, orphans := range rows {
+		s.resume(storage.Turn{ID: uuid.NewString(), SessionID: id, StartedAt: s.Now()}, orphans)
+	}
+	return nil
+}
+
+// resume takes a turn up again in order to end it. On a full disk, the turn shows its
+// text as unsaved until there is room.
+func (s *Service) resume(record storage.Turn, rows []contract.Message) {
+	t := s.lock(record.SessionID)
+	if t.turn != nil { // the session's other turn still waits for room
+		t.unlock()
+		return
+	}
+	turn := t.adopt(context.Background(), record)
+	turn.cancel(ErrClosed)
+	for _, m := range rows {
+		turn.rows = append(turn.rows, newRow(m))
+	}
+	t.unlock()
+	abort := func() error { return turn.tryEnd(ending{status: contract.TurnAborted}) }
+	if isFull(abort()) && len(rows) > 0 {
+		t = s.lock(record.SessionID)
+		t.updateStatus()
+		t.unlock()
+		go func() { _ = turn.insist(abort) }() // tryEnd logs a fault
+	}
+}
