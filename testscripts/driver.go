@@ -8,7 +8,7 @@ import (
 
 // A Renderer is a renderer under test.
 type Renderer struct {
-	// Name names its tests, and is what "open -r NAME" looks for.
+	// Name names it in messages.
 	Name string
 	// Path is its executable. If it is empty, Package is built.
 	Path string

@@ -1,0 +1,109 @@
+package testscripts
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/testscripts/modeltest"
+)
+
+// This file has the words for what a user does in a window.
+
+func (sc *scene) newTask(ctx context.Context, args []string) error {
+	switch {
+	case slices.Equal(args, []string{"task"}):
+		return ability[Driver](sc).NewTask(ctx)
+	case len(args) == 3 && args[0] == "task" && args[1] == "in":
+		return ability[Sidebar](sc).NewTaskIn(ctx, args[2])
+	}
+	return errUsage
+}
+
+func (sc *scene) typeText(ctx context.Context, args []string) error {
+	return ability[Driver](sc).Type(ctx, args[0])
+}
+
+func (sc *scene) send(ctx context.Context, args []string) error {
+	if len(args) > 0 {
+		if err := sc.typeText(ctx, args); err != nil {
+			return err
+		}
+	}
+	return ability[Driver](sc).Send(ctx)
+}
+
+func (sc *scene) paste(ctx context.Context, args []string) error {
+	switch args[0] {
+	case "text":
+		return ability[Paster](sc).PasteText(ctx, sc.ts.ReadFile(args[1]))
+	case "file":
+		return ability[Paster](sc).PasteFile(ctx, sc.ts.MkAbs(args[1]))
+	}
+	return errUsage
+}
+
+func (sc *scene) selectTask(ctx context.Context, args []string) error {
+	sidebar, want := ability[Sidebar](sc), parseTask(args[0])
+	var index int
+	err := poll(ctx, func() error {
+		rows, err := sidebar.Rows(ctx)
+		if index = slices.IndexFunc(rows, func(r Row) bool { return want.fits(taskOfRow(r)) }); index < 0 {
+			return cmp.Or(err, fmt.Errorf("no row is %s", want))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return sidebar.Select(ctx, index)
+}
+
+func (sc *scene) press(ctx context.Context, args []string) error {
+	switch args[0] {
+	case "stop":
+		return ability[Stopper](sc).Stop(ctx)
+	case "quit":
+		return sc.pressQuit(ctx)
+	}
+	return errUsage
+}
+
+func (sc *scene) answer(ctx context.Context, args []string) error {
+	decision, ok := map[string]contract.Decision{
+		"once": contract.AllowOnce, "task": contract.AllowSession, "always": contract.AllowAlways, "deny": contract.Deny,
+	}[args[0]]
+	if !ok {
+		return errUsage
+	}
+	return ability[Approver](sc).Answer(ctx, decision)
+}
+
+func (sc *scene) plan(ctx context.Context, args []string) error {
+	mode := cmp.Or(contract.PermissionMode(optional(args, 1)), contract.PermissionAsk)
+	switch {
+	case args[0] == "approve" && slices.Contains(contract.PermissionModes(), mode):
+		return ability[Planner](sc).ApprovePlan(ctx, mode)
+	case args[0] == "reject" && len(args) == 1:
+		return ability[Planner](sc).RejectPlan(ctx)
+	}
+	return errUsage
+}
+
+func (sc *scene) confirm(ctx context.Context, _ []string) error {
+	return ability[Confirmer](sc).Confirm(ctx)
+}
+
+func (sc *scene) jump(ctx context.Context, _ []string) error {
+	return ability[Searcher](sc).OpenHit(ctx)
+}
+
+func (sc *scene) addProvider(ctx context.Context, args []string) error {
+	if args[0] != "provider" {
+		return errUsage
+	}
+	// With a key, the scenario would leave an entry in the user's keyring.
+	return ability[ProviderAdder](sc).AddProvider(ctx, sc.model.URL, "", modeltest.Model)
+}
