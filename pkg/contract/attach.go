@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 )
 
 // An upload is an attachment that may still be on its way to the host.
@@ -91,7 +93,7 @@ func (w *Window) attachPath(path string) error {
 }
 
 func (w *Window) attach(name string, read func() ([]byte, error)) {
-	b, t := w.bench, w.ensureTask()
+	b, t := w.bench, w.ensureTask(uuid.NewString())
 	file := &upload{Attachment: Attachment{Kind: "file", Name: name}, done: make(chan struct{})}
 	t.draft.addFiles([]*upload{file})
 	b.draftEdited(t)

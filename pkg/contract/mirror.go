@@ -53,6 +53,9 @@ func (b *Workbench) learn(s Session, asOf int64) *task {
 	case s.Version <= t.Version:
 		return t
 	default:
+		if !t.known() && asOf < b.floor {
+			b.verify(t) // the list could not speak for a task that was not known then
+		}
 		b.group(t.Group).remove(t)
 	}
 	t.Session, t.creating = s, false
@@ -145,7 +148,7 @@ func (b *Workbench) resync() {
 	b.refresh(&b.settingsJob, b.loadSettings)
 	b.refresh(&b.inboxJob, b.loadInbox)
 	for _, w := range b.windows {
-		if b.ready && w.task != nil && !w.task.creating {
+		if w.task != nil && !w.task.creating {
 			w.log.reload(w)
 		}
 	}
@@ -171,6 +174,11 @@ func (b *Workbench) loadList() error {
 		b.ready = true
 		close(b.listed)
 	}
+	for _, w := range b.windows {
+		if w.task != nil {
+			w.log.compare(w, w.task.Session)
+		}
+	}
 	b.fillAll()
 	b.changed()
 	return nil
@@ -188,12 +196,22 @@ func (b *Workbench) dropUnlisted(list ListResult) {
 		switch {
 		case listed[id] || !t.known() || t.Version > list.Version:
 		case t.draining || t.draft.typing() || len(b.showing(t)) > 0:
-			b.enqueue(t, func(t *task) { _, _ = b.get(t, GetParams{MessageLimit: 1}) }) // if it fails, the row stays as it was
+			b.verify(t)
 		default:
 			b.group(t.Group).remove(t)
 			delete(b.tasks, id)
 		}
 	}
+}
+
+// verify asks whether a task still exists.
+func (b *Workbench) verify(t *task) {
+	b.refresh(&t.verifyJob, func() (err error) {
+		if !t.gone {
+			_, err = b.get(t, GetParams{MessageLimit: 1})
+		}
+		return err
+	})
 }
 
 // get reads part of a transcript, and takes in the summary and the draft that come with it.

@@ -23,7 +23,7 @@ func (w *Window) newTask(key Group) {
 	case Reuse:
 		w.enter(slot)
 	case Create:
-		w.enter(w.create(g, !sure))
+		w.enter(w.create(g, uuid.NewString(), !sure))
 	}
 }
 
@@ -86,10 +86,10 @@ func (w *Window) enter(t *task) {
 
 // create returns a task that the host is yet to store. With recheck, the rule is applied
 // again once the group's latest session is known.
-func (w *Window) create(g *group, recheck bool) *task {
+func (w *Window) create(g *group, id string, recheck bool) *task {
 	b := w.bench
 	t := &task{creating: true, draft: draft{loaded: true}}
-	t.Session = Session{ID: uuid.NewString(), Title: DefaultTitle, Group: g.key, Status: StatusIdle}
+	t.Session = Session{ID: id, Title: DefaultTitle, Group: g.key, Status: StatusIdle}
 	b.tasks[t.ID] = t
 	g.creating = append(g.creating, t)
 

@@ -12,7 +12,12 @@ import (
 // On the home it first creates a session. If the host refuses, the text comes back.
 //
 // The result is empty, unless the text was a command that the renderer must carry out.
-func (w *Window) Send() Action {
+func (w *Window) Send() Action { return w.SendAs(uuid.NewString()) }
+
+// SendAs is [Window.Send] with an id, such as a UUID, for the prompt and for any session
+// that it creates. The host stores a prompt once however often its id is sent, so a
+// renderer that cannot tell whether a send arrived can repeat it.
+func (w *Window) SendAs(id string) Action {
 	defer w.bench.lock()()
 	c := w.composer()
 	if name, argument, ok := parseCommand(c.text); ok {
@@ -21,19 +26,21 @@ func (w *Window) Send() Action {
 	if strings.TrimSpace(c.text) == "" && len(c.files) == 0 {
 		return ""
 	}
-	w.submit(w.ensureTask())
+	w.submit(w.ensureTask(id), id)
 	return ""
 }
 
 // ensureTask returns the selected task. On the home it creates one, slot or no slot.
-func (w *Window) ensureTask() *task {
-	if w.task == nil {
-		w.enter(w.create(w.bench.group(w.group), false))
+func (w *Window) ensureTask(id string) *task {
+	if b := w.bench; w.task == nil && b.tasks[id] != nil {
+		w.enter(b.tasks[id])
+	} else if w.task == nil {
+		w.enter(w.create(b.group(w.group), id, false))
 	}
 	return w.task
 }
 
-func (w *Window) submit(t *task) {
+func (w *Window) submit(t *task, id string) {
 	b := w.bench
 	if t.ModelID == "" && t.chosen.ModelID == "" && !t.creating && b.preferred.ModelID != "" {
 		w.choose(t, b.preferred)
@@ -42,7 +49,7 @@ func (w *Window) submit(t *task) {
 	t.draft.dirty = false
 	t.submitted++
 	prompt := &Message{
-		ID: uuid.NewString(), Role: RoleUser, Content: unsent.text, Status: MessageSending,
+		ID: id, Role: RoleUser, Content: unsent.text, Status: MessageSending,
 		CreatedAt: TimeOf(time.Now()).String(), Attachments: attachmentsOf(unsent.files),
 	}
 	method, content := AgentPrompt, unsent.text

@@ -17,8 +17,9 @@ type task struct {
 
 	draft draft
 
-	jobs     []job
-	draining bool
+	jobs      []job
+	draining  bool
+	verifyJob reload
 }
 
 // A job is one write to a session. It is told which, because a task that was revealed

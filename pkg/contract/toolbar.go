@@ -146,6 +146,9 @@ func (w *Window) toolbar(log *Transcript) Toolbar {
 	bar.NeedsProvider = b.providersLoaded && len(b.providers) == 0
 	var last *Message
 	for _, m := range slices.Backward(log.Messages) {
+		if n := len(log.Compactions); n > 0 && log.Compactions[n-1].ThroughMessageID == m.ID {
+			break // what was counted up to here has been summarised since
+		}
 		if m.Usage != nil {
 			last, bar.ContextUsed = m, int(m.Usage.TotalTokens)
 			break

@@ -52,8 +52,11 @@ func (r *liveRow) grow(change Change) {
 func (l *transcript) detached() bool { return l.start+len(l.messages) < l.total }
 
 func (l *transcript) expect(prompt *Message) {
-	l.expected = append(l.expected, prompt)
-	l.drawn = nil
+	repeat := func(m *Message) bool { return m.ID == prompt.ID }
+	if !slices.ContainsFunc(l.expected, repeat) && !slices.ContainsFunc(l.messages, repeat) {
+		l.expected = append(l.expected, prompt)
+		l.drawn = nil
+	}
 }
 
 // settle drops the stand-ins for a message that is now stored, queued or refused.
@@ -166,7 +169,17 @@ func unfinished(m *Message) bool {
 	case RoleTool:
 		return m.AgentName != ShellAgent && m.ToolName != ToolSubmitPlan
 	}
-	return m.Status == MessageError || m.Status == MessageAborted || m.Status == MessageInterrupted
+	return m.Trouble() != ""
+}
+
+// LastReply returns the text of the newest loaded reply that has any, for [ActionCopy].
+func (t *Transcript) LastReply() string {
+	for _, m := range slices.Backward(t.Messages) {
+		if m.Role == RoleAssistant && m.Content != "" {
+			return m.Content
+		}
+	}
+	return ""
 }
 
 func valueOf[T any](p *T) (value T) {
