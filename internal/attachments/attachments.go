@@ -16,14 +16,14 @@ import (
 // maxName is the length in characters of the longest name.
 const maxName = 255
 
-// A Service is the attachments of one store.
-type Service struct{ store *storage.Store }
+// A Store is the attachments of one store.
+type Store struct{ store *storage.Store }
 
 // New returns the attachments of store.
-func New(store *storage.Store) *Service { return &Service{store} }
+func New(store *storage.Store) *Store { return &Store{store} }
 
 // Put implements [contract.AttachmentsPut].
-func (s *Service) Put(_ context.Context, file contract.File) (contract.AttachmentResult, error) {
+func (s *Store) Put(_ context.Context, file contract.File) (contract.AttachmentResult, error) {
 	name := fmt.Sprintf("%.*s", maxName, cmp.Or(strings.TrimSpace(file.Name), "file"))
 	if len(file.Data) > contract.MaxAttachment {
 		return contract.AttachmentResult{}, contract.CodeTooLarge.Errorf(
@@ -45,12 +45,12 @@ func (s *Service) Put(_ context.Context, file contract.File) (contract.Attachmen
 }
 
 // Get implements [contract.AttachmentsGet].
-func (s *Service) Get(_ context.Context, p contract.AttachmentRef) (contract.AttachmentData, error) {
+func (s *Store) Get(_ context.Context, p contract.AttachmentRef) (contract.AttachmentData, error) {
 	return s.Read(p.Ref)
 }
 
 // Read returns the file with the given ref, or NOT_FOUND.
-func (s *Service) Read(ref string) (contract.AttachmentData, error) {
+func (s *Store) Read(ref string) (contract.AttachmentData, error) {
 	data, err := storage.Read(s.store, func(tx *storage.Tx) ([]byte, error) { return tx.Blob(ref) })
 	if data == nil {
 		data = []byte{} // an empty file is "" on the wire, not null

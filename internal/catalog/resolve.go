@@ -28,8 +28,8 @@ type Target struct {
 // If it is empty, it is the default one, or else the first that is usable; an empty model
 // is the default one, or else the provider's first.
 //
-// The error is NO_PROVIDER if there is no provider, or no model. In the second case the
-// target is complete but for its model, so that the caller can ask the server for one.
+// The error is NO_PROVIDER if there is no such provider. If no model is known, the
+// target has none, and the caller may ask the server for one.
 func (s *Service) Resolve(peer *rpc.Peer, provider, model string) (Target, error) {
 	entries, err := s.entries(peer)
 	if err != nil {
@@ -54,9 +54,6 @@ func (s *Service) Resolve(peer *rpc.Peer, provider, model string) (Target, error
 	}
 	if target.Model = cmp.Or(target.Model, string(e.DefaultModelID)); target.Model == "" && len(cached) > 0 {
 		target.Model = cached[0].ModelID
-	}
-	if target.Model == "" {
-		return target, contract.CodeNoProvider.Errorf("no model is chosen for %s: pick one, or start with -m %s/MODEL", e.Name, e.Name)
 	}
 	target.setLimits(e.Models, cached)
 	return target, nil
@@ -111,7 +108,7 @@ func (e *entry) with(key string) Target {
 }
 
 // setLimits prefers what the user set for the model, then for the provider, then what the
-// server listed. A binding's default limits are only a guess, and come last.
+// server listed. A binding's default limits are only a guess, and count as unknown.
 func (t *Target) setLimits(bindings []contract.Binding, cached []contract.Model) {
 	var binding contract.Binding
 	if i := slices.IndexFunc(bindings, func(b contract.Binding) bool { return b.ID == t.Model }); i >= 0 {
@@ -122,7 +119,7 @@ func (t *Target) setLimits(bindings []contract.Binding, cached []contract.Model)
 	}
 	prefer := func(bound, guess, other int) int {
 		if bound == guess {
-			return cmp.Or(other, guess)
+			return other
 		}
 		return cmp.Or(bound, other)
 	}

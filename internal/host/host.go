@@ -52,7 +52,7 @@ type Host struct {
 	sessions    *sessions.Service
 	settings    *settings.Service
 	catalog     *catalog.Service
-	attachments *attachments.Service
+	attachments *attachments.Store
 
 	// capabilities and toolBudget are filled in by each service as it is wired.
 	capabilities []string

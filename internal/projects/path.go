@@ -24,13 +24,7 @@ func (s *Service) Group(path string) (contract.Group, error) {
 	case !filepath.IsAbs(trimmed):
 		return "", contract.CodeInvalidParams.Errorf("the project path %.200q is relative: give it in full, from the root", path)
 	}
-	// A folder's name may really end in a space.
-	for _, spelling := range []string{trimmed, path} {
-		if resolved, err := filepath.EvalSymlinks(spelling); err == nil && filepath.IsAbs(resolved) {
-			return contract.Group(filepath.ToSlash(resolved)), nil
-		}
-	}
-	return contract.Group(filepath.ToSlash(filepath.Clean(trimmed))), nil
+	return contract.GroupOf(path), nil
 }
 
 // ImportedGroup is [Service.Group], but also takes a path that is absolute only on another

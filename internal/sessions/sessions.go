@@ -41,7 +41,7 @@ type Service struct {
 	tasks        map[string]*task  // of the sessions in use
 	seqs         map[string]int64  // the last event of each session that is not
 	statuses     map[string]status // of the sessions that have been busy in this run
-	turns        map[string]*Turn  // by id, until their end has been dealt with
+	turns        []*Turn           // oldest first, until their end has been dealt with
 	turnsChanged chan struct{}
 }
 
@@ -53,7 +53,6 @@ func Open(store *storage.Store, bus *events.Bus, projects *projects.Service, log
 		tasks:        map[string]*task{},
 		seqs:         map[string]int64{},
 		statuses:     map[string]status{},
-		turns:        map[string]*Turn{},
 		turnsChanged: make(chan struct{}),
 	}
 	return s, s.recover()

@@ -37,6 +37,8 @@ type Turn struct {
 
 // Start says what is stored in the write that begins a turn.
 type Start struct {
+	// ID is the turn's id. The host makes one if it is empty.
+	ID string
 	// Prompt is appended, unless it is nil or the session has a message with its id.
 	Prompt     *contract.Message
 	ClearDraft bool
@@ -76,7 +78,7 @@ func (s *Service) begin(ctx context.Context, id string, peer *rpc.Peer, start St
 	if t.turn != nil {
 		return nil, contract.CodeAgentBusy.Errorf("the task is running: wait for it, or stop it")
 	}
-	record := storage.Turn{ID: uuid.NewString(), SessionID: id, ProviderID: start.ProviderID, ModelID: start.ModelID, StartedAt: s.Now()}
+	record := storage.Turn{ID: cmp.Or(start.ID, uuid.NewString()), SessionID: id, ProviderID: start.ProviderID, ModelID: start.ModelID, StartedAt: s.Now()}
 	var prompt []stored
 	var draft contract.Draft
 	err := s.store.Update(func(tx *storage.Tx) (err error) {
@@ -153,15 +155,11 @@ func (s *Service) Turns() ([]*Turn, <-chan struct{}) {
 func (s *Service) allTurns() (turns []*Turn, changed <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, turn := range s.turns {
-		turns = append(turns, turn)
-	}
-	slices.SortFunc(turns, func(a, b *Turn) int { return cmp.Compare(a.Session.Version, b.Session.Version) })
-	return turns, s.turnsChanged
+	return slices.Clone(s.turns), s.turnsChanged
 }
 
 func (s *Service) register(turn *Turn) {
-	s.changeTurns(func() { s.turns[turn.ID] = turn })
+	s.changeTurns(func() { s.turns = append(s.turns, turn) })
 	if s.isClosing() { // Close may have looked already
 		turn.cancel(ErrClosed)
 	}

@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/internal/storage"
@@ -95,10 +96,9 @@ func (turn *Turn) tryEnd(e ending) error {
 
 // EndTurn implements [contract.SessionEndTurn].
 func (s *Service) EndTurn(_ context.Context, p contract.EndTurnParams) (contract.EndTurnResult, error) {
-	s.mu.Lock()
-	turn := s.turns[p.TurnID]
-	s.mu.Unlock()
-	if turn == nil {
+	turns, _ := s.allTurns()
+	i := slices.IndexFunc(turns, func(turn *Turn) bool { return turn.ID == p.TurnID })
+	if i < 0 {
 		return contract.EndTurnResult{}, nil
 	}
 	e := ending{status: p.Status, usage: p.Usage, quiet: p.CreateNotification != nil && !*p.CreateNotification}
@@ -108,9 +108,9 @@ func (s *Service) EndTurn(_ context.Context, p contract.EndTurnParams) (contract
 	if e.status == contract.TurnError || p.ErrorCode != "" {
 		e.failure = &contract.Failure{Code: head(p.ErrorCode, maxChoice), Message: "The agent reported a failure."}
 	}
-	result, err := turn.endFromOutside(e)
+	result, err := turns[i].endFromOutside(e)
 	if result.OK {
-		turn.retire()
+		turns[i].retire()
 	}
 	return result, err
 }
@@ -182,7 +182,9 @@ func (turn *Turn) leave(status contract.TurnStatus, failure *contract.Failure) {
 func (turn *Turn) retire() {
 	turn.retired.Do(func() {
 		s := turn.task.Service
-		defer s.changeTurns(func() { delete(s.turns, turn.ID) })
+		defer s.changeTurns(func() {
+			s.turns = slices.DeleteFunc(s.turns, func(other *Turn) bool { return other == turn })
+		})
 		for _, hook := range s.onTurnEnd {
 			hook(Ended{turn.SessionID, turn.ID, turn.record.Status})
 		}
