@@ -2,6 +2,7 @@ package storage
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,16 +35,20 @@ func badgerOptions(dir string, log hclog.Logger) badger.Options {
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
 		WithNumCompactors(2).
-		WithNumLevelZeroTables(5).
+		WithNumLevelZeroTables(3). // so that merging them fits in saveFloor
 		WithNumLevelZeroTablesStall(8).
 		WithCompactL0OnClose(true) // or each short run would leave one more table
 }
 
-func openBadger(dir string, log hclog.Logger) (*badger.DB, error) {
+func openBadger(dir string, log hclog.Logger, m mode) (*badger.DB, error) {
 	if err := removeStillborn(dir); err != nil {
 		return nil, err
 	}
-	return badger.Open(badgerOptions(dir, log))
+	opts := badgerOptions(dir, log).WithReadOnly(m == modeReadOnly)
+	if m != modeNormal {
+		opts = opts.WithNumCompactors(0).WithCompactL0OnClose(false).WithNumLevelZeroTablesStall(math.MaxInt32)
+	}
+	return badger.Open(opts)
 }
 
 // removeStillborn removes the log files that a killed process created and never sized.

@@ -14,7 +14,7 @@ import (
 
 // inlineKeys and inlineBytes bound the bulk that a transaction takes on itself.
 const (
-	inlineKeys  = 4000
+	inlineKeys  = 1000
 	inlineBytes = 1 << 20
 )
 
@@ -41,7 +41,7 @@ func (tx *Tx) stage(writes []write, size int64, prefixes []key) error {
 	if !tx.writable {
 		return badger.ErrReadOnlyTxn
 	}
-	if err := s.checkSpace(size, saveFloor); err != nil {
+	if err := s.CheckSpace(size); err != nil {
 		return err
 	}
 	// The counters go first, so that no later run can draw these prefixes again.
@@ -50,7 +50,7 @@ func (tx *Tx) stage(writes []write, size int64, prefixes []key) error {
 		marks = append(marks, write{garbageKey(prefix), seal(garbageKey(prefix), nil)})
 	}
 	tx.littered = true
-	if err := s.commitInSteps(append(marks, writes...), saveFloor); err != nil {
+	if err := s.commitInSteps(append(marks, writes...), false); err != nil {
 		return err
 	}
 	// Move to a snapshot that has the staged keys.
@@ -70,9 +70,9 @@ func (tx *Tx) stage(writes []write, size int64, prefixes []key) error {
 }
 
 // commitInSteps commits writes in order, in as many transactions as they need.
-func (s *Store) commitInSteps(writes []write, floor int64) error {
+func (s *Store) commitInSteps(writes []write, frees bool) error {
 	for len(writes) > 0 {
-		n, err := s.commitSome(writes, floor)
+		n, err := s.commitSome(writes, frees)
 		if err != nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func (s *Store) commitInSteps(writes []write, floor int64) error {
 	return nil
 }
 
-func (s *Store) commitSome(writes []write, floor int64) (n int, err error) {
+func (s *Store) commitSome(writes []write, frees bool) (n int, err error) {
 	txn := s.db.NewTransaction(true)
 	defer txn.Discard()
 	var size int64
@@ -91,9 +91,9 @@ func (s *Store) commitSome(writes []write, floor int64) (n int, err error) {
 		} else if err != nil {
 			return 0, err
 		}
-		size += int64(len(writes[n].value))
+		size += writes[n].size()
 	}
-	if err := s.checkSpace(size, floor); err != nil {
+	if err := s.admit(size, frees); err != nil {
 		return 0, err
 	}
 	return n, txn.Commit()
@@ -153,7 +153,7 @@ func (s *Store) sweep() error {
 		if err != nil {
 			return err
 		}
-		if err := s.commitInSteps(append(deletes, write{key: garbageKey(prefix)}), freeFloor); err != nil {
+		if err := s.commitInSteps(append(deletes, write{key: garbageKey(prefix)}), true); err != nil {
 			return err
 		}
 	}

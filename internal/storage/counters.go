@@ -78,8 +78,10 @@ func (tx *Tx) saveCounters() error {
 	return tx.put(key{kindMeta}, tx.store.counters())
 }
 
-func (s *Store) counters() fields {
-	return fields{}.number(s.counter + lease).number(int64(s.clock.pass(0)))
+func (s *Store) counters() fields { return encodeCounters(s.counter+lease, s.clock.pass(0)) }
+
+func encodeCounters(ceiling int64, clock contract.Time) fields {
+	return fields{}.number(ceiling).number(int64(clock))
 }
 
 func (s *Store) loadCounters(tx *Tx) error {

@@ -17,7 +17,10 @@ const Schema = 11
 const (
 	schemaFile  = "schema"
 	lockFile    = "store.lock"
+	reserveFile = "store.reserve"
 	storeFolder = "store"
+	draftFolder = "store.tmp" // a store that a vacuum or a restore is writing
+	nextFolder  = "store.new" // one that it has finished
 	// IndexFolder is for what can be derived from the store again. Vacuum removes it.
 	IndexFolder = "search"
 )
@@ -45,12 +48,17 @@ func checkSchema(dir string) (stated bool, err error) {
 // prepare readies a locked data folder for Badger.
 func prepare(dir string) error {
 	stated, err := checkSchema(dir)
-	if err != nil || stated {
+	if err != nil {
 		return err
 	}
-	if err := os.Chmod(dir, 0o700); err != nil {
-		return fmt.Errorf("making the data folder private: %w", err)
+	if !stated {
+		if err := os.Chmod(dir, 0o700); err != nil {
+			return fmt.Errorf("making the data folder private: %w", err)
+		}
+		// A crash here leaves the file empty, which reads as absent.
+		if err := os.WriteFile(filepath.Join(dir, schemaFile), fmt.Appendln(nil, Schema), 0o600); err != nil {
+			return err
+		}
 	}
-	// A crash here leaves the file empty, which reads as absent.
-	return os.WriteFile(filepath.Join(dir, schemaFile), fmt.Appendln(nil, Schema), 0o600)
+	return finishSwap(dir)
 }

@@ -17,6 +17,8 @@ type group struct {
 func groupKey(number int64) key       { return key{kindGroup}.number(number) }
 func pathKey(path contract.Group) key { return key{kindPath}.hash(string(path)) }
 
+func (g group) encode() fields { return fields{}.text(string(g.path)).number(g.version) }
+
 func (g *group) decode(payload []byte) error {
 	r := fieldReader{rest: payload}
 	g.path, g.version = contract.Group(r.text()), r.number()
@@ -42,7 +44,7 @@ func (tx *Tx) group(number int64) (group, error) {
 
 func (tx *Tx) putGroup(number int64, path contract.Group, version int64) error {
 	delete(tx.groups, number)
-	if err := tx.put(groupKey(number), fields{}.text(string(path)).number(version)); err != nil {
+	if err := tx.put(groupKey(number), group{path: path, version: version}.encode()); err != nil {
 		return err
 	}
 	return tx.put(pathKey(path), fields{}.number(number))

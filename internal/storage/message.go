@@ -2,6 +2,7 @@ package storage
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/berth/berth/pkg/contract"
@@ -12,6 +13,7 @@ import (
 // together without decoding, and a field added to the protocol needs no change here.
 type record struct {
 	id, role, createdAt, content, others []byte
+	isStandIn                            bool
 }
 
 // others hides the four fields from JSON.
@@ -23,9 +25,16 @@ type others struct {
 	Content   struct{} `json:"content,omitzero"`
 }
 
+// recordOverhead is about what a record takes besides its large fields.
+const recordOverhead = 192
+
+// sizeOf estimates the size of m's record.
+func sizeOf(m *contract.Message) int {
+	return recordOverhead + len(m.Content) + len(m.Thinking) + len(m.ToolArgs) + len(m.ToolResult) + len(m.ProviderState)
+}
+
 func encodeMessage(m *contract.Message) ([]byte, error) {
-	size := 256 + len(m.Content) + len(m.Thinking) + len(m.ToolArgs) + len(m.ToolResult)
-	payload := make(fields, 0, size).text(m.ID).text(string(m.Role)).text(m.CreatedAt).text(m.Content)
+	payload := make(fields, 0, sizeOf(m)).text(m.ID).text(string(m.Role)).text(m.CreatedAt).text(m.Content)
 	payload, err := appendJSON(payload, others{Message: m})
 	if err != nil {
 		return nil, contract.CodeInvalidParams.Errorf("message %.80q cannot be stored: %v", m.ID, err)
@@ -41,6 +50,11 @@ func parseRecord(payload []byte) (record, error) {
 		return record{}, ErrDamaged
 	}
 	return rec, nil
+}
+
+func (r record) encode() []byte {
+	payload := make(fields, 0, recordOverhead+len(r.content)+len(r.others))
+	return append(payload.text(string(r.id)).text(string(r.role)).text(string(r.createdAt)).text(string(r.content)), r.others...)
 }
 
 func (r record) message() (m contract.Message, err error) {
@@ -59,6 +73,7 @@ func standIn(gen int64, index int) record {
 		Message: "This message is damaged on disk, and cannot be read. Run berth doctor, or restore a backup.",
 	})
 	return record{
+		isStandIn: true,
 		id:        fmt.Appendf(nil, "damaged-%d-%d", gen, index),
 		role:      []byte(contract.RoleAssistant),
 		createdAt: []byte(contract.Time(0).String()),
@@ -90,20 +105,22 @@ func (tx *Tx) eachRecord(gen int64, from, to int, fn func(index int, r record) e
 		}
 		return err
 	}
-	if from >= to {
-		return nil
+	var err error
+	if to == from+1 { // a lookup is several times cheaper than a scan
+		_, err = tx.get(messageKey(gen, from), func(payload []byte) error { return visit(from, payload) })
+	} else if to > from {
+		err = tx.scan(messagesKey(gen), messageKey(gen, from), func(e entry) error {
+			if next >= to {
+				return errStop
+			}
+			index := int(e.key().last())
+			if index < next || index >= to {
+				return nil
+			}
+			return e.read(func(payload []byte) error { return visit(index, payload) })
+		})
 	}
-	err := tx.scan(messagesKey(gen), messageKey(gen, from), func(e entry) error {
-		if next >= to {
-			return errStop
-		}
-		index := int(e.key().last())
-		if index < next || index >= to {
-			return nil
-		}
-		return e.read(func(payload []byte) error { return visit(index, payload) })
-	})
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrDamaged) {
 		return err
 	}
 	return skipTo(to)

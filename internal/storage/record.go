@@ -11,7 +11,7 @@ import (
 )
 
 // ErrDamaged means that a record is not as it was written.
-var ErrDamaged = errors.New("the record is damaged; run berth doctor")
+var ErrDamaged = errors.New("the store is damaged; run berth doctor")
 
 // A value is a checksum of its key and of all that follows, a form, and a payload.
 const (

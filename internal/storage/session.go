@@ -169,8 +169,8 @@ func (tx *Tx) CreateSession(s contract.Session, messages ...contract.Message) (c
 }
 
 // UpdateSession stores what change does to a summary, with a new version. UpdatedAt moves
-// only if change moves it, and the id and the count cannot be changed. If nothing
-// changed, nothing is written.
+// only if change moves it, and the id, CreatedAt and the count cannot be changed. If
+// nothing changed, nothing is written.
 func (tx *Tx) UpdateSession(id string, change func(*contract.Session)) (contract.Session, error) {
 	old, err := tx.head(id)
 	if err != nil {
@@ -178,7 +178,7 @@ func (tx *Tx) UpdateSession(id string, change func(*contract.Session)) (contract
 	}
 	h := old
 	change(&h.Session)
-	h.ID, h.MessageCount, h.Version, h.Status = old.ID, old.MessageCount, old.Version, old.Status
+	h.ID, h.CreatedAt, h.MessageCount, h.Version, h.Status = old.ID, old.CreatedAt, old.MessageCount, old.Version, old.Status
 	if h == old {
 		return h.Session, nil
 	}

@@ -1,22 +1,98 @@
 package storage
 
-import "github.com/berth/berth/pkg/contract"
+import (
+	"os"
+	"path/filepath"
 
-// Badger writes through mapped files, where a full disk is a fatal signal and not an
-// error. So the store stops writing while there is still room.
-const (
-	// saveFloor is the free space that a write must leave.
-	saveFloor = 64 << 20
-	// freeFloor is the same for a write that only removes things.
-	freeFloor = 24 << 20
+	"github.com/berth/berth/pkg/contract"
 )
 
-// checkSpace refuses a write of size bytes that would leave less than floor.
-func (s *Store) checkSpace(size, floor int64) error {
+// Badger writes through mapped files, where a full disk is a fatal signal and not an
+// error. So the store asks before it lets Badger write, and stops while there is room.
+const (
+	// saveFloor is the free space that saving must leave: enough to merge tables.
+	saveFloor = 64 << 20
+	// slack is enough for Badger to start its files.
+	slack = 1 << 20
+	// reserveSize is enough to turn a log into a table. It is set aside while the store is
+	// open, so that if others fill the disk, the next start can still recover.
+	reserveSize = memTableSize + 4*slack
+)
+
+// A mode is as much as the free space lets Badger do.
+type mode int
+
+const (
+	modeNone     mode = iota // it cannot even open
+	modeReadOnly             // it opens, because there is no log to recover
+	modeFrugal               // it can write a little, and merges no tables
+	modeNormal
+)
+
+func (s *Store) modeFor(free int64) mode {
+	if free >= saveFloor {
+		return modeNormal
+	}
+	logs := s.logSize()
+	if free >= logs+slack {
+		return modeFrugal
+	}
+	if _, err := os.Stat(filepath.Join(s.dir, storeFolder)); err == nil && logs == 0 {
+		return modeReadOnly
+	}
+	return modeNone
+}
+
+// logSize returns the size of Badger's write-ahead logs, which have yet to become tables.
+func (s *Store) logSize() (size int64) {
+	files, _ := os.ReadDir(filepath.Join(s.dir, storeFolder)) // no folder has no logs
+	for _, file := range files {
+		if info, err := file.Info(); err == nil && filepath.Ext(file.Name()) == ".mem" {
+			size += max(allocated(info), 1)
+		}
+	}
+	return size
+}
+
+// CheckSpace returns a DISK_FULL error if saving size bytes now would be refused.
+func (s *Store) CheckSpace(size int64) error {
 	// A value is written to a log, and later to a table.
-	if free, need := s.freeSpace(), floor+2*size; free < need {
-		return contract.CodeDiskFull.Errorf("not saved: the disk that holds %s is full; free %d MiB, and saving resumes",
-			s.dir, (need-free)>>20+1)
+	if lack := saveFloor + 2*size - s.freeSpace(); lack > 0 {
+		return s.errFull(lack)
 	}
 	return nil
+}
+
+// admit refuses a commit that there is no room for. One that frees is held to less.
+func (s *Store) admit(size int64, frees bool) error {
+	err := s.CheckSpace(size)
+	if err == nil || !frees {
+		return err
+	}
+	need := s.logSize() + slack + 2*size
+	if s.freeSpace() < need {
+		s.releaseReserve()
+	}
+	if s.freeSpace() < need {
+		return err
+	}
+	return nil
+}
+
+func (s *Store) errFull(lack int64) error {
+	return contract.CodeDiskFull.Errorf("not saved: the disk that holds %s is full; free %d MiB, and saving resumes",
+		s.dir, lack>>20+1)
+}
+
+func (s *Store) reservePath() string { return filepath.Join(s.dir, reserveFile) }
+
+func (s *Store) releaseReserve() { _ = os.Remove(s.reservePath()) }
+
+// reserved returns how much releasing the reserve would free.
+func (s *Store) reserved() int64 {
+	info, err := os.Stat(s.reservePath())
+	if err != nil {
+		return 0
+	}
+	return allocated(info)
 }

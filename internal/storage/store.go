@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -52,11 +53,26 @@ type Store struct {
 
 	handle sync.RWMutex // held for reading by every Tx
 	db     *badger.DB   // nil once closed
+	mode   mode
 }
 
 // Open opens the store in the data folder dir, and creates both if need be. It returns
 // [ErrLocked] if another process has it, and leaves a store of a newer schema untouched.
+// On a full disk it opens for reading, and saves again as soon as there is room.
 func Open(dir string, opts Options) (*Store, error) {
+	s, err := newStore(dir, opts)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.start(); err != nil {
+		_ = s.Close()
+		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
+	}
+	return s, nil
+}
+
+// newStore returns a store that has its folder, and is not open yet.
+func newStore(dir string, opts Options) (*Store, error) {
 	lock, err := claim(dir)
 	if err != nil {
 		return nil, err
@@ -71,22 +87,19 @@ func Open(dir string, opts Options) (*Store, error) {
 	if s.freeSpace == nil {
 		s.freeSpace = func() int64 { return freeSpace(dir) }
 	}
-	if err := s.start(); err != nil {
-		_ = s.Close()
-		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
-	}
 	return s, nil
 }
 
-func (s *Store) start() (err error) {
-	if s.db, err = openBadger(filepath.Join(s.dir, storeFolder), s.log); err != nil {
+func (s *Store) start() error {
+	s.releaseReserve()
+	if err := s.openBadger(s.modeFor(s.freeSpace())); err != nil {
 		return err
 	}
 	if err := s.View(s.loadCounters); err != nil {
 		return err
 	}
 	// The write reserves this run's versions, and finishes what the last run left.
-	err = s.Update(func(tx *Tx) error {
+	err := s.Update(func(tx *Tx) error {
 		tx.frees, tx.littered = true, true
 		return tx.saveCounters()
 	})
@@ -96,18 +109,71 @@ func (s *Store) start() (err error) {
 	return err
 }
 
+func (s *Store) openBadger(m mode) (err error) {
+	if m == modeNone {
+		return contract.CodeDiskFull.Errorf("the disk is full; nothing is lost, but free %d MiB and start again", s.logSize()>>20+2)
+	}
+	db, err := openBadger(filepath.Join(s.dir, storeFolder), s.log, m)
+	if err != nil {
+		return err
+	}
+	s.db, s.mode = db, m
+	if s.CheckSpace(reserveSize) == nil {
+		if err := reserve(s.reservePath(), reserveSize); err != nil {
+			s.log.Debug("could not set space aside", "error", err)
+		}
+	}
+	return nil
+}
+
+// resume opens Badger again if the disk now lets it do more. The caller is the writer.
+func (s *Store) resume() error {
+	if s.mode == modeNormal || s.db == nil {
+		return nil
+	}
+	m := s.modeFor(s.freeSpace())
+	if m <= s.mode {
+		return nil
+	}
+	s.handle.Lock()
+	defer s.handle.Unlock()
+	if err := s.closeBadger(); err != nil {
+		return err
+	}
+	return s.openBadger(m)
+}
+
+func (s *Store) closeBadger() error {
+	db := s.db
+	if s.db = nil; db == nil {
+		return nil
+	}
+	s.releaseReserve()
+	if s.mode == modeNormal && s.CheckSpace(maxPayload) == nil {
+		_ = db.RunValueLogGC(0.5) // an error is how it says that there was nothing to collect
+	}
+	return db.Close()
+}
+
 // Close waits for running transactions, and releases the folder. It may be called again.
+//
+// If the disk is too full for Badger to close, Close leaves the store as a crash would,
+// which loses nothing, and the folder stays locked until the process ends.
 func (s *Store) Close() error {
 	s.writer.Lock()
 	defer s.writer.Unlock()
 	s.handle.Lock()
 	defer s.handle.Unlock()
-	var err error
-	if s.db != nil {
-		err = s.db.Close()
-		s.db = nil
+	if s.db != nil && s.modeFor(freeSpace(s.dir)+s.reserved()) < s.mode {
+		s.log.Warn("the disk is full; the next start will finish closing the store")
+		// The lock lives as long as Badger's goroutines do, and not until it is next collected.
+		runtime.AddCleanup(s.db, func(*flock.Flock) {}, s.lock)
+		s.db, s.lock = nil, nil
 	}
-	return errors.Join(err, s.lock.Unlock())
+	if s.lock == nil {
+		return nil
+	}
+	return errors.Join(s.closeBadger(), s.lock.Unlock())
 }
 
 // Dir returns the data folder.

@@ -1,9 +1,9 @@
 package storage
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
-	"slices"
 
 	"github.com/berth/berth/pkg/contract"
 )
@@ -105,16 +105,18 @@ func (t SessionTable[T]) All(tx *Tx) (rows []Row[T], err error) {
 	return rows, err
 }
 
+// tableOf returns the name of the table in a record's key.
+func tableOf(k key) []byte {
+	name, _, _ := bytes.Cut(k[1:], []byte{0})
+	return name
+}
+
 // dropRows removes a session's records from every table.
 func (tx *Tx) dropRows(number int64) error {
 	for from := (key{kindRow}); ; {
 		var table key
 		err := tx.scan(key{kindRow}, from, func(e entry) error {
-			end := slices.Index(e.key(), 0)
-			if end < 0 {
-				return ErrDamaged
-			}
-			table = slices.Clone(e.key()[:end])
+			table = key{kindRow}.bytes(tableOf(e.key())...)
 			return errStop
 		})
 		if err != nil || table == nil {

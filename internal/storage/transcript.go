@@ -109,7 +109,7 @@ func (tx *Tx) putMessage(gen int64, index int, m *contract.Message) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(tx.add(rec), tx.add(id), tx.journal(gen, index, index+1))
+	return errors.Join(tx.add(rec), tx.add(id), tx.journal(gen, index, *m))
 }
 
 // Replace makes messages, of any size, a session's whole transcript, and moves its
@@ -201,7 +201,7 @@ func (tx *Tx) newTranscript(h *head, messages []contract.Message) (err error) {
 		return err
 	}
 	h.MessageCount = len(messages)
-	return errors.Join(tx.put(ownerKey(h.gen), []byte(h.ID)), tx.journal(h.gen, 0, len(messages)))
+	return errors.Join(tx.put(ownerKey(h.gen), []byte(h.ID)), tx.journal(h.gen, 0, messages...))
 }
 
 func (tx *Tx) dropTranscript(h *head) error {

@@ -23,6 +23,7 @@ type Tx struct {
 	size      int64 // of writes, in bytes
 	inline    int   // bytes of transcripts among writes
 	ceiling   int64 // what saveCounters reserved
+	saves     bool  // some write is not a deletion
 	frees     bool  // the write's purpose is to remove things
 	littered  bool  // garbage may have been marked
 	journaled bool
@@ -33,6 +34,9 @@ type write struct {
 	key   key
 	value []byte
 }
+
+// size returns about how much of Badger's log w takes.
+func (w write) size() int64 { return int64(len(w.key) + len(w.value) + 24) }
 
 func (w write) apply(txn *badger.Txn) error {
 	if w.value == nil {
@@ -59,6 +63,9 @@ func (s *Store) View(fn func(*Tx) error) error {
 func (s *Store) Update(fn func(*Tx) error) error {
 	s.writer.Lock()
 	defer s.writer.Unlock()
+	if err := s.resume(); err != nil {
+		return err
+	}
 	s.handle.RLock()
 	defer s.handle.RUnlock()
 	if s.db == nil {
@@ -88,11 +95,7 @@ func (tx *Tx) commit() error {
 	if len(tx.writes) == 0 {
 		return nil
 	}
-	floor := int64(saveFloor)
-	if tx.frees || tx.size == 0 {
-		floor = freeFloor
-	}
-	if err := tx.store.checkSpace(tx.size, floor); err != nil {
+	if err := tx.store.admit(tx.size, tx.frees || !tx.saves); err != nil {
 		return err
 	}
 	if err := tx.saveCounters(); err != nil {
@@ -140,6 +143,9 @@ func (tx *Tx) put(k key, payload []byte) error {
 func (tx *Tx) delete(k key) error { return tx.add(write{key: k}) }
 
 func (tx *Tx) add(w write) error {
+	if tx.writable && tx.store.mode == modeReadOnly {
+		return tx.store.errFull(saveFloor)
+	}
 	err := w.apply(tx.txn)
 	if errors.Is(err, badger.ErrTxnTooBig) {
 		return contract.CodeTooLarge.Errorf("not saved: the change has too many parts for one write; make it in steps")
@@ -147,7 +153,8 @@ func (tx *Tx) add(w write) error {
 		return err
 	}
 	tx.writes = append(tx.writes, w)
-	tx.size += int64(len(w.value))
+	tx.size += w.size()
+	tx.saves = tx.saves || w.value != nil
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"io/fs"
 	"math"
 
 	"golang.org/x/sys/windows"
@@ -15,3 +16,8 @@ func freeSpace(dir string) int64 {
 	}
 	return int64(free)
 }
+
+func allocated(info fs.FileInfo) int64 { return info.Size() }
+
+// syncFolder does nothing: Windows has no such call.
+func syncFolder(string) error { return nil }

@@ -1,0 +1,119 @@
+package storage
+
+import (
+	"bufio"
+	"compress/gzip"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A backup is gzip around this line and then records: the lengths of a key and a value,
+// as two big-endian uint32, and their bytes. gzip's trailer tells a file that is cut short.
+const backupHeader = "berth backup, schema %d\n"
+
+// ErrNotEmpty means that a restore was refused because the data folder has a store.
+var ErrNotEmpty = errors.New("the data folder already has a store; restore into an empty folder")
+
+// Backup writes one snapshot of the store to w, while the store stays in use. It holds
+// neither deleted text nor anything outside the store, such as keys.
+func (s *Store) Backup(ctx context.Context, w io.Writer, progress Progress) (Copied, error) {
+	zw, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
+	out := bufio.NewWriterSize(zw, 64<<10)
+	fmt.Fprintf(out, backupHeader, Schema)
+	copied, err := Read(s, func(tx *Tx) (Copied, error) {
+		return tx.copyLive(ctx, progress, func(w write) error {
+			lengths := binary.BigEndian.AppendUint32(out.AvailableBuffer(), uint32(len(w.key)))
+			_, _ = out.Write(binary.BigEndian.AppendUint32(lengths, uint32(len(w.value))))
+			_, _ = out.Write(w.key)
+			_, err := out.Write(w.value) // a bufio.Writer repeats its first error
+			return err
+		})
+	})
+	if err == nil {
+		err = out.Flush()
+	}
+	if err != nil {
+		return copied, err // without its trailer, what was written cannot pass for a backup
+	}
+	return copied, zw.Close()
+}
+
+// Restore makes the backup in r the store of the data folder dir, all or nothing. It
+// returns [ErrNotEmpty] if dir has a store, and [ErrLocked] if one is open there.
+func Restore(ctx context.Context, dir string, r io.Reader, opts Options) error {
+	in, err := openBackup(r)
+	if err != nil {
+		return err
+	}
+	s, err := newStore(dir, opts)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if _, err := os.Stat(filepath.Join(dir, storeFolder)); !errors.Is(err, fs.ErrNotExist) {
+		return ErrNotEmpty
+	}
+	err = s.buildNext(func(sink func(write) error) error { return readBackup(ctx, in, sink) })
+	if err != nil {
+		return err
+	}
+	return finishSwap(dir)
+}
+
+func openBackup(r io.Reader) (*bufio.Reader, error) {
+	var in *bufio.Reader
+	var schema int
+	zr, err := gzip.NewReader(r)
+	if err == nil {
+		in = bufio.NewReaderSize(zr, 64<<10)
+		line, _ := in.ReadSlice('\n') // a fault shows as a line that does not scan
+		_, err = fmt.Sscanf(string(line), backupHeader, &schema)
+	}
+	if err != nil || schema < Schema {
+		return nil, errors.New("the file is not a Berth backup; give one that berth backup wrote, as it wrote it")
+	}
+	if schema > Schema {
+		return nil, fmt.Errorf("the backup has schema %d, and this berth reads only %d; upgrade berth", schema, Schema)
+	}
+	return in, nil
+}
+
+func readBackup(ctx context.Context, in io.Reader, sink func(write) error) error {
+	for ctx.Err() == nil {
+		w, err := readRecord(in)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("the backup is damaged or cut short, and nothing was restored: %w", err)
+		}
+		if err := sink(w); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func readRecord(in io.Reader) (write, error) {
+	const maxKey = 4 << 10
+	var lengths [8]byte
+	if _, err := io.ReadFull(in, lengths[:]); err != nil {
+		return write{}, err
+	}
+	keySize, valueSize := binary.BigEndian.Uint32(lengths[:]), binary.BigEndian.Uint32(lengths[4:])
+	if keySize == 0 || keySize > maxKey || valueSize < headerSize || valueSize > headerSize+maxPayload {
+		return write{}, errors.New("a record has an impossible length")
+	}
+	data := make([]byte, keySize+valueSize)
+	if _, err := io.ReadFull(in, data); errors.Is(err, io.EOF) {
+		return write{}, io.ErrUnexpectedEOF
+	} else if err != nil {
+		return write{}, err
+	}
+	return write{data[:keySize:keySize], data[keySize:]}, nil
+}
