@@ -1,0 +1,151 @@
+package ui
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
+)
+
+// How many lines a card shows until it is expanded.
+const (
+	foldedDiff   = 14
+	foldedOutput = 6
+	foldedShell  = 20  // of the user's own command
+	liveOutput   = 200 // of a running call, even if it is expanded
+)
+
+// drawCard draws a tool call: one line, then its diff or the end of its output.
+func (m *Model) drawCard(b *block, width int) {
+	t, message, card := m.theme, b.message, b.message.Card()
+	head, clipped := m.drawCardHead(message, card, width)
+	b.add(head)
+
+	var body []paint.Line
+	if b.expanded && clipped {
+		body = t.Code.Break(card.Subject, width-4)
+	}
+	diffLimit, limit := foldedDiff, 0
+	switch {
+	case b.expanded && card.Status == contract.MessageRunning:
+		limit = liveOutput
+	case b.expanded:
+		diffLimit, limit = everything, everything
+	case message.AgentName == contract.ShellAgent:
+		limit = foldedShell
+	case card.Tool == contract.ToolBash || card.Status != contract.MessageComplete:
+		limit = foldedOutput
+	}
+	if review := card.Review; review != nil && (review.State == "active" || b.expanded) {
+		body = append(body, m.drawDiff(review.Path, &review.Diff, width-4, diffLimit)...)
+		if hidden := diffLines(&review.Diff) - diffLimit; hidden > 0 {
+			body = append(body, m.drawMore(message, hidden))
+		}
+	}
+	body = append(body, m.drawOutput(message, card.Output, width-4, limit)...)
+	b.add(paint.Hang(t.Rule.Text("  │ "), t.Rule.Text("  │ "), body)...)
+}
+
+// drawCardHead also reports whether the subject had to be shortened.
+func (m *Model) drawCardHead(message *contract.Message, card contract.Card, width int) (head paint.Line, clipped bool) {
+	t := m.theme
+	mark, outcome := t.Good.Text("✓ "), t.Muted
+	switch card.Status {
+	case contract.MessageComplete:
+	case contract.MessageRunning:
+		mark = t.Accent.Text("◌ ")
+	case contract.MessageError:
+		mark, outcome = t.Bad.Text("✗ "), t.Bad
+	default:
+		mark, outcome = t.Warn.Text("■ "), t.Warn
+	}
+	name := card.Tool + " "
+	if message.AgentName == contract.ShellAgent {
+		name = "! "
+	}
+	head = paint.Line{mark, t.Bold.Text(name), t.Plain.Text(excerpt(card.Subject))}
+	end := outcome.Line("  " + card.Summary)
+	if card.CanUndo {
+		end = append(end, paint.Gap(2), t.Accent.Text("undo").OnClick(func() { m.win.Undo(card.Review.SnapshotID) }))
+	}
+	clipped = head.Width()+end.Width() > width || excerpt(card.Subject) != card.Subject
+	return paint.Join(head.Clip(width-end.Width()), end).OnClick(func() { m.toggle(message) }), clipped
+}
+
+// drawOutput draws the last lines of a call's output, and looks at no more than can fill them.
+func (m *Model) drawOutput(message *contract.Message, output string, width, limit int) []paint.Line {
+	if output = strings.TrimRight(output, "\r\n"); output == "" || limit == 0 {
+		return nil
+	}
+	shown := output
+	if limit != everything {
+		shown = lastBytes(output, (limit+1)*max(width, 1)*4)
+	}
+	lines := m.theme.Muted.Break(shown, width)
+	if len(lines) <= limit && len(shown) == len(output) {
+		return lines
+	}
+	earlier := m.theme.Muted.With(m.theme.Italic).Line("… earlier output").OnClick(func() { m.toggle(message) })
+	return append([]paint.Line{earlier}, lines[max(len(lines)-limit, 0):]...)
+}
+
+func diffLines(diff *contract.Diff) (n int) {
+	for _, hunk := range diff.Hunks {
+		n += len(hunk.Lines)
+	}
+	return n
+}
+
+// drawDiff draws up to limit lines of a change, numbered and highlighted. Long ones wrap.
+func (m *Model) drawDiff(path string, diff *contract.Diff, width, limit int) (lines []paint.Line) {
+	switch t := m.theme; {
+	case diff.Binary:
+		return t.Muted.Wrap("A binary file.", width)
+	case diff.Truncated:
+		return t.Muted.Wrap("The change is too large to show as a diff.", width)
+	}
+	for i, hunk := range diff.Hunks {
+		if limit <= 0 {
+			break
+		}
+		if i > 0 {
+			lines = append(lines, m.theme.Muted.Line("   ⋮"))
+		}
+		hunk.Lines = hunk.Lines[:min(len(hunk.Lines), limit)]
+		limit -= len(hunk.Lines)
+		lines = append(lines, m.drawHunk(strings.TrimPrefix(filepath.Ext(path), "."), hunk, width)...)
+	}
+	return lines
+}
+
+func (m *Model) drawHunk(language string, hunk contract.Hunk, width int) (lines []paint.Line) {
+	t := m.theme
+	var before, after int
+	_, added, _ := strings.Cut(hunk.Header, "+")
+	_, _ = fmt.Sscanf(hunk.Header, "@@ -%d", &before) // without a header, lines count from 0
+	_, _ = fmt.Sscanf(added, "%d", &after)
+	digits := max(len(fmt.Sprint(max(before, after)+len(hunk.Lines))), 3)
+
+	texts := make([]string, len(hunk.Lines))
+	for i, line := range hunk.Lines {
+		texts[i] = strings.ReplaceAll(line.Text, "\n", "␊")
+	}
+	for i, code := range m.markdown.Highlight(language, strings.Join(texts, "\n"))[:len(texts)] {
+		number, sign, under := after, paint.Gap(2), t.Plain
+		switch hunk.Lines[i].Type {
+		case "add":
+			sign, under, after = t.Good.Text("+ "), t.Added, after+1
+		case "del":
+			number, sign, under, before = before, t.Bad.Text("- "), t.Removed, before+1
+		default:
+			before, after = before+1, after+1
+		}
+		rows := paint.Hang(sign, sign, code.Break(width-digits-3))
+		for _, row := range paint.Hang(t.Muted.Text(fmt.Sprintf("%*d ", digits, number)), paint.Gap(digits+1), rows) {
+			lines = append(lines, row.Fit(width).On(under))
+		}
+	}
+	return lines
+}

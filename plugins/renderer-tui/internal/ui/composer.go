@@ -1,0 +1,235 @@
+package ui
+
+import (
+	"fmt"
+	"image"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/plugins/renderer-tui/internal/editor"
+	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
+)
+
+// A composer is the editor's copy of the frame's draft.
+type composer struct {
+	editor.Editor
+	offer     int    // the highlighted completion
+	dismissed string // the text for which no completions are wanted
+
+	box    image.Rectangle
+	origin image.Point // where the text starts
+}
+
+// edit runs a change to the editor, and tells the window.
+func (m *Model) edit(change func()) {
+	before := m.composer.Text()
+	if change(); m.composer.Text() != before {
+		m.composer.offer, m.composer.dismissed = 0, ""
+		m.win.EditDraft(before, m.composer.Text())
+	}
+}
+
+func (m *Model) composerKey(name string, key tea.KeyPressMsg) {
+	if m.completionKey(name) {
+		return
+	}
+	empty, files := m.composer.Text() == "", len(m.frame.Composer.Attachments)
+	switch {
+	case name == "enter", name == "ctrl+enter":
+		m.send()
+	case name == "shift+enter", name == "alt+enter", name == "ctrl+j":
+		m.edit(func() { m.composer.Insert("\n") })
+	case name == "esc":
+		m.escape()
+	case name == "tab", name == "shift+tab":
+		m.cycleFocus(name == "tab")
+	case m.scrollKey(name):
+	case name == "backspace" && empty && files > 0:
+		m.win.Detach(files - 1)
+	case name == "up" && empty && len(m.frame.Transcript.Queue) > 0:
+		m.pickQueued()
+	case name == "up" && m.recall(-1), name == "down" && m.recall(1):
+	default:
+		m.edit(func() { m.composer.Key(key) })
+	}
+}
+
+func (m *Model) send() {
+	if c := m.frame.Composer; c.Text == "" && len(c.Attachments) == 0 && m.frame.Toolbar.NeedsProvider {
+		m.pickProvider()
+		return
+	}
+	m.focus, m.log.following = inComposer, true
+	m.perform(m.win.Send())
+}
+
+func (m *Model) escape() {
+	if m.frame.Transcript.Running {
+		m.win.Stop()
+		return
+	}
+	m.win.Dismiss()
+	m.clearSearch()
+}
+
+// recall steps through this task's prompts, from an empty composer or one that holds one of them.
+func (m *Model) recall(step int) bool {
+	var prompts []string
+	for _, message := range m.frame.Transcript.Messages {
+		if message.Role == contract.RoleUser && !message.Cut && message.Content != "" {
+			prompts = append(slices.DeleteFunc(prompts, func(p string) bool { return p == message.Content }), message.Content)
+		}
+	}
+	prompts = append(prompts, "")
+	at := slices.Index(prompts, m.composer.Text())
+	if at < 0 || at+step < 0 || at+step >= len(prompts) || !m.composer.AtEnd() {
+		return false
+	}
+	m.edit(func() { m.composer.Reset(prompts[at+step]) })
+	m.composer.dismissed = m.composer.Text()
+	return true
+}
+
+func (m *Model) completions() []contract.Completion {
+	if c := &m.composer; m.focus != inComposer || !c.AtEnd() || c.Text() == c.dismissed {
+		return nil
+	}
+	return m.frame.Composer.Completions
+}
+
+// completionKey handles the keys of the completion list, while there is one.
+func (m *Model) completionKey(name string) bool {
+	c, offers := &m.composer, m.completions()
+	if len(offers) == 0 {
+		return false
+	}
+	switch offer := offers[min(c.offer, len(offers)-1)]; {
+	case name == "up":
+		c.offer = (c.offer + len(offers) - 1) % len(offers)
+	case name == "down":
+		c.offer = (c.offer + 1) % len(offers)
+	case name == "esc":
+		c.dismissed = c.Text()
+	case name == "tab", name == "enter" && offer.Text != c.Text():
+		m.complete(offer)
+	default:
+		return false
+	}
+	return true
+}
+
+func (m *Model) complete(offer contract.Completion) {
+	m.edit(func() { m.composer.SetText(offer.Text) })
+}
+
+func (m *Model) drawCompletions(width, height int) []paint.Line {
+	var choices []choice
+	for _, offer := range m.completions() {
+		choices = append(choices, choice{label: offer.Label, detail: offer.Detail, do: func() { m.complete(offer) }})
+	}
+	at, height := min(m.composer.offer, len(choices)-1), min(height, 8)
+	return m.drawChoices(choices, at, scrolled(0, at, len(choices), height), width, height)
+}
+
+// drawComposer returns the box, and the cursor's place in the text.
+func (m *Model) drawComposer(width, rows int) ([]paint.Line, image.Point) {
+	t, c := m.theme, &m.composer
+	var lines []paint.Line
+	if files := m.drawAttachments(m.frame.Composer.Attachments, m.win.Detach); files != nil {
+		lines = files.Wrap(width - 4)
+	}
+	c.origin = image.Pt(4, 1+len(lines))
+
+	edge, prompt := t.Rule, t.Muted
+	if m.focus == inComposer {
+		edge, prompt = t.Muted, t.Accent
+	}
+	text, cursor := c.View(t.Plain, width-6, rows)
+	if c.Text() == "" {
+		text[0] = t.Muted.Line(m.placeholder())
+	}
+	var title, corner paint.Line
+	if strings.HasPrefix(c.Text(), "!") && len(m.frame.Composer.Attachments) == 0 {
+		edge, title = t.Warn, t.Warn.Line("Shell command")
+	}
+	if n := strings.Count(c.Text(), "\n") + 1; n > len(text) {
+		corner = t.Muted.Line(count(n, "line"))
+	}
+	lines = append(lines, paint.Hang(prompt.Text("❯ "), paint.Gap(2), text)...)
+	return paint.Box(edge, title, corner, lines, width), cursor
+}
+
+func (m *Model) placeholder() string {
+	if m.frame.Transcript.Running {
+		return "Type a prompt to queue it…"
+	}
+	return "Type a prompt, / for commands, @ for files, ! for the shell…"
+}
+
+// drawAttachments lists files, each with a button to remove it unless detach is nil.
+func (m *Model) drawAttachments(files []contract.Attachment, detach func(index int)) (line paint.Line) {
+	for i, file := range files {
+		style := m.theme.Code
+		if file.Ref == "" {
+			style = m.theme.Muted
+		}
+		if line = append(line, style.Text("▤ "+file.Name)); detach != nil {
+			line = append(line, m.theme.Muted.Text(" ×").OnClick(func() { detach(i) }))
+		}
+		line = append(line, paint.Gap(2))
+	}
+	return line
+}
+
+func (m *Model) drawToolbar(width int) paint.Line {
+	t, bar := m.theme, m.frame.Toolbar
+	model, mode, permissions := t.Accent, t.Plain, t.Plain
+	if bar.NeedsProvider {
+		model = t.Warn
+	}
+	if bar.Mode != contract.ModeAgent {
+		mode = t.Warn
+	}
+	if bar.PermissionMode == contract.PermissionAuto {
+		permissions = t.Bad
+	}
+	dot := t.Muted.Text(" · ")
+	choices := paint.Line{
+		dot, mode.Text(string(bar.Mode)).OnClick(m.pickMode),
+		dot, permissions.Text(string(bar.PermissionMode)).OnClick(m.pickPermissions),
+		dot, t.Plain.Text("thinking " + string(bar.ThinkingLevel)).OnClick(m.pickThinking),
+	}
+	button := t.Muted.Line("Enter Send").OnClick(m.send)
+	if m.frame.Transcript.Running {
+		button = t.Warn.Line("Esc Stop").OnClick(m.win.Stop)
+	}
+	name := model.Line(bar.Model).OnClick(m.pickModel)
+	right := paint.Join(m.drawContext(width-name.Width()-choices.Width() > 34), button)
+	name = name.Clip(max(width-right.Width()-choices.Width()-1, 16))
+	return paint.Spread(paint.Join(name, choices), right, width)
+}
+
+func (m *Model) drawContext(roomy bool) paint.Line {
+	bar, style := m.frame.Toolbar, m.theme.Muted
+	if bar.ContextUsed <= 0 || bar.ContextWindow <= 0 {
+		return nil
+	}
+	percent := (100*bar.ContextUsed + bar.ContextWindow - 1) / bar.ContextWindow
+	if percent >= 75 {
+		style = m.theme.Warn
+	}
+	if !roomy {
+		return style.Line(fmt.Sprintf("%d%%  ", percent))
+	}
+	return style.Line(fmt.Sprintf("%d%% of %dk context  ", percent, bar.ContextWindow/1000))
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,204 @@
+package ui
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+const quitHint = "Press Ctrl+C again to quit."
+
+// A choice is something that the user can do. One list of them makes a part's key
+// bindings, its hints and its menu.
+type choice struct {
+	key           string // as Bubble Tea names it
+	label, detail string
+	current       bool
+	do            func()
+}
+
+// press runs the choice that a key is bound to, and reports whether there is one.
+func press(choices []choice, key string) bool {
+	i := slices.IndexFunc(choices, func(c choice) bool { return c.key == key })
+	if i >= 0 {
+		choices[i].do()
+	}
+	return i >= 0
+}
+
+// shortcuts work wherever the keyboard is, unless a dialog is open. None is a plain
+// letter or Enter, so no typing can set one off.
+func (m *Model) shortcuts() []choice {
+	return []choice{
+		{key: "ctrl+p", label: "Command palette", do: m.openPalette},
+		{key: "ctrl+f", label: "Search titles and messages", do: m.startSearch},
+		{key: "ctrl+l", label: "Choose the model", do: m.pickModel},
+		{key: "ctrl+t", label: "Mode, thinking and permissions", do: m.pickSetting},
+		{key: "ctrl+o", label: "Expand or fold thinking and tool output", do: m.toggleAll},
+		{key: "ctrl+s", label: "Show or hide the sidebar", do: m.toggleSidebar},
+		{key: "ctrl+y", label: "Allow the waiting call once", do: m.allowOnce},
+		{key: "ctrl+x", label: "Deny the waiting call or plan", do: m.refuse},
+		{key: "ctrl+g", label: "Go to the waiting call or plan", do: m.review},
+		{key: "ctrl+r", label: "Retry, or resume the queue", do: m.carryOn},
+		{key: "alt+up", label: "Previous task", do: func() { m.stepTask(-1) }},
+		{key: "alt+down", label: "Next task", do: func() { m.stepTask(1) }},
+		{key: "ctrl+end", label: "Go to the latest message", do: m.toLatest},
+		{key: "f1", label: "Help", do: m.openHelp},
+	}
+}
+
+func (m *Model) key(key tea.KeyPressMsg) {
+	name, asked := key.Keystroke(), m.flash == quitHint
+	if key.Text != "" {
+		name = key.Text
+	}
+	m.flash, m.pointer = "", pointer{}
+	switch {
+	case name == "ctrl+n":
+		m.newTask(m.frame.Group)
+	case name == "ctrl+q", name == "ctrl+c" && asked:
+		m.later(tea.Quit)
+	case name == "ctrl+z":
+		m.suspend()
+	case name == "ctrl+c":
+		m.interrupt()
+	case m.dialog != nil:
+		m.dialogKey(name, key)
+	case press(m.shortcuts(), name):
+	case m.focus == inComposer:
+		m.composerKey(name, key)
+	case m.focus == inRequest:
+		m.requestKey(name)
+	case name == "tab", name == "shift+tab":
+		m.cycleFocus(name == "tab")
+	case m.focus == inSearch:
+		m.searchKey(name, key)
+	case name == "?":
+		m.openHelp()
+	case m.focus == inSidebar:
+		m.sidebarKey(name)
+	default:
+		m.transcriptKey(name)
+	}
+}
+
+func (m *Model) paste(text string) {
+	m.flash = ""
+	switch {
+	case m.dialog != nil:
+		m.dialog.paste(text)
+	case m.focus == inSearch:
+		m.sidebar.filter.Insert(oneLine(text))
+		m.filterChanged()
+	default:
+		if m.focus = inComposer; !m.win.Paste(text) {
+			m.edit(func() { m.composer.Insert(text) })
+		}
+	}
+}
+
+func (m *Model) newTask(group contract.Group) {
+	m.closeDialog()
+	m.clearSearch()
+	m.win.NewTask(group)
+}
+
+// interrupt takes back the nearest thing, and quits only when asked twice.
+func (m *Model) interrupt() {
+	switch {
+	case m.dialog != nil:
+		m.closeDialog()
+	case m.focus != inComposer:
+		m.focus = inComposer
+	case m.frame.Transcript.Running:
+		m.win.Stop()
+	case m.composer.Text() != "":
+		m.win.EditDraft(m.composer.Text(), "")
+		m.flash = "Cleared. Ctrl+_ brings it back."
+	default:
+		m.flash = quitHint
+	}
+}
+
+func (m *Model) suspend() {
+	m.background(func() func() {
+		if err := m.launcher.MaySuspend(m.ctx); err != nil {
+			return func() { m.flash = err.Error() }
+		}
+		return func() { m.later(tea.Suspend) }
+	})
+}
+
+// cycleFocus goes round the composer, the sidebar and the transcript. A request is not on
+// the round, so that Tab and Enter, typed for a completion, cannot answer one.
+func (m *Model) cycleFocus(forward bool) {
+	round := []area{inComposer, inSidebar}
+	if len(m.frame.Transcript.Messages) > 0 {
+		round = append(round, inTranscript)
+	}
+	at, step := slices.Index(round, m.focus), 1
+	if m.focus == inSearch {
+		at = 0
+	}
+	if !forward {
+		step = len(round) - 1
+	}
+	switch m.focus = round[(at+step)%len(round)]; m.focus {
+	case inSidebar:
+		m.sidebar.reveal = m.frame.Sidebar.Filter == ""
+	case inTranscript:
+		m.selectInSight()
+	}
+}
+
+// carryOn restarts what has stalled: a turn that did not finish, or else a queue that waits.
+func (m *Model) carryOn() {
+	switch log := m.frame.Transcript; {
+	case log.CanRetry:
+		m.win.Retry()
+	case !log.Running && len(log.Queue) > 0:
+		m.win.ResumeQueue()
+	}
+}
+
+// perform carries out the part of a command that needs a screen.
+func (m *Model) perform(action contract.Action) {
+	switch task := m.frame.Task; action {
+	case contract.ActionHelp:
+		m.openHelp()
+	case contract.ActionQuit:
+		m.later(tea.Quit)
+	case contract.ActionInbox:
+		m.openInbox()
+	case contract.ActionProviders:
+		m.pickProvider()
+	case contract.ActionCopy:
+		m.copyLastReply()
+	case contract.ActionSearch:
+		m.startSearch()
+	case contract.ActionOpen:
+		m.pickFolder("Open a project", m.frame.Group, m.win.OpenProject)
+	case contract.ActionRelink:
+		m.relink(m.frame.Group)
+	case contract.ActionAttach:
+		m.ask("Attach a file", "Its path", "", func(path string) { m.win.Run("attach", path) })
+	case contract.ActionModel:
+		m.pickModel()
+	case contract.ActionMode:
+		m.pickMode()
+	case contract.ActionThinking:
+		m.pickThinking()
+	case contract.ActionPermissions:
+		m.pickPermissions()
+	case contract.ActionRename:
+		if task != nil {
+			m.rename(task.Session)
+		}
+	case contract.ActionDelete:
+		if task != nil {
+			m.confirmDelete(task.Session)
+		}
+	}
+}

@@ -1,0 +1,193 @@
+package ui
+
+import (
+	"fmt"
+	"image"
+	"slices"
+	"strconv"
+
+	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
+)
+
+// A request is the panel for the approval or the plan that waits. It never takes the
+// keyboard: only Ctrl+G gives it that, and only until this one request is settled.
+type request struct {
+	id      string
+	title   string
+	answers []choice // from the narrowest allowance to the refusal
+	at      int
+
+	body  []paint.Line // as drawn for width
+	width int
+	top   int
+	whole bool // all of the body was on screen
+	box   image.Rectangle
+}
+
+func (m *Model) syncRequest() {
+	var id string
+	log := m.frame.Transcript
+	if len(log.Approvals) > 0 {
+		id = log.Approvals[0].RequestID
+	} else if log.Plan != nil {
+		id = fmt.Sprint(log.Plan.ID, "/", log.Plan.Version)
+	}
+	if id == m.request.id {
+		return
+	}
+	if m.request = (request{id: id}); m.focus == inRequest {
+		m.focus = inComposer
+	}
+	offer := func(label, detail string, answer func()) {
+		key := strconv.Itoa(len(m.request.answers) + 1)
+		m.request.answers = append(m.request.answers, choice{key: key, label: label, detail: detail, do: func() {
+			m.focus = inComposer
+			answer()
+		}})
+	}
+	if len(log.Approvals) > 0 {
+		asked := log.Approvals[0]
+		m.request.title = "Allow this " + asked.ToolName + " call?"
+		for _, answer := range asked.Answers() {
+			offer(answer.Label, "", func() { m.win.Answer(asked.RequestID, answer.Decision) })
+		}
+	} else if plan := log.Plan; plan != nil {
+		m.request.title = "Approve this " + string(plan.Kind) + "?"
+		for _, mode := range contract.PermissionModes() {
+			offer("Approve: "+string(mode), mode.Describe(), func() { m.win.ApprovePlan(*plan, mode) })
+		}
+		offer("Reject", "Then say what to change", func() { m.win.RejectPlan(*plan) })
+	}
+}
+
+func (m *Model) review() {
+	if m.request.id != "" {
+		m.focus = inRequest
+	}
+}
+
+// allowOnce allows a call that the user can see in full. Anything else is opened to be read.
+func (m *Model) allowOnce() {
+	if r := &m.request; len(m.frame.Transcript.Approvals) > 0 && (r.whole || m.focus == inRequest) {
+		r.answers[0].do()
+	} else {
+		m.review()
+	}
+}
+
+func (m *Model) refuse() {
+	if answers := m.request.answers; len(answers) > 0 {
+		answers[len(answers)-1].do()
+	}
+}
+
+func (m *Model) requestKey(name string) {
+	r := &m.request
+	switch page := max(r.box.Dy()-len(r.answers)-5, 1); name {
+	case "esc", "tab", "shift+tab":
+		m.focus = inComposer
+	case "up":
+		r.at = max(r.at-1, 0)
+	case "down":
+		r.at = min(r.at+1, len(r.answers)-1)
+	case "pgup":
+		r.top -= page
+	case "pgdown", " ":
+		r.top += page
+	case "k":
+		r.top--
+	case "j":
+		r.top++
+	case "enter":
+		r.answers[r.at].do()
+	default:
+		press(r.answers, name)
+	}
+}
+
+// drawRequest uses part of the room there is, or as much as it needs once it has the keyboard.
+func (m *Model) drawRequest(width, room int) []paint.Line {
+	t, r, log := m.theme, &m.request, m.frame.Transcript
+	if r.id == "" {
+		return nil
+	}
+	if r.body == nil || r.width != width {
+		r.body, r.width = m.requestBody(width-4), width
+	}
+	const chrome = 3 // the frame, and the line under the body
+	if m.focus != inRequest {
+		room = min(room, max(room*3/4, 12))
+	}
+	answers := m.drawAnswers(width-4, true)
+	if r.whole = len(r.body)+len(answers)+chrome <= room; !r.whole {
+		answers = m.drawAnswers(width-4, false)
+	}
+	height := min(max(room-len(answers)-chrome, 1), len(r.body))
+	r.top = max(min(r.top, len(r.body)-height), 0)
+
+	var place, corner paint.Line
+	if height < len(r.body) {
+		place = t.Warn.Line(fmt.Sprintf("Lines %d-%d of %d", r.top+1, r.top+height, len(r.body))).OnClick(m.review)
+	}
+	if n := len(log.Approvals); n > 0 && log.Approvals[0].ExpiresAt != 0 {
+		corner = t.Muted.Line("denied in " + until(log.Approvals[0].ExpiresAt).String())
+		if n > 1 {
+			corner = append(corner, t.Muted.Text(fmt.Sprintf(" · %d more", n-1)))
+		}
+	}
+	return paint.Box(t.Warn, t.Warn.With(t.Bold).Line(r.title), corner, slices.Concat(r.body[r.top:r.top+height], []paint.Line{place}, answers), width)
+}
+
+func (m *Model) drawAnswers(width int, whole bool) (lines []paint.Line) {
+	r := &m.request
+	if m.focus == inRequest {
+		for i, answer := range r.answers { // wrapped, since a label says how much it allows
+			text := paint.Line{m.theme.Plain.Text(answer.label), m.theme.Muted.Text("  " + answer.detail)}
+			for _, line := range paint.Hang(m.theme.Accent.Text(" "+answer.key+" "), paint.Gap(3), text.Wrap(width-3)) {
+				if line = line.Fit(width).OnClick(answer.do); i == r.at {
+					line = line.On(m.theme.Selected)
+				}
+				lines = append(lines, line)
+			}
+		}
+		return lines
+	}
+	gap := paint.Line{paint.Gap(3)}
+	switch {
+	case len(m.frame.Transcript.Approvals) == 0:
+		return paint.Join(m.button("ctrl+g", "Read and approve", m.review), gap, m.button("ctrl+x", "Reject", m.refuse)).Wrap(width)
+	case !whole:
+		return paint.Join(m.button("ctrl+g", "Read it all and answer", m.review), gap, m.button("ctrl+x", "Deny", m.refuse)).Wrap(width)
+	}
+	return paint.Join(m.button("ctrl+y", "Allow once", m.allowOnce), gap, m.button("ctrl+x", "Deny", m.refuse), gap, m.button("ctrl+g", "Allow more…", m.review)).Wrap(width)
+}
+
+func (m *Model) requestBody(width int) (lines []paint.Line) {
+	t, log := m.theme, m.frame.Transcript
+	if len(log.Approvals) == 0 {
+		lines = append(t.Bold.Wrap(log.Plan.Title, width), nil)
+		lines = append(lines, m.markdown.Render(log.Plan.Markdown, t.Plain, width)...)
+		if log.Plan.Question != "" {
+			lines = append(append(lines, nil), t.Italic.Wrap(log.Plan.Question, width)...)
+		}
+		return lines
+	}
+	asked := log.Approvals[0]
+	if asked.Reason != "" {
+		lines = t.Muted.Wrap(asked.Reason, width)
+	}
+	if asked.Path != "" {
+		lines = append(lines, t.Bold.Break(asked.Path, width)...)
+	}
+	if asked.Diff != nil {
+		lines = append(lines, m.drawDiff(asked.Path, asked.Diff, width, everything)...)
+	}
+	switch {
+	case asked.Command != "":
+		lines = append(lines, paint.Hang(t.Muted.Text("$ "), paint.Gap(2), t.Bold.Break(asked.Command, width-2))...)
+	case asked.Diff == nil || len(asked.Diff.Hunks) == 0:
+		lines = append(lines, t.Plain.Break(string(asked.ArgsPreview), width)...)
+	}
+	return lines
+}

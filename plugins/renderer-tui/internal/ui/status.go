@@ -1,0 +1,121 @@
+package ui
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
+)
+
+const spinnerStep = 125 * time.Millisecond
+
+// drawStatus says what is wrong and what is going on. It always takes a row, so that the
+// transcript does not jump when a turn starts.
+func (m *Model) drawStatus(width int) (lines []paint.Line) {
+	const longestNote = 5
+	t, f := m.theme, &m.frame
+	say := func(style paint.Style, text string) {
+		wrapped := style.Wrap(text, width)
+		lines = append(lines, wrapped[:min(len(wrapped), longestNote)]...)
+	}
+	if activity := m.drawActivity(); activity != nil {
+		lines = activity.Wrap(width)
+		lines = lines[:min(len(lines), longestNote)]
+	}
+	if f.Offline != "" {
+		say(t.Bad, "The host cannot be reached: "+f.Offline)
+	}
+	if why := f.Transcript.Unsaved; why != "" {
+		say(t.Bad, "Not saved: "+why)
+	}
+	switch {
+	case m.flash != "":
+		say(t.Accent, m.flash)
+	case f.Note != nil && f.Note.IsError:
+		say(t.Bad, f.Note.Text)
+	case f.Note != nil:
+		say(t.Good, f.Note.Text)
+	}
+	if len(lines) == 0 && m.request.id == "" {
+		return []paint.Line{nil}
+	}
+	return lines
+}
+
+func (m *Model) drawActivity() paint.Line {
+	t, log, now := m.theme, m.frame.Transcript, time.Now()
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	spinner := t.Accent.Text(string(frames[now.UnixNano()/int64(spinnerStep)%int64(len(frames))]) + " ")
+	switch retry := log.Retry; {
+	case retry != nil:
+		countdown := fmt.Sprintf("Trying again in %s (%d of %d). ", until(retry.At), retry.Attempt, retry.Of)
+		return paint.Line{spinner, t.Warn.Text(countdown), t.Muted.Text(retry.Reason)}
+	case m.request.id != "":
+		return nil
+	case log.Compacting:
+		return paint.Line{spinner, t.Muted.Text("Summarising to free context…")}
+	case log.Running:
+		return paint.Line{spinner, t.Muted.Text("Working…")}
+	case log.CanRetry:
+		return m.button("ctrl+r", "Retry", m.win.Retry)
+	}
+	return nil
+}
+
+func (m *Model) button(key, label string, do func()) paint.Line {
+	return paint.Line{m.theme.Accent.Text(keyName(key)), m.theme.Plain.Text(" " + label)}.OnClick(do)
+}
+
+// until says how long is left before t, in whole seconds.
+func until(t contract.Time) time.Duration {
+	return max(time.Until(t.Time())+time.Second-1, 0).Truncate(time.Second)
+}
+
+func (m *Model) drawQueue(width int) (lines []paint.Line) {
+	const shown = 4
+	t, log := m.theme, m.frame.Transcript
+	if len(log.Queue) == 0 {
+		return nil
+	}
+	heading := t.Muted.Line(fmt.Sprintf("%d queued · ↑ to edit", len(log.Queue))).OnClick(m.pickQueued)
+	if !log.Running {
+		resume := t.Accent.Line("resume").OnClick(m.win.ResumeQueue)
+		if !log.CanRetry {
+			resume = m.button("ctrl+r", "resume", m.win.ResumeQueue)
+		}
+		heading = paint.Join(heading, t.Muted.Line(" · "), resume)
+	}
+	lines = append(lines, heading)
+	for _, prompt := range log.Queue[:min(len(log.Queue), shown)] {
+		text := paint.Join(t.Muted.Line("↳ "), m.drawAttachments(prompt.Attachments, nil), t.Plain.Line(excerpt(prompt.Content)))
+		remove := t.Muted.Line(" × ").OnClick(func() { m.win.RemoveQueued(prompt.ID) })
+		lines = append(lines, paint.Spread(text.OnClick(func() { m.editQueued(prompt) }), remove, width))
+	}
+	return lines
+}
+
+// excerpt returns enough of the start of text to fill one line.
+func excerpt(text string) string { return oneLine(fmt.Sprintf("%.400s", text)) }
+
+func (m *Model) pickQueued() {
+	m.dialog = &dialog{title: "Queued prompts", choices: func(string) (choices []choice) {
+		log := m.frame.Transcript
+		for _, prompt := range log.Queue {
+			choices = append(choices, choice{label: excerpt(prompt.Content), do: func() {
+				m.menu(excerpt(prompt.Content), []choice{
+					{key: "e", label: "Edit", do: func() { m.editQueued(prompt) }},
+					{key: "d", label: "Remove", do: func() { m.win.RemoveQueued(prompt.ID) }},
+				})
+			}})
+		}
+		if !log.Running && len(log.Queue) > 0 {
+			choices = append(choices, choice{key: "r", label: "Resume the queue", do: m.win.ResumeQueue})
+		}
+		return choices
+	}}
+}
+
+func (m *Model) editQueued(prompt contract.Message) {
+	m.editPrompt("Edit the queued prompt", &prompt, func(text string) { m.win.EditQueued(prompt.ID, text) })
+}

@@ -1,0 +1,44 @@
+// Renderer-tui is Berth's terminal renderer. Berth starts it: run "berth -r tui".
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/pkg/contract/plugin"
+	"github.com/berth/berth/plugins/renderer-tui/internal/ui"
+)
+
+func main() { plugin.Serve(run) }
+
+func run(ctx context.Context, host *plugin.Host) error {
+	options, err := ui.ParseOptions(host.Launch.Options)
+	if err != nil {
+		return err
+	}
+	options.NoColor = os.Getenv("NO_COLOR") != ""
+	in, out, err := host.Terminal()
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	defer out.Close()
+
+	win := host.Bench.NewWindow(host.Launch.Group)
+	defer win.Close()
+	var mark contract.Bookmark
+	if json.Unmarshal(host.Launch.State, &mark) == nil {
+		win.Restore(mark)
+	}
+
+	// A panic ends the process, so that the host restores the terminal and starts it again.
+	program := tea.NewProgram(ui.New(ctx, host, host.Bench, win, options),
+		tea.WithInput(in), tea.WithOutput(out), tea.WithFPS(120), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
+	defer context.AfterFunc(ctx, func() { program.Send(tea.QuitMsg{}) })()
+	_, err = program.Run()
+	return err
+}
