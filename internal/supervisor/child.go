@@ -37,6 +37,9 @@ func newChild(cfg Config, log hclog.Logger) *child {
 	c.cmd.Stderr = c.output
 	c.cmd.WaitDelay = 200 * time.Millisecond
 	endWithParent(c.cmd)
+	if cfg.Prepare != nil {
+		cfg.Prepare(c.cmd)
+	}
 	return c
 }
 

@@ -38,6 +38,8 @@ type Config struct {
 	Log hclog.Logger
 	// Timeout is how long the renderer has to start, and to shut down. It defaults to 5 s.
 	Timeout time.Duration
+	// Prepare, if set, may change the command before it starts.
+	Prepare func(*exec.Cmd)
 }
 
 func (c Config) timeout() time.Duration { return cmp.Or(c.Timeout, defaultTimeout) }
