@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/internal/supervisor"
+	"github.com/berth/berth/internal/terminal"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -29,6 +30,9 @@ type app struct {
 	dataDir string
 	label   string // such as "berth run (pid 7)"
 	log     hclog.Logger
+
+	// screen is the terminal that a renderer may be drawing on.
+	screen *terminal.Terminal
 }
 
 // Main runs berth with args, and returns its exit status.
@@ -92,6 +96,15 @@ func completeWith(cmd *cobra.Command, flag string, values ...string) {
 // warn prints a message on stderr. Outside text in it is made harmless.
 func (a *app) warn(format string, args ...any) {
 	fmt.Fprintln(a.stderr, "berth:", contract.Printable(fmt.Sprintf(format, args...)))
+}
+
+// interject is warn for news that can come at any time, and so is only logged while a
+// renderer has the screen.
+func (a *app) interject(format string, args ...any) {
+	a.log.Warn(fmt.Sprintf(format, args...))
+	if !a.screen.TakenOver() {
+		a.warn(format, args...)
+	}
 }
 
 // A usageError is a mistake on the command line. It gives exit status 2.

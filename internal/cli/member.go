@@ -63,7 +63,7 @@ func (a *app) enter(ctx context.Context) (*member, error) {
 		Version: a.version,
 		Log:     a.log.Named("join"),
 		Open:    m.openHost,
-		Waiting: func(owner string) { a.warn("waiting for %s, which has the data folder", owner) },
+		Waiting: func(owner string) { a.interject("waiting for %s, which has the data folder", owner) },
 	})
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (a *app) enter(ctx context.Context) (*member, error) {
 	m.unguard = terminal.GuardSuspend(func() bool {
 		err := m.maySuspend()
 		if err != nil {
-			a.warn("%v", err)
+			a.interject("%v", err)
 		}
 		return err == nil
 	})

@@ -126,11 +126,13 @@ func (w *window) open(ctx context.Context, renderer string) error {
 	if err != nil {
 		return err
 	}
-	err = supervisor.Run(ctx, supervisor.Config{Path: path, Env: os.Environ(), Stdin: a.stdin, Log: a.log}, w)
+	a.screen = terminal.Save()
+	defer a.screen.Close()
+	err = supervisor.Run(ctx, supervisor.Config{Path: path, Env: os.Environ(), Stdin: a.stdin, Log: a.log}, a.screen, w)
 	if w.member == nil {
 		return err
 	}
-	return errors.Join(err, w.member.leave(true))
+	return errors.Join(err, w.member.node.Unanswered(), w.member.leave(true))
 }
 
 func (w *window) Launch(ctx context.Context) (launch contract.Launch, err error) {

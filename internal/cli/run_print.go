@@ -62,6 +62,9 @@ func (p *printer) message(m contract.Message, stored bool) {
 		if stored {
 			p.endLine()
 		}
+		if trouble := m.Trouble(); m.Status == contract.MessageComplete && trouble != "" {
+			p.note("%s", trouble) // such as the output limit; a failure is reported by the turn's end
+		}
 	case contract.RoleTool:
 		card := m.Card()
 		if !p.tools[m.ID] && (stored || card.Subject != "") {

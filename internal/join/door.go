@@ -87,7 +87,11 @@ func (d *door) serve(conn net.Conn) {
 	case err != nil:
 	case h.Watch:
 		defer d.register(h.Label)()
-		_, _ = lines.ReadFrame()
+		for err == nil {
+			if _, err = lines.ReadFrame(); err == nil {
+				err = lines.WriteFrame([]byte(ping))
+			}
+		}
 	default:
 		if err := d.host.Serve(context.Background(), lines, h.peer()); err != nil && d.closing.Err() == nil {
 			d.cfg.Log.Debug("a joiner's connection failed", "error", err)

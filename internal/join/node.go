@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -43,15 +44,16 @@ type Config struct {
 	Open func() (Host, error)
 	// Patience is how long [Open] waits for an owner that does not answer. It defaults to 10 s.
 	Patience time.Duration
-	// Waiting, if set, is told the owner's label after a fifth of that.
+	// Waiting, if set, is told the owner's label after a fifth of that, and whenever it freezes later.
 	Waiting func(owner string)
 }
 
 // A Node is this process's place among those that share a data folder.
 type Node struct {
-	cfg   Config
-	owner atomic.Pointer[ownership]
-	owned chan struct{}
+	cfg    Config
+	owner  atomic.Pointer[ownership]
+	owned  chan struct{}
+	silent atomic.Bool // the owner has not answered a ping
 
 	member   context.Context // ends on Retire, or with the cause of a failed take-over
 	end      context.CancelCauseFunc
@@ -68,14 +70,10 @@ var errRetired = errors.New("berth is exiting")
 
 // Open makes this process the owner, or joins the one that is.
 func Open(ctx context.Context, cfg Config) (*Node, error) {
+	cfg.Patience = cmp.Or(cfg.Patience, defaultPatience)
 	n := &Node{cfg: cfg, owned: make(chan struct{}), followed: make(chan struct{})}
-	patience := cmp.Or(cfg.Patience, defaultPatience)
-	defer time.AfterFunc(patience/5, func() {
-		if owner := readRecord(cfg.DataDir); cfg.Waiting != nil && owner.Label != cfg.Label {
-			cfg.Waiting(owner.String())
-		}
-	}).Stop()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer time.AfterFunc(cfg.Patience/5, n.waiting).Stop()
+	ctx, cancel := context.WithTimeout(ctx, cfg.Patience)
 	defer cancel()
 	watch, err := n.elect(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -144,17 +142,48 @@ func (n *Node) own(c *claim) error {
 func (n *Node) follow(watch *line) {
 	defer close(n.followed)
 	for watch != nil {
-		current := watch
-		stop := context.AfterFunc(n.member, func() { current.Close() })
-		_, _ = watch.ReadFrame()
-		stop()
-		watch.Close()
-
+		n.watch(watch)
 		var err error
 		if watch, err = n.elect(n.member); err != nil {
 			n.end(fmt.Errorf("carry on after the data folder's owner left: %w", err))
 		}
 	}
+}
+
+// watch returns when the owner goes, and meanwhile notices if it freezes.
+func (n *Node) watch(owner *line) {
+	defer owner.Close()
+	defer context.AfterFunc(n.member, func() { owner.Close() })()
+	defer n.silent.Store(false)
+	for pinged := false; ; {
+		_ = owner.socket.SetReadDeadline(time.Now().Add(n.cfg.Patience / 5))
+		frame, err := owner.ReadFrame()
+		switch {
+		case err == nil && string(frame) == ping:
+			pinged = false
+			n.silent.Store(false)
+		case !errors.Is(err, os.ErrDeadlineExceeded):
+			return
+		case !pinged:
+			pinged = owner.WriteFrame([]byte(ping)) == nil
+		case !n.silent.Swap(true):
+			n.waiting()
+		}
+	}
+}
+
+func (n *Node) waiting() {
+	if owner := readRecord(n.cfg.DataDir); n.cfg.Waiting != nil && owner.Label != n.cfg.Label {
+		n.cfg.Waiting(owner.String())
+	}
+}
+
+// Unanswered returns an error that names the owner, if it has stopped answering.
+func (n *Node) Unanswered() error {
+	if n.silent.Load() {
+		return unanswered(readRecord(n.cfg.DataDir))
+	}
+	return nil
 }
 
 // Serve connects a client to the host, wherever that is now or later, until the client's

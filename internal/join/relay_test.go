@@ -167,3 +167,25 @@ func TestIncompatibleOwner(t *testing.T) {
 	wantError(t, err, "berth v2 (pid 7)", "this berth v1 cannot join", "--data-dir")
 	<-greeted
 }
+
+func TestOwnerThatFreezesLaterIsNamed(t *testing.T) {
+	o := newScriptedOwner(t)
+	cfg := testConfig(o.dir, "joiner")
+	waited := make(chan string, 1)
+	cfg.Waiting = func(owner string) { waited <- owner }
+	cfg.Patience = 50 * time.Millisecond
+	n := &Node{cfg: cfg, member: t.Context()}
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		if l, err := dial(t.Context(), cfg, hello{Watch: true}); err == nil {
+			n.watch(l)
+		}
+	}()
+	owner, _ := o.greet(contract.ProtocolVersion)
+	expect(t, owner, ping)
+	<-waited
+	wantError(t, n.Unanswered(), "berth (pid 7)", "does not answer")
+	say(t, owner, goodbye)
+	<-watched
+}

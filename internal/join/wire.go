@@ -23,6 +23,9 @@ const joinVersion = 1
 // never started, and is safe to send to the next owner.
 const goodbye = `{"goodbye":true}`
 
+// ping asks on a watch connection whether the owner is awake, and is its answer too.
+const ping = `{}`
+
 // A greeting keeps its shape in every version, so that any two can name their difference.
 type greeting struct {
 	Protocol int    `json:"protocol"`
@@ -33,7 +36,7 @@ type greeting struct {
 
 type hello struct {
 	Label string `json:"label"`
-	// Watch marks a process's own connection, which carries nothing and only ends.
+	// Watch marks a process's own connection, which carries only pings.
 	Watch    bool `json:"watch,omitempty"`
 	Renderer bool `json:"renderer,omitempty"`
 	// Env is bytes, because a variable need not be UTF-8.

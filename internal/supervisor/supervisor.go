@@ -40,12 +40,9 @@ type Host interface {
 }
 
 // Run runs a renderer until it exits, or until ctx ends and it has been shut down. The
-// process is gone by then, and the terminal is as it was. A renderer that exits with a
+// process is gone by then, and tty, if there is one, is as it was. A renderer that exits with a
 // failure gives an [*ExitError].
-func Run(ctx context.Context, cfg Config, host Host) error {
-	tty := terminal.Save()
-	defer tty.Close()
-
+func Run(ctx context.Context, cfg Config, tty *terminal.Terminal, host Host) error {
 	var launch contract.Launch
 	launched := make(chan error, 1)
 	go func() {

@@ -41,7 +41,7 @@ func TestRun(t *testing.T) {
 		t.Run(tc.renderer, func(t *testing.T) {
 			t.Parallel()
 			l := newLauncher(t)
-			err := supervisor.Run(t.Context(), config(t, tc.renderer), l)
+			err := supervisor.Run(t.Context(), config(t, tc.renderer), nil, l)
 			if wantError(t, err, tc.err...); tc.err == nil && err != nil {
 				t.Error(err)
 			}
@@ -60,7 +60,7 @@ func TestShutdownSavesTheLastDraft(t *testing.T) {
 		<-l.lines
 		quit()
 	}()
-	if err := supervisor.Run(ctx, config(t, "type"), l); err != nil {
+	if err := supervisor.Run(ctx, config(t, "type"), nil, l); err != nil {
 		t.Fatal(err)
 	}
 	list, err := contract.SessionList.Call(t.Context(), l.host, contract.ListParams{Drafts: true})
@@ -73,7 +73,7 @@ func TestHostThatCannotOpen(t *testing.T) {
 	t.Parallel()
 	l := newLauncher(t)
 	l.unready = errors.New("the disk is full")
-	wantError(t, supervisor.Run(t.Context(), config(t, "type"), l), "the disk is full")
+	wantError(t, supervisor.Run(t.Context(), config(t, "type"), nil, l), "the disk is full")
 }
 
 func TestRendererExitsWhenItsStreamEnds(t *testing.T) {
@@ -103,7 +103,7 @@ func TestLongTempDir(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("TMPDIR", long)
-	if err := supervisor.Run(t.Context(), config(t, "report"), newLauncher(t)); err != nil {
+	if err := supervisor.Run(t.Context(), config(t, "report"), nil, newLauncher(t)); err != nil {
 		t.Error(err)
 	}
 }

@@ -50,7 +50,7 @@ func (t *Terminal) Reset() {
 		return
 	}
 	sequence := resetModes
-	if t.changed() {
+	if t.TakenOver() {
 		// On the main screen this would move the cursor, so it is kept for programs that
 		// took the terminal over. The keyboard protocol is set for each screen.
 		sequence += mainScreen + resetModes
@@ -60,12 +60,16 @@ func (t *Terminal) Reset() {
 
 // Restore puts back the saved state, which ends raw mode.
 func (t *Terminal) Restore() {
-	if t != nil && t.foreground() && t.changed() {
+	if t != nil && t.foreground() && t.TakenOver() {
 		_ = term.Restore(int(t.In.Fd()), &t.saved) // it fails only for a terminal that is gone
 	}
 }
 
-func (t *Terminal) changed() bool {
+// TakenOver reports whether the state is not the saved one, as under a full-screen program.
+func (t *Terminal) TakenOver() bool {
+	if t == nil {
+		return false
+	}
 	state, err := term.GetState(int(t.In.Fd()))
 	return err == nil && *state != t.saved
 }
