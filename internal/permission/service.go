@@ -3,6 +3,7 @@
 package permission
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -96,6 +97,21 @@ func (s *Service) DeleteRule(project contract.Group, command string) (bool, erro
 		}
 		return true, rules.Put(tx, string(project), slices.Delete(list, i, i+1))
 	})
+}
+
+// MoveRules takes a project's rules along to its new path, beside any that are there.
+func MoveRules(tx *storage.Tx, from, to string) error {
+	moved, found, err := rules.Get(tx, from)
+	if err != nil || !found {
+		return err
+	}
+	there, _, err := rules.Get(tx, to)
+	if err != nil {
+		return err
+	}
+	merged := append(there, moved...)
+	slices.Sort(merged)
+	return errors.Join(rules.Delete(tx, from), rules.Put(tx, to, slices.Compact(merged)))
 }
 
 func (s *Service) addRule(project contract.Group, rule string) error {

@@ -21,6 +21,8 @@ type changeContent struct {
 	Bytes        *int             `json:"bytes,omitempty"`
 	Replacements int              `json:"replacements,omitempty"`
 	Review       *contract.Review `json:"review,omitempty"`
+	// Diff has the hunks that the protocol leaves out of the review of a long file.
+	Diff *contract.Diff `json:"diff,omitempty"`
 }
 
 // A changer is a tool that can say what it would do to a file.
@@ -96,6 +98,11 @@ func (c *call) apply(t changer, content changeContent) (any, error) {
 	}
 	if err != nil {
 		return nil, cannot("write", c.place, err)
+	}
+	if content.Review != nil && content.Review.Truncated {
+		if diff := change.Diff(); len(diff.Hunks) > 0 {
+			content.Diff = &diff
+		}
 	}
 	return content, nil
 }
