@@ -1,6 +1,122 @@
 package host
 
-// toolServices are the fields of [Host] that wireTools sets.
-type toolServices struct{}
+import (
+	"context"
+	"path/filepath"
 
-func (h *Host) wireTools() error { return nil }
+	"github.com/berth/berth/internal/files"
+	"github.com/berth/berth/internal/permission"
+	"github.com/berth/berth/internal/plans"
+	"github.com/berth/berth/internal/review"
+	"github.com/berth/berth/internal/rpc"
+	"github.com/berth/berth/internal/shell"
+	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/pkg/contract"
+)
+
+// toolServices are the fields of [Host] that wireTools sets.
+type toolServices struct {
+	permissions *permission.Service
+	review      *review.Service
+	tools       *tools.Service
+	plans       *plans.Service
+}
+
+func (h *Host) wireTools() error {
+	dataDir, err := filepath.Abs(h.config.DataDir)
+	if err != nil {
+		return err
+	}
+	h.permissions = &permission.Service{
+		Store: h.store, Bus: h.bus, Sessions: h.sessions,
+		DefaultMode: func() contract.PermissionMode { return h.settings.Get().DefaultPermissionMode },
+	}
+	h.review = &review.Service{Store: h.store, Sessions: h.sessions}
+	h.tools = &tools.Service{
+		Sessions: h.sessions, Permissions: h.permissions, Review: h.review, DataDir: dataDir,
+		Shell: func() *contract.Shell { return shell.List(h.settings.Get().DefaultCommandShell).Effective },
+	}
+	if h.plans, err = plans.Open(h.store, h.bus, h.sessions); err != nil {
+		return err
+	}
+	h.onClose(func() error { h.plans.Close(); return nil })
+	h.sessions.BlockWhile(h.plans.Busy)
+	h.sessions.OnDelete(h.forgetTools)
+	h.projects.OnRelink(permission.MoveRules)
+	h.toolBudget = h.tools.Budget
+	h.capabilities = append(h.capabilities, "tools", "permissions", "plans", "review", "commandRules", "fileCompletion")
+
+	rpc.Handle(h.table, contract.ToolsList, infallible(func(contract.None) contract.ToolList { return contract.ToolList{Tools: tools.List()} }))
+	rpc.Handle(h.table, contract.ToolsExecute, h.executeTool, rpc.Waits)
+	rpc.Handle(h.table, contract.ToolsAbort, infallible(h.tools.Abort))
+	rpc.Handle(h.table, contract.ReviewRollback, uncancelled(h.review.Rollback))
+	rpc.Handle(h.table, contract.FilesComplete, (&files.Completer{Private: dataDir}).Complete)
+	h.handlePermissions()
+	h.handlePlans()
+	return nil
+}
+
+func (h *Host) executeTool(ctx context.Context, p contract.ExecuteParams) (contract.ToolResult, error) {
+	peer := rpc.PeerOf(ctx)
+	return h.tools.Execute(ctx, p, peer.Env, func(output contract.ToolOutput) { rpc.Notify(peer, contract.ToolsOutput, output) })
+}
+
+func (h *Host) forgetTools(sessionID string) {
+	h.tools.StopSession(sessionID)
+	h.permissions.ClearGrants(sessionID)
+	h.plans.Forget(sessionID)
+	if err := h.review.Forget(sessionID); err != nil {
+		h.log.Warn("could not remove a deleted task's snapshots", "error", err)
+	}
+}
+
+func (h *Host) handlePermissions() {
+	rpc.Handle(h.table, contract.PermissionsEvaluate, uncancelled(h.tools.Evaluate))
+	rpc.Handle(h.table, contract.PermissionsResolve, uncancelled(func(p contract.ResolveParams) (contract.OK, error) {
+		return contract.OK{OK: true}, h.permissions.Resolve(p.RequestID, p.Decision)
+	}))
+	rpc.Handle(h.table, contract.PermissionsListSessionGrants, infallible(func(p contract.BySession) contract.Grants {
+		return contract.Grants{Grants: h.permissions.Grants(p.SessionID)}
+	}))
+	rpc.Handle(h.table, contract.PermissionsClearSessionGrants, infallible(func(p contract.BySession) contract.OK {
+		h.permissions.ClearGrants(p.SessionID)
+		return contract.OK{OK: true}
+	}))
+	rpc.Handle(h.table, contract.PermissionsListRules, uncancelled(func(p contract.ByPath) (list contract.Rules, err error) {
+		project, err := h.projects.Find(p.Path)
+		if err == nil {
+			list.Commands, err = h.permissions.Rules(project)
+		}
+		return list, err
+	}))
+	rpc.Handle(h.table, contract.PermissionsDeleteRule, uncancelled(func(p contract.RuleRef) (result contract.OK, err error) {
+		project, err := h.projects.Find(p.Path)
+		if err == nil {
+			result.OK, err = h.permissions.DeleteRule(project, p.Command)
+		}
+		return result, err
+	}))
+}
+
+func (h *Host) handlePlans() {
+	rpc.Handle(h.table, contract.PlansEnter, uncancelled(h.plans.Enter))
+	rpc.Handle(h.table, contract.PlansSubmit, uncancelled(func(p contract.SubmitPlanParams) (contract.PlanSubmitted, error) {
+		return h.plans.Submit(p, nil)
+	}))
+	rpc.Handle(h.table, contract.PlansPending, uncancelled(h.plans.Pending))
+	rpc.Handle(h.table, contract.PlansResolve, uncancelled(h.plans.Resolve))
+	rpc.Handle(h.table, contract.PlansQueuedExecutions, uncancelled(h.plans.QueuedExecutions))
+	rpc.Handle(h.table, contract.PlansClaimExecution, uncancelled(h.plans.ClaimExecution))
+	rpc.Handle(h.table, contract.PlansFinishExecution, uncancelled(h.plans.FinishExecution))
+	rpc.Handle(h.table, contract.PlansAbort, uncancelled(h.plans.Abort))
+}
+
+// uncancelled makes a handler of a function that always runs to its end.
+func uncancelled[P, R any](fn func(P) (R, error)) func(context.Context, P) (R, error) {
+	return func(_ context.Context, p P) (R, error) { return fn(p) }
+}
+
+// infallible makes a handler of a function that cannot fail.
+func infallible[P, R any](fn func(P) R) func(context.Context, P) (R, error) {
+	return func(_ context.Context, p P) (R, error) { return fn(p), nil }
+}

@@ -36,7 +36,7 @@ func (s *Service) ClaimExecution(ref contract.ExecutionRef) (contract.ExecutionR
 			return refuse("EXECUTION_STALE", "the plan's work is %s, not queued", p.ExecutionState)
 		}
 		p.ExecutionState = running
-		return s.save(p)
+		return s.save(p, s.store.Update)
 	})
 }
 

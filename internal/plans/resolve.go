@@ -1,12 +1,12 @@
 package plans
 
 import (
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -78,12 +78,12 @@ func checkAnswer(p plan, a contract.ResolvePlanParams) error {
 	return nil
 }
 
-// answer stores the user's decision.
+// answer stores the user's decision. An approval and the modes that it sets are one commit.
 func (s *Service) answer(p *plan, a contract.ResolvePlanParams) error {
 	p.Action, p.TargetPermissionMode, p.ResolvedAt = a.Action, a.TargetPermissionMode, s.store.Now()
 	if a.Action == contract.PlanReject {
 		p.Status = rejected
-		return s.save(p)
+		return s.save(p, s.store.Update)
 	}
 	session, err := s.session(p.SessionID)
 	if err != nil {
@@ -96,13 +96,9 @@ func (s *Service) answer(p *plan, a contract.ResolvePlanParams) error {
 		return refuse("EXECUTION_ACTIVE", "the work of another plan has not finished")
 	}
 	p.Status, p.ExecutionID, p.ExecutionState = approved, uuid.NewString(), queued
-	if err := s.sessions.SetMode(p.SessionID, contract.ModeAgent, p.TargetPermissionMode); err != nil {
-		return err
-	}
-	if err := s.save(p); err != nil {
-		return errors.Join(err, s.sessions.SetMode(p.SessionID, session.Mode, session.PermissionMode))
-	}
-	return nil
+	return s.save(p, func(put func(*storage.Tx) error) error {
+		return s.sessions.SetMode(p.SessionID, contract.ModeAgent, p.TargetPermissionMode, put)
+	})
 }
 
 // Abort serves plans.abort.
@@ -146,7 +142,7 @@ func (s *Service) withdraw(p plan, status, code string) {
 // end saves a plan that is over. Even on a full disk it must stop blocking its session, and
 // what stays stored then reads as interrupted at the next start.
 func (s *Service) end(p *plan) {
-	if err := s.save(p); contract.CodeOf(err) != contract.CodeNotFound {
+	if err := s.save(p, s.store.Update); contract.CodeOf(err) != contract.CodeNotFound {
 		s.remember(*p)
 	}
 }

@@ -38,8 +38,8 @@ type Sessions interface {
 	// TurnID returns the id of the session's running turn, or "".
 	TurnID(id string) string
 	UpdateActivity(id string, change func(*contract.Activity))
-	// SetMode sets the mode, and the permission mode unless that is empty.
-	SetMode(id string, mode contract.Mode, permissions contract.PermissionMode) error
+	// SetMode sets the mode, and the permission mode unless that is empty, in one commit with also.
+	SetMode(id string, mode contract.Mode, permissions contract.PermissionMode, also ...func(*storage.Tx) error) error
 }
 
 // A Service holds the plans of every session.
@@ -153,10 +153,10 @@ func (s *Service) remember(p plan) {
 	s.plans[p.ID] = p
 }
 
-// save stores the next version of a plan.
-func (s *Service) save(p *plan) error {
+// save stores the next version of a plan, through commit.
+func (s *Service) save(p *plan, commit func(func(*storage.Tx) error) error) error {
 	p.Version, p.UpdatedAt = p.Version+1, s.store.Now()
-	err := s.store.Update(func(tx *storage.Tx) error { return proposals.Put(tx, p.SessionID, p.ID, p.Proposal) })
+	err := commit(func(tx *storage.Tx) error { return proposals.Put(tx, p.SessionID, p.ID, p.Proposal) })
 	if err == nil {
 		s.remember(*p)
 	}
