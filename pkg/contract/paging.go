@@ -156,7 +156,7 @@ func (l *transcript) hear(w *Window, update AgentUpdate) {
 	case l.reading:
 		l.held = append(l.held, update)
 	case update.Seq <= l.seq:
-	case l.seq > 0 && update.Seq > l.seq+1, !l.apply(update):
+	case update.Seq > l.seq+1, !l.apply(update):
 		l.reload(w)
 	default:
 		l.seq = update.Seq
