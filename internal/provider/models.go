@@ -6,12 +6,15 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/berth/berth/pkg/contract"
 )
+
+var notForChat = regexp.MustCompile(`(?i)embed|rerank|whisper|moderation|dall-e|\btts\b`)
 
 // A listing is a list of models, with the names that different servers give each field.
 type listing struct {
@@ -34,7 +37,7 @@ type listing struct {
 	}
 }
 
-// Models asks a server which models it has, and returns them in its order.
+// Models asks a server which models it has to chat with, and returns them in its order.
 func (c *Client) Models(ctx context.Context, e Endpoint) ([]contract.Model, error) {
 	e.Patience = cmp.Or(e.Patience, 15*time.Second)
 	ctx, x := c.begin(ctx, e)
@@ -72,5 +75,7 @@ func (l listing) models() []contract.Model {
 			models = append(models, contract.Model{ModelID: id, DisplayName: cmp.Or(m.DisplayName, id), ContextWindow: m.InputTokenLimit})
 		}
 	}
-	return slices.DeleteFunc(models, func(m contract.Model) bool { return strings.TrimSpace(m.ModelID) == "" })
+	return slices.DeleteFunc(models, func(m contract.Model) bool {
+		return strings.TrimSpace(m.ModelID) == "" || notForChat.MatchString(m.ModelID)
+	})
 }

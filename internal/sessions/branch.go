@@ -1,0 +1,70 @@
+package sessions
+
+import (
+	"cmp"
+
+	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/pkg/contract"
+)
+
+// Branch keeps a transcript's end, from a prompt on, as a revision, and puts another
+// prompt in its place as the start of the next one. It is one write.
+func (s *Service) Branch(id, promptID string, prompt contract.Message) error {
+	return s.swapBranch(id, promptID, func(tx *storage.Tx, root contract.RevisionRoot) ([]contract.Message, error) {
+		revision, err := tx.AddRevision(id, root.RootUserID, []contract.Message{prompt}, true)
+		if err != nil {
+			return nil, err
+		}
+		return activate(tx, root, revision.RevisionIndex)
+	})
+}
+
+// SwitchBranch is like [Service.Branch], but puts a stored revision in the prompt's place.
+func (s *Service) SwitchBranch(id, promptID string, index int) error {
+	return s.swapBranch(id, promptID, func(tx *storage.Tx, root contract.RevisionRoot) ([]contract.Message, error) {
+		return activate(tx, root, index)
+	})
+}
+
+func (s *Service) swapBranch(id, promptID string, next func(*storage.Tx, contract.RevisionRoot) ([]contract.Message, error)) error {
+	return s.rewrite(id, func(tx *storage.Tx) error {
+		prompt, start, err := tx.FindMessage(id, promptID)
+		if err != nil {
+			return err
+		}
+		if !isPrompt(prompt) {
+			return contract.CodeInvalidParams.Errorf("message %.80q is not a prompt", promptID)
+		}
+		root := contract.RevisionRoot{SessionID: id, RootUserID: cmp.Or(prompt.RevisionRootID, prompt.ID)}
+		if err := keepBranch(tx, root, start, prompt.ActiveRevision); err != nil {
+			return err
+		}
+		branch, err := next(tx, root)
+		if err == nil {
+			_, err = tx.Cut(id, start, branch...)
+		}
+		return err
+	})
+}
+
+// keepBranch stores the messages from start on as the revision that they are, which may have
+// grown since it was last stored, or as a new one.
+func keepBranch(tx *storage.Tx, root contract.RevisionRoot, start, index int) error {
+	session, err := tx.Session(root.SessionID)
+	if err != nil {
+		return err
+	}
+	branch, err := tx.Messages(root.SessionID, start, session.MessageCount)
+	if err != nil {
+		return err
+	}
+	revisions, err := tx.Revisions(root.SessionID, root.RootUserID)
+	if err != nil {
+		return err
+	}
+	if index >= 1 && index <= len(revisions) {
+		return tx.PutRevision(root.SessionID, root.RootUserID, revisions[index-1], branch)
+	}
+	_, err = tx.AddRevision(root.SessionID, root.RootUserID, branch, true)
+	return err
+}
