@@ -39,11 +39,12 @@ func TestARefusedPromptStoresNothing(t *testing.T) {
 	refused(r, contract.AgentPrompt, contract.PromptParams{SessionID: r.task, Content: strings.Repeat("x", 4<<20+1)}, contract.CodeTooLarge)
 	refused(r, contract.AgentPrompt, contract.PromptParams{SessionID: r.task, Attachments: []contract.Attachment{{Ref: "gone"}}}, contract.CodeNotFound)
 	refused(r, contract.AgentPrompt, contract.PromptParams{SessionID: "other", Content: "hi"}, contract.CodeNotFound)
-	refused(r, contract.AgentRetry, r.by(), contract.CodeConflict)
 	if err := r.model.Add("models" + strings.Repeat(" m", 50)); err != nil {
 		t.Fatal(err)
 	}
 	refused(r, contract.AgentPrompt, prompt, contract.CodeNoProvider) // too many to choose for the user
+	r.configure(contract.ConfigureParams{ModelID: "m"})
+	refused(r, contract.AgentRetry, r.by(), contract.CodeConflict)
 	r.env = nil
 	r.connect()
 	refused(r, contract.AgentPrompt, prompt, contract.CodeNoProvider)

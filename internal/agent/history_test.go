@@ -48,7 +48,10 @@ func (c *conversation) add(m contract.Message) {
 func (c *conversation) ask() {
 	random := c.random
 	protocol := pick(random, contract.ProtocolOpenAI, contract.ProtocolCompatible, contract.ProtocolAnthropic, contract.ProtocolGemini)
-	target := catalog.Target{ProviderID: "p", Protocol: protocol, Model: pick(random, "a", "a", "a", "claude-opus-4-6")}
+	target := catalog.Target{ProviderID: "p", Protocol: protocol, Model: pick(random, "a", "a", "a", "b")}
+	if protocol == contract.ProtocolAnthropic && target.Model == "b" {
+		target.Model = "claude-opus-4-6"
+	}
 	for range 1 + random.IntN(3) {
 		script := "usage 9 9\n" + pick(random, "", "think Hm.\n") + pick(random, "", "text Well.\n", "text \" \"\n") +
 			pick(random, "", "call Read {}\n", "call Read {\"path\":\"a\"}\ncall no.such null\ncall Glob {\"cut\n") + pick(random, "", "", "", "cut")
