@@ -1,0 +1,198 @@
+package server
+
+import (
+	"slices"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+// applyHarmless carries out the intents that do no harm if they are repeated after a
+// crash, and reports whether this was one. They are the frequent ones.
+func (t *tab) applyHarmless(in intent) bool {
+	switch w := t.win; in.Do {
+	case "edit":
+		w.EditDraft(in.Before, in.Value)
+	case "filter":
+		w.SetFilter(in.Value)
+	case "query":
+		t.dialog.query = in.Value
+	case "visible":
+		w.SetVisible(in.on())
+	case "older":
+		w.LoadOlder()
+	case "newer":
+		w.LoadNewer()
+	case "latest":
+		w.LoadLatest()
+	default:
+		return false
+	}
+	return true
+}
+
+// carryOut does any other intent. Most close the dialog that they may have come from.
+func (t *tab) carryOut(in intent) {
+	if t.useDialog(in) {
+		return
+	}
+	t.closeDialog()
+	_ = t.move(in) || t.steer(in) || t.organise(in) || t.choose(in)
+}
+
+// move does the intents for which the page has already wiped the task that it showed.
+func (t *tab) move(in intent) bool {
+	switch w := t.win; in.Do {
+	case "new":
+		w.NewTask(in.group())
+	case "new-here":
+		w.NewTask(w.Frame().Group)
+	case "go":
+		if place := t.placeOf(in.Value, ""); place.SessionID != "" {
+			w.Select(place.SessionID)
+		} else {
+			w.Home(place.Group)
+		}
+	case "jump":
+		w.Jump(contract.Hit{SessionID: in.ID, MessageID: in.Value, MessageIndex: in.Index})
+	default:
+		return false
+	}
+	t.wipes++
+	return true
+}
+
+// steer does the intents about the selected task.
+func (t *tab) steer(in intent) bool {
+	switch w := t.win; in.Do {
+	case "send":
+		t.send()
+	case "run":
+		t.act(w.Run(in.ID, in.Value+in.Form.Text))
+	case "stop":
+		w.Stop()
+	case "retry":
+		w.Retry()
+	case "regenerate":
+		w.Resend(in.ID, "")
+	case "resend":
+		w.Resend(in.ID, in.Form.Text)
+	case "version":
+		w.ShowVersion(in.ID, in.Index)
+	case "fork":
+		w.Fork(in.ID)
+	case "undo":
+		w.Undo(in.ID)
+	case "rewind":
+		w.PreviewRewind(in.ID)
+	case "confirm-rewind":
+		w.ConfirmRewind()
+	case "requeue":
+		w.EditQueued(in.ID, in.Form.Text)
+	case "unqueue":
+		w.RemoveQueued(in.ID)
+	case "resume":
+		w.ResumeQueue()
+	case "answer":
+		w.Answer(in.ID, contract.Decision(in.Value))
+	case "approve", "reject":
+		t.settlePlan(in)
+	case "copy":
+		t.copyLast(func(m *contract.Message) bool { return m.ID == in.ID })
+	case "detach":
+		w.Detach(in.Index)
+	case "dismiss":
+		w.Dismiss()
+	default:
+		return false
+	}
+	return true
+}
+
+// organise does the intents about the sidebar.
+func (t *tab) organise(in intent) bool {
+	switch w := t.win; in.Do {
+	case "rename":
+		w.Rename(in.ID, in.Form.Text)
+	case "pin":
+		w.Pin(in.ID, in.on())
+	case "archive":
+		w.Archive(in.ID, in.on())
+	case "delete":
+		w.Delete(in.ID)
+	case "more":
+		w.ShowMore(in.group())
+	case "fold":
+		w.FoldGroup(in.group(), in.on())
+	case "open-project":
+		w.OpenProject(in.Value)
+	case "pin-project":
+		w.PinProject(in.group(), in.on())
+	case "close-project":
+		w.CloseProject(in.group())
+	case "relink":
+		w.RelinkProject(in.group(), in.Value)
+	case "read-inbox":
+		w.MarkAllRead()
+	case "clear-inbox":
+		w.ClearInbox()
+	default:
+		return false
+	}
+	return true
+}
+
+// choose does the intents about models and settings.
+func (t *tab) choose(in intent) bool {
+	switch w := t.win; in.Do {
+	case "model":
+		w.Choose(contract.Choices{ProviderID: in.ID, ModelID: in.Value})
+	case "remove-provider":
+		w.RemoveProvider(in.ID)
+	case "theme":
+		w.SaveSettings(contract.Settings{Theme: in.Value})
+	case "enter-sends":
+		w.SaveSettings(contract.Settings{EnterToSend: new(in.on())})
+	default:
+		return false
+	}
+	return true
+}
+
+// act carries out the part of a command that needs a screen.
+func (t *tab) act(action contract.Action) {
+	switch f := t.win.Frame(); action {
+	case "":
+	case contract.ActionQuit:
+		t.server.config.Quit()
+	case contract.ActionSearch:
+		t.effects.Search = true
+	case contract.ActionCopy:
+		t.copyLast(func(m *contract.Message) bool { return m.Role == contract.RoleAssistant && m.Content != "" })
+	case contract.ActionRename, contract.ActionDelete:
+		if f.Task != nil {
+			t.openDialog(string(action), f.Task.ID)
+		}
+	default:
+		t.openDialog(string(action), string(f.Group))
+	}
+}
+
+func (t *tab) copyLast(keep func(*contract.Message) bool) {
+	for _, m := range slices.Backward(t.win.Frame().Transcript.Messages) {
+		if keep(m) {
+			t.effects.Copy = m.Content
+			return
+		}
+	}
+}
+
+// settlePlan answers the plan that the page showed, and not one that has replaced it.
+func (t *tab) settlePlan(in intent) {
+	switch plan := t.win.Frame().Transcript.Plan; {
+	case plan == nil || plan.ID != in.ID:
+	case in.Do == "approve":
+		t.win.ApprovePlan(*plan, contract.PermissionMode(in.Value))
+	default:
+		t.win.RejectPlan(*plan)
+	}
+}

@@ -1,0 +1,134 @@
+package server
+
+import (
+	"context"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+const (
+	// maxRecords is how many tabs are remembered.
+	maxRecords = 64
+	// recoveryTime is how long a returning tab waits for the host before it carries on.
+	recoveryTime = 10 * time.Second
+)
+
+// Records has a [Record] for each recent tab, by its id.
+type Records map[string]Record
+
+// A Record is how far a tab had got, for a server that takes over after a crash.
+type Record struct {
+	// Applied is the number of the last intent that was carried out.
+	Applied int               `json:"applied"`
+	Place   contract.Bookmark `json:"place"`
+	// Prompts were sent, and the host may not have them yet.
+	Prompts []contract.PromptParams `json:"prompts,omitempty"`
+	// Doubtful is the text of a send that was in progress.
+	Doubtful string    `json:"doubtful,omitempty"`
+	At       time.Time `json:"at"`
+}
+
+// A journal keeps the records, and saves them in the order of their changes.
+type journal struct {
+	mu      sync.Mutex
+	records Records
+	save    func(Records)
+}
+
+func (j *journal) get(id string) Record {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.records[id]
+}
+
+func (j *journal) put(id string, r Record) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.records == nil {
+		j.records = Records{}
+	}
+	if j.records[id] = r; len(j.records) > maxRecords {
+		byAge := func(a, b string) int { return j.records[a].At.Compare(j.records[b].At) }
+		delete(j.records, slices.MinFunc(slices.Collect(maps.Keys(j.records)), byAge))
+	}
+	j.save(j.records)
+}
+
+func (t *tab) remember() {
+	t.record.Place, t.record.At = t.win.Bookmark(), time.Now()
+	t.record.Place.HomeText = "" // the page has it
+	t.server.journal.put(t.id, t.record)
+}
+
+// send sends the composer, and notes the prompt until the host is known to have it.
+func (t *tab) send() {
+	t.act(t.win.Send())
+	f := t.win.Frame()
+	if n := len(f.Transcript.Messages); n > 0 && f.Transcript.Messages[n-1].Status == contract.MessageSending {
+		m := f.Transcript.Messages[n-1]
+		stored := slices.DeleteFunc(slices.Clone(m.Attachments), func(a contract.Attachment) bool { return a.Ref == "" })
+		t.record.Prompts = append(t.record.Prompts, contract.PromptParams{
+			SessionID: f.Task.ID, MessageID: m.ID, Content: m.Content, Attachments: stored, ClearDraft: true,
+		})
+	}
+}
+
+// begin puts a new window where its page is. The page may be new, or may have outlived
+// its last window, with text and prompts that the host never got.
+func (t *tab) begin(h hello) {
+	last := t.server.journal.get(t.id)
+	t.record.Applied = max(last.Applied, h.Ack)
+	place := t.placeOf(h.URL, h.Group)
+	if last.Applied > h.Ack {
+		place = last.Place
+	}
+	if t.record.Applied == 0 {
+		t.win.Restore(place)
+		return
+	}
+
+	ctx, cancel := context.WithTimeout(t.server.ctx, recoveryTime)
+	defer cancel()
+	_ = t.server.config.Bench.Flush(ctx) // the handshake comes first
+	unsent := []string{last.Doubtful}
+	for _, prompt := range last.Prompts {
+		// The host takes a message id once, so this cannot send it twice.
+		if _, err := contract.AgentPrompt.Call(ctx, t.server.config.Host, prompt); err != nil {
+			unsent = append(unsent, prompt.Content)
+		}
+	}
+	t.win.Restore(place)
+	_ = t.server.config.Bench.Flush(ctx) // the stored draft comes in, or will be put before the page's
+
+	text := h.Text
+	if i := slices.IndexFunc(h.Outbox, func(in intent) bool { return in.Seq > t.record.Applied }); i >= 0 {
+		text = h.Outbox[i].Before
+	}
+	// With all its intents saved, the page knows no more of a task's draft than the host.
+	if stored := t.win.Frame(); stored.Task != nil && !slices.ContainsFunc(h.Outbox, isEdit) {
+		text = stored.Composer.Text
+	}
+	parts := slices.DeleteFunc(append(unsent, text), func(s string) bool { return s == "" })
+	t.win.SetDraft(strings.Join(parts, "\n"))
+	t.remember()
+}
+
+func isEdit(in intent) bool { return in.Do == "edit" }
+
+// placeOf reads one of the page's addresses. The group is used until a task's own is known.
+func (t *tab) placeOf(address string, group contract.Group) contract.Bookmark {
+	u, err := url.Parse(address)
+	if err != nil || u.Path == "/" {
+		return contract.Bookmark{Group: t.server.config.Group}
+	}
+	if id, ok := strings.CutPrefix(u.Path, "/task/"); ok {
+		return contract.Bookmark{Group: group, SessionID: id}
+	}
+	return contract.Bookmark{Group: contract.Group(u.Query().Get("project"))}
+}

@@ -1,0 +1,141 @@
+// The composer's text. The page owns it while the user types: it reports edits, and takes
+// the server's text only when that reflects every one of them.
+
+import { element } from "./dom.js";
+import { link } from "./link.js";
+
+export const field = element("message", HTMLTextAreaElement);
+const completions = element("completions");
+const { journal } = link;
+
+let serverText = "";
+/** The number of the last intent that changed the text. */
+let changedAt = journal.seq;
+let composing = false;
+/** The index of the completion that Enter would take. */
+let chosen = 0;
+
+field.value = journal.text + field.value;
+
+/** Sends an intent, after any typing that has not been reported. @param {import("./link.js").Intent} intent */
+export function intend(intent) {
+  reportTyping();
+  return link.send(intent);
+}
+
+export function reportTyping() {
+  if (field.value === journal.text) return;
+  changedAt = link.send({ do: "edit", value: field.value });
+  journal.text = field.value;
+}
+
+/** Shows the text that the last intent is expected to leave. @param {string} text */
+export function expect(text) {
+  show(text);
+  changedAt = journal.seq;
+  completions.hidden = true;
+}
+
+/** Takes in an update's text, if it has one. @param {string | undefined} text */
+export function syncComposer(text) {
+  serverText = text ?? serverText;
+  if (journal.ack >= changedAt) {
+    if (field.value !== journal.text) reportTyping();
+    else if (!composing) show(serverText);
+  }
+  markChosen();
+}
+
+/** @param {string} text */
+function show(text) {
+  // A text area has no CR, and must not seem to have been edited for lack of one.
+  const shown = text.replace(/\r\n?/g, "\n");
+  if (field.value !== shown) {
+    const fromEnd = text.endsWith(field.value) ? field.value.length - field.selectionEnd : 0;
+    field.value = shown;
+    field.setSelectionRange(shown.length - fromEnd, shown.length - fromEnd);
+    fit();
+  }
+  journal.text = field.value;
+}
+
+/** Grows the field with its text, where the style sheet cannot. */
+function fit() {
+  if (CSS.supports("field-sizing", "content")) return;
+  field.style.height = "auto";
+  field.style.height = `${field.scrollHeight}px`;
+}
+
+function typed() {
+  chosen = 0;
+  completions.hidden = false;
+  fit();
+  // One edit is on its way at a time. The rest go together when it has been answered.
+  if (journal.ack >= changedAt) reportTyping();
+}
+
+field.addEventListener("input", typed);
+field.addEventListener("compositionstart", () => (composing = true));
+field.addEventListener("compositionend", () => {
+  composing = false;
+  typed();
+});
+
+/** Says whether a key belongs to an input method. Safari ends the composition before its Enter. @param {KeyboardEvent} event */
+export const forIME = (event) => event.isComposing || event.keyCode === 229;
+
+const offers = () => (completions.hidden ? [] : [...completions.querySelectorAll("div")]);
+
+function markChosen() {
+  const list = offers();
+  chosen = Math.max(0, Math.min(chosen, list.length - 1));
+  list.forEach((offer, i) => (offer.ariaSelected = String(i === chosen)));
+  if (list.length > 0) field.setAttribute("aria-activedescendant", list[chosen].id);
+  else field.removeAttribute("aria-activedescendant");
+}
+
+/** @param {HTMLElement} offer */
+export function complete(offer) {
+  field.value = offer.dataset.text ?? field.value;
+  field.focus();
+  typed();
+}
+
+/**
+ * Lets the list of completions have a key, and says whether it took it.
+ * @param {KeyboardEvent} event
+ * @param {() => void} send is called for Enter on a text that is complete already.
+ */
+export function completionKey(event, send) {
+  const list = offers();
+  if (list.length === 0 || event.shiftKey || event.altKey || event.ctrlKey || event.metaKey) return false;
+  switch (event.key) {
+    case "ArrowDown":
+    case "ArrowUp":
+      chosen = (chosen + list.length + (event.key === "ArrowDown" ? 1 : -1)) % list.length;
+      list[chosen].scrollIntoView({ block: "nearest" });
+      break;
+    case "Escape":
+      completions.hidden = true;
+      break;
+    case "Tab":
+    case "Enter":
+      accept(event.key === "Enter" ? send : () => {});
+      break;
+    default:
+      return false;
+  }
+  markChosen();
+  return true;
+}
+
+/** Takes the chosen completion, once the list is that of the text as it stands. @param {() => void} otherwise */
+async function accept(otherwise) {
+  const text = field.value;
+  reportTyping();
+  await link.caughtUp();
+  if (field.value !== text) return;
+  const offer = offers().at(chosen);
+  if (offer && offer.dataset.text !== text) complete(offer);
+  else otherwise();
+}

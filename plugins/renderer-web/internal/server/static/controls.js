@@ -1,0 +1,224 @@
+// Clicks and keys. A control with data-do sends that intent; one with data-page has
+// something for the page to do first, or instead.
+
+import { complete, completionKey, field, forIME, intend } from "./composer.js";
+import { anchorTo, closeDialog, dialog, setQuery } from "./dialog.js";
+import { element } from "./dom.js";
+import { picker, refuse, uploads } from "./files.js";
+import { link } from "./link.js";
+import { go, newTask, open, send, state } from "./task.js";
+import { goToEnd } from "./transcript.js";
+
+const filter = element("filter", HTMLInputElement);
+const narrow = matchMedia("(max-width: 760px)");
+const mac = /Mac|iPhone|iPad/.test(navigator.platform);
+element("new-task-key").textContent = mac ? "⇧⌘O" : "Alt+N";
+
+/** The number of the last change to the filter. */
+let filteredAt = 0;
+
+/** @param {string} text */
+export function syncFilter(text) {
+  if (link.journal.ack >= filteredAt && filter.value !== text) {
+    filter.value = text;
+    if (text) showSidebar(true);
+  }
+}
+
+function reportFilter() {
+  filteredAt = intend({ do: "filter", value: filter.value });
+}
+filter.addEventListener("input", reportFilter);
+
+export function focusSearch() {
+  showSidebar(true);
+  filter.focus();
+  filter.select();
+}
+
+/** The sidebar is shown by default on a wide screen, and hidden on a narrow one. @param {boolean} show */
+function showSidebar(show) {
+  document.body.classList.toggle("flipped", show === narrow.matches);
+}
+const toggleSidebar = () => document.body.classList.toggle("flipped");
+narrow.addEventListener("change", () => document.body.classList.remove("flipped"));
+
+/** Gives the screen and the keyboard to the task that was just opened. */
+function arrive() {
+  if (narrow.matches) showSidebar(false);
+  else field.focus();
+}
+
+function sendWithFiles() {
+  if (uploads) uploads.then(send);
+  else send();
+  field.focus();
+}
+
+/** @param {string} text */
+export async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    element("announcer").textContent = "Copied";
+  } catch {
+    refuse("The browser did not let this page copy. Select the text and copy it instead.");
+  }
+}
+
+/** @param {HTMLElement} control @returns {import("./link.js").Intent} */
+function intentOf(control) {
+  const { id, value, index } = control.dataset;
+  const form = control.closest("form");
+  return { do: control.dataset.do ?? "", id, value, index: Number(index ?? 0), form: form ? Object.fromEntries(new FormData(form)) : undefined };
+}
+
+/** @param {HTMLElement} control */
+function flash(control) {
+  control.classList.add("done");
+  setTimeout(() => control.classList.remove("done"), 1200);
+}
+
+/** @type {Record<string, (control: HTMLElement, event: MouseEvent) => void>} */
+const pageActions = {
+  "new-task"(control) {
+    newTask(control.dataset.group);
+    arrive();
+  },
+  jump(control) {
+    open({ ...intentOf(control), do: "jump" });
+    arrive();
+  },
+  "row-menu"(control) {
+    anchorTo(control);
+    const url = control.parentElement?.querySelector("a")?.pathname ?? "";
+    intend({ do: "dialog", value: "task", id: decodeURIComponent(url.slice("/task/".length)) });
+  },
+  // The next request may appear under the pointer, and half a double click must not answer it.
+  answer(control, event) {
+    if (event.detail > 1) return;
+    intend(intentOf(control));
+    field.focus();
+  },
+  "copy-code"(control) {
+    copy(control.closest("figure")?.querySelector("code")?.textContent ?? "");
+    flash(control);
+  },
+  "use-model"(control) {
+    const input = dialog.querySelector("[name=model]");
+    if (input instanceof HTMLInputElement) input.value = control.dataset.value ?? "";
+    element("submit").focus();
+  },
+  complete,
+  send: sendWithFiles,
+  attach: () => picker.click(),
+  close: closeDialog,
+  sidebar: toggleSidebar,
+  "to-end": goToEnd,
+};
+
+/** @param {HTMLElement} control */
+function press(control) {
+  const intent = intentOf(control);
+  if (control.id === "submit" && !control.closest("form")?.reportValidity()) return;
+  if (intent.do === "query") return setQuery(intent.value ?? "");
+  if (intent.do === "copy") flash(control);
+  anchorTo(control);
+  intend(intent);
+}
+
+document.addEventListener("click", (event) => {
+  const control = event.target instanceof Element && event.target.closest("[data-page], [data-do], a:is([href^='/task/'], [href^='/home'])");
+  if (!(control instanceof HTMLElement)) return;
+  if (control instanceof HTMLAnchorElement) {
+    if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    go(control.pathname + control.search);
+    arrive();
+  } else if (control.dataset.page) {
+    pageActions[control.dataset.page](control, event);
+  } else if (link.status === "connected") {
+    press(control);
+  }
+});
+
+/** Opens the task before or after the selected one. @param {number} step */
+function neighbour(step) {
+  const rows = [...document.querySelectorAll("#groups li a")];
+  const at = rows.findIndex((row) => row.hasAttribute("aria-current"));
+  const row = rows[at < 0 ? 0 : at + step];
+  if (row instanceof HTMLElement) row.click();
+  row?.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {string} name */
+function openDialog(name) {
+  anchorTo(undefined);
+  intend({ do: "dialog", value: name });
+}
+
+/** @type {Record<string, (() => void) | undefined>} */
+const shortcuts = {
+  "alt+n": mac ? undefined : () => element("new-task").click(), // on a Mac it types a tilde
+  "ctrl+shift+o": () => element("new-task").click(),
+  "ctrl+shift+f": focusSearch,
+  "ctrl+k": () => openDialog("palette"),
+  "ctrl+/": () => openDialog("help"),
+  "ctrl+shift+/": () => openDialog("help"), // some layouts need Shift for a slash
+  "ctrl+b": toggleSidebar,
+  "ctrl+."() {
+    const request = document.querySelector("#requests .request") ?? document.querySelector(".request");
+    if (request instanceof HTMLElement) request.focus();
+  },
+  "alt+arrowup": () => neighbour(-1),
+  "alt+arrowdown": () => neighbour(1),
+  escape() {
+    if (document.activeElement === filter) {
+      filter.value = "";
+      reportFilter();
+      field.focus();
+    } else if (narrow.matches && document.body.matches(".flipped")) {
+      showSidebar(false);
+    } else if (document.activeElement?.closest(".request")) {
+      field.focus();
+    } else if (!element("stop").hidden) {
+      element("stop").click();
+    }
+  },
+};
+
+/** @param {KeyboardEvent} event */
+function nameOf(event) {
+  // On a layout that is not Latin, a letter goes by its place.
+  const key = /^[^ -~]$/.test(event.key) ? event.code.replace("Key", "") : event.key;
+  const held = [(mac ? event.metaKey : event.ctrlKey) && "ctrl", event.altKey && "alt", event.shiftKey && "shift"];
+  return [...held.filter(Boolean), key.toLowerCase()].join("+");
+}
+
+/** Handles a key that is meant for the field that has the focus, and says whether it was. @param {KeyboardEvent} event */
+function fieldKey(event) {
+  const name = nameOf(event);
+  if (event.target === field) {
+    if (completionKey(event, sendWithFiles)) return true;
+    const sends = name === "ctrl+enter" || (name === "enter" && state?.enterToSend !== false);
+    if (sends) sendWithFiles();
+    return sends;
+  }
+  const step = { arrowdown: 1, arrowup: -1 }[name];
+  const results = [filter, ...element("listing").querySelectorAll("li a, .hit")];
+  const at = results.findIndex((result) => result === event.target);
+  const result = results[at + (step ?? 1)];
+  if (at < 0 || !(result instanceof HTMLElement)) return false;
+  if (step) result.focus();
+  else if (at === 0 && name === "enter") result.click();
+  else return false;
+  return true;
+}
+
+document.addEventListener("keydown", (event) => {
+  if (forIME(event) || dialog.open || !event.key) return;
+  if (fieldKey(event)) return event.preventDefault();
+  const shortcut = shortcuts[nameOf(event)];
+  if (!shortcut) return;
+  event.preventDefault();
+  shortcut();
+});

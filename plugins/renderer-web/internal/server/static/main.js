@@ -1,0 +1,77 @@
+// Joins the page's parts to its socket.
+
+import { intend, reportTyping, syncComposer } from "./composer.js";
+import { copy, focusSearch, syncFilter } from "./controls.js";
+import { syncDialog } from "./dialog.js";
+import { applyPatch, element } from "./dom.js";
+import { link } from "./link.js";
+import { go, state, syncTask } from "./task.js";
+
+const troubles = {
+  connected: "",
+  lost: "Disconnected. Trying to reconnect; what you type is kept.",
+  quit: "Berth has quit. Start it again and open the address that it prints.",
+  locked: "Berth has been started again. Open the new address that it printed, and this tab carries on.",
+};
+
+/** @param {import("./link.js").Update} update */
+function show(update) {
+  const hadAlerts = state?.alerts;
+  update.shell?.forEach(applyPatch);
+  syncTask(update);
+  syncComposer(update.text);
+  if (!state) return;
+  syncDialog(state.dialog);
+  syncFilter(state.filter);
+  if (document.documentElement.dataset.theme !== state.theme) document.documentElement.dataset.theme = state.theme;
+  if (update.copy) copy(update.copy);
+  if (update.search) focusSearch();
+  if ("Notification" in window) {
+    if (state.alerts && hadAlerts === false) Notification.requestPermission();
+    if (update.alert && Notification.permission === "granted") notify(update.alert);
+  }
+  countDown();
+  document.body.dataset.ready = "";
+}
+
+/** @param {import("./link.js").Alert} alert */
+function notify({ title, body, url }) {
+  // Every tab hears of it. With one tag, the browser shows it once.
+  new Notification(title, { body, tag: url }).onclick = () => {
+    focus();
+    go(url);
+  };
+}
+
+/** @type {number | undefined} */
+let ticker;
+
+/** Writes the time that is left into each countdown, for as long as there is one. */
+function countDown() {
+  clearTimeout(ticker);
+  for (const time of document.querySelectorAll("#activity time, #requests time")) {
+    const seconds = Math.max(0, Math.ceil((Number(time.getAttribute("data-until")) - Date.now()) / 1000));
+    time.textContent = seconds > 90 ? `${Math.round(seconds / 60)} min` : `${seconds} s`;
+    clearTimeout(ticker);
+    ticker = setTimeout(countDown, 250);
+  }
+}
+
+function reportVisibility() {
+  intend({ do: "visible", value: String(!document.hidden) });
+}
+
+function showStatus() {
+  const trouble = troubles[link.status];
+  Object.assign(element("connection"), { textContent: trouble, hidden: !trouble });
+  element("send", HTMLButtonElement).disabled = Boolean(trouble);
+  document.body.classList.toggle("offline", Boolean(trouble));
+  if (!trouble) reportVisibility();
+}
+
+document.addEventListener("visibilitychange", reportVisibility);
+addEventListener("pagehide", () => {
+  reportTyping();
+  link.store();
+});
+link.connect(show, showStatus);

@@ -1,0 +1,158 @@
+package view
+
+import (
+	"reflect"
+	"time"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+// A Painter keeps one page up to date. The zero value is for a page that has been sent nothing.
+type Painter struct {
+	shell  shellPainter
+	task   taskPainter
+	view   int
+	dialog *Dialog
+}
+
+// Paint returns what turns the last frame that was painted into f. The second list is all
+// that belongs to the selected task, which a page that has moved on leaves out.
+func (p *Painter) Paint(f contract.Frame, dialog *Dialog) (shell, task []Patch) {
+	if f.View != p.view {
+		p.view = f.View
+		p.ForgetTask()
+	}
+	p.shell.paint(f)
+	if p.shell.filled["dialog"] == "" || !reflect.DeepEqual(dialog, p.dialog) {
+		p.dialog = dialog
+		p.shell.fill("dialog", dialog)
+	}
+	p.task.paint(f)
+	return p.shell.take(), p.task.take()
+}
+
+// ForgetTask makes the next Paint send all of the selected task, for a page that has wiped it.
+func (p *Painter) ForgetTask() { p.task = taskPainter{} }
+
+// A shellPainter draws the sidebar.
+type shellPainter struct {
+	canvas
+	last   sidebarInputs
+	groups map[contract.Group]groupView
+}
+
+// sidebarInputs are all that the sidebar's HTML depends on.
+type sidebarInputs struct {
+	*contract.Sidebar
+	Ready    bool
+	Group    contract.Group
+	Selected string
+	Minute   time.Time // rows show their age
+}
+
+type groupView struct {
+	contract.SidebarGroup
+	Selected, Filter string
+	// Current marks the group whose home is shown.
+	Current, Ready bool
+	Minute         time.Time
+}
+
+func (s *shellPainter) paint(f contract.Frame) {
+	in := sidebarInputs{Sidebar: f.Sidebar, Ready: f.Ready, Group: f.Group, Minute: time.Now().Truncate(time.Minute)}
+	if f.Task != nil {
+		in.Selected = f.Task.ID
+	}
+	if in == s.last {
+		return
+	}
+	s.last = in
+	groups := make(map[contract.Group]groupView, len(in.Groups))
+	var keys []string
+	for _, g := range in.Groups {
+		v := groupView{SidebarGroup: g, Filter: in.Filter, Ready: in.Ready, Minute: in.Minute}
+		if g.Group == in.Group {
+			v.Selected, v.Current = in.Selected, in.Selected == ""
+		}
+		if !reflect.DeepEqual(v, s.groups[g.Group]) {
+			s.add(Patch{Op: Put, ID: "groups", HTML: draw("group", v)})
+		}
+		groups[g.Group] = v
+		keys = append(keys, key("g", g.Group))
+	}
+	s.groups = groups
+	s.order("groups", keys)
+	s.fill("hits", in)
+	s.fill("sidebar-foot", in)
+}
+
+// A taskPainter draws the selected task, or the home.
+type taskPainter struct {
+	canvas
+	transcript *contract.Transcript
+	messages   map[string]*paintedMessage
+	// inputs has what each small region was last drawn from. A stream changes none of
+	// them, and comparing is much cheaper than drawing.
+	inputs map[string]any
+}
+
+type (
+	headingView struct {
+		Group contract.Group
+		Task  *contract.Row
+	}
+	introView struct {
+		Group                                   contract.Group
+		Empty, Loading, HasOlder, NeedsProvider bool
+	}
+	activityView struct {
+		contract.Activity
+		Running, CanRetry, HasNewer, Working bool
+	}
+	noticeView struct {
+		Note             *contract.Note
+		Offline, Unsaved string
+		Group            contract.Group
+		Missing          bool
+	}
+	toolbarView struct {
+		contract.Toolbar
+		Percent int
+	}
+)
+
+func (t *taskPainter) paint(f contract.Frame) {
+	log := f.Transcript
+	if log != t.transcript {
+		t.transcript = log
+		t.paintMessages(log)
+	}
+	empty := len(log.Messages) == 0 && !log.Loading && !log.Running
+	working := log.Running && log.Retry == nil && len(log.Approvals) == 0 && log.Plan == nil
+	notice := noticeView{Note: f.Note, Offline: f.Offline, Unsaved: log.Unsaved, Group: f.Group}
+	for _, g := range f.Sidebar.Groups {
+		notice.Missing = notice.Missing || g.Group == f.Group && g.Missing
+	}
+	bar := toolbarView{f.Toolbar, min(100, 100*f.Toolbar.ContextUsed/max(1, f.Toolbar.ContextWindow))}
+	bar.Models = nil
+
+	t.region("heading", headingView{f.Group, f.Task})
+	t.region("intro", introView{f.Group, empty, log.Loading, log.HasOlder, f.Toolbar.NeedsProvider})
+	t.region("activity", activityView{log.Activity, log.Running, log.CanRetry, log.HasNewer, working})
+	t.region("requests", log.Approvals)
+	t.region("notices", notice)
+	t.region("attachments", f.Composer.Attachments)
+	t.region("completions", f.Composer.Completions)
+	t.region("toolbar", bar)
+}
+
+func (t *taskPainter) region(id string, data any) {
+	if old, ok := t.inputs[id]; ok && reflect.DeepEqual(old, data) {
+		return
+	}
+	if t.inputs == nil {
+		t.inputs = map[string]any{}
+	}
+	t.inputs[id] = data
+	t.fill(id, data)
+}

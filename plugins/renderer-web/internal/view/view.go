@@ -1,0 +1,104 @@
+// Package view draws the frames of a window as HTML, and works out the least that a page
+// must be sent to show the next one.
+package view
+
+import (
+	"embed"
+	"fmt"
+	"hash/fnv"
+	"html/template"
+	"io"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/plugins/renderer-web/internal/markdown"
+)
+
+//go:embed templates/*.html
+var files embed.FS
+
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"text":            contract.Printable,
+	"line":            line,
+	"markdown":        markdown.Render,
+	"icon":            icon,
+	"age":             func(t contract.Time) string { return t.Age(time.Now()) },
+	"taskURL":         TaskURL,
+	"homeURL":         HomeURL,
+	"key":             key,
+	"label":           Label,
+	"mark":            mark,
+	"tokens":          tokens,
+	"add":             func(a, b int) int { return a + b },
+	"millis":          func(t contract.Time) int64 { return int64(t) },
+	"permissionModes": contract.PermissionModes,
+	"commands":        contract.Commands,
+}).ParseFS(files, "templates/*.html"))
+
+// Page writes the document that every address of the workbench serves. Its modules are
+// the paths of the scripts to load.
+func Page(w io.Writer, modules []string) error { return templates.ExecuteTemplate(w, "page", modules) }
+
+// Locked writes the document for a visitor who has no token.
+func Locked(w io.Writer) error { return templates.ExecuteTemplate(w, "locked", nil) }
+
+// TaskURL returns the address of a task.
+func TaskURL(id string) string { return "/task/" + url.PathEscape(id) }
+
+// HomeURL returns the address of a group's home.
+func HomeURL(group contract.Group) string {
+	if group == contract.Temporary {
+		return "/home"
+	}
+	return "/home?project=" + url.QueryEscape(string(group))
+}
+
+func draw(name string, data any) string {
+	var out strings.Builder
+	if err := templates.ExecuteTemplate(&out, name, data); err != nil {
+		panic(err) // the templates are fixed, and no text can make one fail
+	}
+	return strings.TrimSpace(out.String())
+}
+
+// key makes an element id out of an id from outside, which may hold anything.
+func key(prefix string, id any) string {
+	h := fnv.New64a()
+	fmt.Fprint(h, id)
+	return prefix + strconv.FormatUint(h.Sum64(), 36)
+}
+
+func line(text any) string { return contract.PrintableLine(fmt.Sprint(text)) }
+
+func icon(name string) template.HTML {
+	return template.HTML(`<svg class="icon" aria-hidden="true"><use href="#i-` + template.HTMLEscapeString(name) + `"/></svg>`)
+}
+
+// Label writes a name from the wire, such as accept-edits, as words.
+func Label(name any) string {
+	words := strings.ReplaceAll(fmt.Sprint(name), "-", " ")
+	first := min(1, len(words))
+	return strings.ToUpper(words[:first]) + words[first:]
+}
+
+// mark highlights the first match of query in text.
+func mark(text, query string) template.HTML {
+	text, query = contract.PrintableLine(text), contract.PrintableLine(query)
+	for i := range text {
+		if end := i + len(query); query != "" && end <= len(text) && strings.EqualFold(text[i:end], query) {
+			escape := template.HTMLEscapeString
+			return template.HTML(escape(text[:i]) + "<mark>" + escape(text[i:end]) + "</mark>" + escape(text[end:]))
+		}
+	}
+	return template.HTML(template.HTMLEscapeString(text))
+}
+
+func tokens(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return strconv.Itoa((n+500)/1000) + "k"
+}
