@@ -32,7 +32,8 @@ test:
 
 # Long runs that kill the store, and the process that owns it, again and again.
 soak:
-	BERTH_SOAK=1 $(GO) test -count=1 -timeout 1h -run Kill ./internal/storage ./internal/cli
+	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h ./internal/storage
+	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h -run KillOwners ./internal/cli
 
 bench: build
 	$(GO) run ./bench $(ARGS)

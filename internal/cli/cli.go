@@ -85,6 +85,11 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.AddCommand(a.runCommand(), a.rpcCommand(), a.serveCommand(), a.renderersCommand(), a.versionCommand())
 	root.AddCommand(a.dataCommands()...)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		// Left to itself, it prints its help and succeeds, into the file meant for the script.
+		completion.RunE = func(*cobra.Command, []string) error { return usagef("name a shell: bash, zsh, fish or powershell") }
+	}
 	return root
 }
 

@@ -86,7 +86,7 @@ func (f *follower) follow(ctx, stop context.Context) (err error) {
 	for f.end == nil && err == nil {
 		select {
 		case update := <-f.updates:
-			f.apply(update)
+			err = f.apply(ctx, update)
 		case <-f.lost:
 			err = f.reload(ctx)
 		case <-f.client.Done():
@@ -111,14 +111,15 @@ func (f *follower) follow(ctx, stop context.Context) (err error) {
 	return fmt.Errorf("the turn was stopped elsewhere; carry on with --task %s", f.sessionID)
 }
 
-func (f *follower) apply(update contract.AgentUpdate) {
+func (f *follower) apply(ctx context.Context, update contract.AgentUpdate) error {
 	switch message := update.Event.Message; {
 	case update.Seq <= f.seq || f.turnID == "" || update.TurnID != f.turnID:
 	case message != nil && message.Cut && message.Role == contract.RoleAssistant:
-		f.fallBehind() // only a reload has its whole text
+		return f.reload(ctx) // only that has its whole text
 	default:
 		f.emit(update)
 	}
+	return nil
 }
 
 func (f *follower) emit(update contract.AgentUpdate) {

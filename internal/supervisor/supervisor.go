@@ -86,6 +86,9 @@ func Run(ctx context.Context, cfg Config, tty *terminal.Terminal, host Host) err
 		host.Warn(fmt.Sprintf("%s crashed (%s); starting it again", name, p.Status()))
 		launch = l.launch
 	}
+	if tty.TakenOver() { // by a program that was no renderer
+		tty.Reset()
+	}
 	tty.Restore()
 	return err
 }
