@@ -18,7 +18,10 @@ func (sc *scene) replies(_ context.Context, args []string) error {
 }
 
 func (sc *scene) held(ctx context.Context, args []string) error {
-	return sc.model.AwaitHold(ctx, optional(args, 0))
+	if err := sc.model.AwaitHold(ctx, optional(args, 0)); err != nil {
+		return fmt.Errorf("no reply has come to that hold, after %d requests: %w", len(sc.model.Requests()), err)
+	}
+	return nil
 }
 
 func (sc *scene) release(_ context.Context, args []string) error {
@@ -34,7 +37,7 @@ func (sc *scene) request(ctx context.Context, args []string) error {
 	}
 	r, err := sc.model.AwaitRequest(ctx, n)
 	if err != nil {
-		return err
+		return fmt.Errorf("the model has had %d requests: %w", len(sc.model.Requests()), err)
 	}
 	out := sc.ts.Stdout()
 	fmt.Fprintf(out, "model: %s\nthinking: %s\ntools: %s\nsystem: %s\n", r.Model, r.Thinking, strings.Join(r.Tools, " "), r.System)

@@ -77,7 +77,7 @@ func (sc *scene) given(ctx context.Context, args []string) error {
 	if err != nil || n < 0 {
 		return errUsage
 	}
-	create := contract.CreateParams{ID: uuid.NewString(), Title: t.title}
+	create := contract.CreateParams{ID: uuid.NewString()}
 	if t.group != "Temporary" {
 		create.ProjectPath = sc.path(t.group)
 		if err := os.MkdirAll(create.ProjectPath, 0o700); err != nil {
@@ -97,6 +97,9 @@ func (sc *scene) given(ctx context.Context, args []string) error {
 		_, err := contract.SessionCreate.Call(ctx, host, create)
 		if err == nil && n > 0 {
 			_, err = contract.SessionReplaceMessages.Call(ctx, host, contract.ReplaceParams{SessionID: create.ID, Messages: messages})
+		}
+		if err == nil { // last, because a first prompt replaces the title "New task"
+			_, err = contract.SessionRename.Call(ctx, host, contract.RenameParams{ID: create.ID, Title: t.title})
 		}
 		return err
 	})

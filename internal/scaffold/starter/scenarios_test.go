@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/testscripts"
+)
+
+// This runs Berth's scenarios, and those in testdata, against the real program and a real
+// host. A scenario that needs more than the driver can do is skipped: go test -v says what.
+func TestScenarios(t *testing.T) {
+	testscripts.Run(t, testscripts.Renderer{Name: "mine", Package: ".", Open: open}, "testdata/*.txtar")
+}
+
+func open(ctx context.Context, term *testscripts.Terminal) (testscripts.Driver, error) {
+	return driver{term}, term.AwaitText(ctx, help)
+}
+
+// A driver works the renderer as a user would.
+type driver struct{ term *testscripts.Terminal }
+
+// Every driver has these four.
+
+func (d driver) NewTask(context.Context) error             { return d.term.Type(ctrlN) }
+func (d driver) Type(_ context.Context, text string) error { return d.term.Type(text) }
+func (d driver) Send(context.Context) error                { return d.term.Type(enter) }
+func (d driver) Screen(context.Context) (string, error)    { return d.term.Screen(), nil }
+
+// The rest are optional, and each lets more scenarios run.
+
+func (d driver) Quit(context.Context) error                     { return d.term.Type(ctrlQ) }
+func (d driver) Stop(context.Context) error                     { return d.term.Type(ctrlC) }
+func (d driver) PasteText(_ context.Context, text string) error { return d.term.Paste(text) }
+func (d driver) PasteFile(_ context.Context, path string) error { return d.term.Paste(path) }
+
+func (d driver) CanStop(context.Context) (bool, error) {
+	return strings.Contains(d.term.Screen(), working), nil
+}
+
+func (d driver) Draft(context.Context) (string, error) {
+	screen := d.term.Screen()
+	_, draft, ok := strings.Cut(screen[strings.LastIndex(screen, "─")+1:], strings.TrimSpace(prompt))
+	if !ok {
+		return "", errors.New("no composer is in sight")
+	}
+	return draft, nil
+}
