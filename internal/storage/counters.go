@@ -43,18 +43,11 @@ func (s *Store) Version() int64 { return s.settled.Load() }
 // NextVersion takes a version for a change that is not stored, such as a status.
 // It waits for the running write, so within one use [Tx.NextVersion].
 func (s *Store) NextVersion() int64 {
-	var version int64
-	err := s.Update(func(tx *Tx) error {
-		if version = tx.NextVersion(); version < s.ceiling-lease/2 {
-			return nil
-		}
-		tx.frees = true
-		return tx.saveCounters()
-	})
+	version, err := Write(s, func(tx *Tx) (int64, error) { return tx.NextVersion(), nil })
 	if err != nil {
 		s.log.Debug("could not reserve versions", "error", err)
 	}
-	return max(version, s.opened)
+	return max(version, s.Version())
 }
 
 // Now is [Store.Now].

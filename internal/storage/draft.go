@@ -6,12 +6,16 @@ const drafts SessionTable[contract.Draft] = ".drafts"
 
 // Draft returns a session's draft, which is empty if none was stored.
 func (tx *Tx) Draft(sessionID string) (contract.Draft, error) {
-	prefix, err := drafts.of(tx, sessionID)
+	h, err := tx.head(sessionID)
 	if err != nil {
 		return contract.Draft{}, err
 	}
-	d, _, err := getRow[contract.Draft](tx, prefix)
-	d.SessionID = sessionID
+	return tx.draft(&h)
+}
+
+func (tx *Tx) draft(h *head) (contract.Draft, error) {
+	d, _, err := getRow[contract.Draft](tx, drafts.prefix().number(h.number))
+	d.SessionID = h.ID
 	return d, err
 }
 

@@ -44,7 +44,7 @@ func (h *head) listKey() key {
 	return shelfKey(h.group, h.flags()).bytes(place(h.UpdatedAt, h.ID)...)
 }
 
-func listOrder(a, b *contract.Session) int {
+func listOrder(a, b *head) int {
 	if a.UpdatedAt != b.UpdatedAt {
 		return cmp.Compare(b.UpdatedAt, a.UpdatedAt)
 	}
@@ -70,8 +70,9 @@ type lister struct {
 	tx    *Tx
 	query string
 	after key // the place that the cursor names, or nil
-	found []*contract.Session
+	found []*head
 	more  []contract.Cursor
+	spare []head // allocated ahead
 }
 
 // List lists sessions as session.list does, drafts included. With PerGroup, the
@@ -82,12 +83,12 @@ func (tx *Tx) List(p contract.ListParams, busy ...string) (contract.ListResult, 
 		return contract.ListResult{}, err
 	}
 	result := contract.ListResult{Sessions: make([]contract.Session, len(l.found)), More: l.more, Version: tx.version}
-	for i, s := range l.found {
-		result.Sessions[i] = *s
+	for i, h := range l.found {
+		result.Sessions[i] = h.Session
 		if !p.Drafts {
 			continue
 		}
-		draft, err := tx.Draft(s.ID)
+		draft, err := tx.draft(h)
 		if err != nil {
 			return contract.ListResult{}, err
 		}
@@ -130,26 +131,26 @@ func (l *lister) run(busy []string) error {
 		}
 	}
 	for _, id := range busy {
-		s, err := l.tx.Session(id)
+		h, err := l.tx.head(id)
 		if unlessMissing(err) != nil {
 			return err
 		}
-		if err == nil && groups[s.Group] != nil && l.wants(&s) {
-			l.found = append(l.found, &s)
+		if err == nil && groups[h.Group] != nil && l.wants(&h) {
+			l.found = append(l.found, &h)
 		}
 	}
 	slices.SortFunc(l.found, listOrder)
-	l.found = slices.CompactFunc(l.found, func(a, b *contract.Session) bool { return a.ID == b.ID })
+	l.found = slices.CompactFunc(l.found, func(a, b *head) bool { return a.ID == b.ID })
 	return nil
 }
 
-func (l *lister) wants(s *contract.Session) bool {
+func (l *lister) wants(s *head) bool {
 	return (l.Archived == nil || *l.Archived == s.Archived) && (l.query == "" || strings.Contains(fold(s.Title), l.query))
 }
 
 // page adds the first sessions of some groups, and a cursor if there are more.
 func (l *lister) page(path contract.Group, groups []int64) (err error) {
-	var page []*contract.Session
+	var page []*head
 	for _, group := range groups {
 		for flags := range byte(flagsEnd) {
 			if page, err = l.appendShelf(page, group, flags); err != nil {
@@ -174,27 +175,31 @@ func (l *lister) page(path contract.Group, groups []int64) (err error) {
 }
 
 // appendShelf appends as much of a shelf as a page could need, and one more.
-func (l *lister) appendShelf(page []*contract.Session, group int64, flags byte) ([]*contract.Session, error) {
+func (l *lister) appendShelf(page []*head, group int64, flags byte) ([]*head, error) {
 	if l.Archived != nil && *l.Archived != (flags&flagArchived != 0) {
 		return page, nil
 	}
 	shelf, start := shelfKey(group, flags), len(page)
 	whole := l.Limit == 0 || l.PerGroup && flags&flagPinned != 0
 	err := l.tx.scan(shelf, shelf.bytes(l.after...), func(e entry) error {
-		h := new(head)
+		if len(l.spare) == 0 {
+			l.spare = make([]head, 64)
+		}
+		h := &l.spare[0]
 		err := e.read(h.decode)
 		if errors.Is(err, ErrDamaged) {
 			if *h, err = l.tx.head(listedID(e.key())); err != nil {
 				return unlessMissing(err)
 			}
 		}
-		if err != nil || !l.wants(&h.Session) {
+		if err != nil || !l.wants(h) {
 			return err
 		}
 		if err := l.tx.resolve(h); err != nil {
 			return err
 		}
-		if page = append(page, &h.Session); !whole && len(page)-start > l.Limit {
+		l.spare = l.spare[1:]
+		if page = append(page, h); !whole && len(page)-start > l.Limit {
 			return errStop
 		}
 		return nil

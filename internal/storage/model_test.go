@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -38,9 +39,11 @@ const steps Table[int] = "steps"
 func newModel(seed uint64) *model { return &model{seed: seed, tasks: map[string]*task{}} }
 
 func noise(rng *rand.Rand, size int) string {
-	data := make([]byte, size/2)
-	_, _ = rand.NewChaCha8([32]byte{byte(rng.Uint32()), byte(rng.Uint32())}).Read(data)
-	return hex.EncodeToString(data)
+	data := make([]byte, 0, size/2+8)
+	for len(data) < size/2 {
+		data = binary.LittleEndian.AppendUint64(data, rng.Uint64())
+	}
+	return hex.EncodeToString(data[:size/2])
 }
 
 // messages returns a few, or now and then too many or too much for one transaction.

@@ -42,9 +42,9 @@ type Store struct {
 	written   chan struct{}
 	reported  sync.Map // the keys of the damaged records that have been logged
 
-	// opened is above every version of an earlier run.
+	// opened is above the version of every change of an earlier run.
 	opened int64
-	// settled is the highest version that no unfinished write can still be using.
+	// settled is the highest version that is reserved, and that no unfinished write is using.
 	settled atomic.Int64
 
 	writer  sync.Mutex // held by the one running Update; guards counter and ceiling
@@ -98,15 +98,8 @@ func (s *Store) start() error {
 	if err := s.View(s.loadCounters); err != nil {
 		return err
 	}
-	// The write reserves this run's versions, and finishes what the last run left.
-	err := s.Update(func(tx *Tx) error {
-		tx.frees, tx.littered = true, true
-		return tx.saveCounters()
-	})
-	if contract.CodeOf(err) == contract.CodeDiskFull {
-		return nil
-	}
-	return err
+	// Sweep what the last run left. A run that only reads writes nothing else, and closes quickly.
+	return s.Update(func(tx *Tx) error { tx.littered = true; return nil })
 }
 
 func (s *Store) openBadger(m mode) (err error) {

@@ -142,3 +142,19 @@ func TestTables(t *testing.T) {
 		equal(t, "running", must(tx.RunningTurns()), nil)
 	})
 }
+
+func TestARunThatOnlyReadsWritesNoTable(t *testing.T) {
+	s := open(t, t.TempDir(), Options{})
+	check(t, create(s, "a"))
+	check(t, s.Close())
+	pattern := filepath.Join(s.Dir(), storeFolder, "*.sst")
+	before := must(filepath.Glob(pattern))
+	s = reopen(t, s)
+	equal(t, "sessions", listed(t, s), []string{"a"})
+	check(t, s.Close())
+	equal(t, "tables", must(filepath.Glob(pattern)), before)
+
+	s = reopen(t, s)
+	taken := s.NextVersion()
+	equal(t, "a status alone is remembered", reopen(t, s).Version() > taken, true)
+}

@@ -71,7 +71,7 @@ func (s *Store) Update(fn func(*Tx) error) error {
 	if s.db == nil {
 		return ErrClosed
 	}
-	tx := &Tx{store: s, version: s.counter, writable: true, txn: s.db.NewTransaction(true)}
+	tx := &Tx{store: s, version: s.Version(), writable: true, txn: s.db.NewTransaction(true)}
 	defer tx.finish()
 	if err := fn(tx); err != nil {
 		return err
@@ -92,7 +92,8 @@ func Write[T any](s *Store, fn func(*Tx) (T, error)) (result T, err error) {
 }
 
 func (tx *Tx) commit() error {
-	if len(tx.writes) == 0 {
+	// With nothing to write, the counters are saved if a version was taken and few are left.
+	if s := tx.store; len(tx.writes) == 0 && (tx.version == s.Version() || s.counter < s.ceiling-lease/2) {
 		return nil
 	}
 	if err := tx.store.admit(tx.size, tx.frees || !tx.saves); err != nil {
@@ -111,7 +112,7 @@ func (tx *Tx) commit() error {
 func (tx *Tx) finish() {
 	s := tx.store
 	tx.txn.Discard()
-	s.settled.Store(s.counter)
+	s.settled.Store(max(min(s.counter, s.ceiling), s.opened))
 	if tx.littered {
 		if err := s.sweep(); err != nil {
 			s.log.Warn("could not remove deleted records yet", "error", err)
