@@ -95,6 +95,8 @@ func ask(ctx context.Context, s *Service, shown *screen) (id string, answer <-ch
 	done := make(chan error, 1)
 	go func() { done <- s.Ask(ctx, "/p", contract.PermissionRequest{SessionID: "s", ToolName: "Write"}) }()
 	synctest.Wait()
+	shown.Lock()
+	defer shown.Unlock()
 	return shown.Approvals[0].RequestID, done
 }
 

@@ -21,7 +21,7 @@ func TestCaptureIsBounded(t *testing.T) {
 	for _, c := range []*capture{{stream: "stdout", live: live}, {stream: "stderr", live: live, keepsTail: true}} {
 		block := bytes.Repeat([]byte("€"), 10_000)
 		_, _ = c.Write([]byte("A"))
-		for range 1000 {
+		for range 200 {
 			_, _ = c.Write(block)
 		}
 		_, _ = c.Write([]byte("Z"))

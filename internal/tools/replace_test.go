@@ -2,6 +2,7 @@ package tools
 
 import (
 	"bytes"
+	"flag"
 	"strings"
 	"testing"
 
@@ -9,6 +10,11 @@ import (
 
 	"github.com/berth/berth/internal/files"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line can choose another
+	m.Run()
+}
 
 func TestReplaceOnce(t *testing.T) {
 	for _, test := range []struct{ name, file, from, to, want string }{

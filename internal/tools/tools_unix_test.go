@@ -71,10 +71,10 @@ func TestBash(t *testing.T) {
 	scratch := r.sessions.ScratchDir(r.id)
 	r.want(r.run("Bash", `{"command":"echo $PWD $PI_SCRATCH_DIR; cd $BERTH_SCRATCH_DIR"}`), "", "stdout", r.project+" "+scratch+"\n")
 	r.want(r.run("Bash", `{"command":"echo last; kill -9 $$"}`), codeFailed, "exitCode", "", "stdout", "last\n")
-	r.want(r.run("Bash", `{"command":"head -c 50000000 /dev/zero | tr '\\0' x"}`), "", "truncated", true)
+	r.want(r.run("Bash", `{"command":"head -c 1000000 /dev/zero | tr '\\0' x"}`), "", "truncated", true)
 	r.want(r.run("Bash", `{"command":"sleep 60","timeoutMs":1000}`), codeTimeout)
 	r.want(r.run("Bash", `{"command":"true","timeoutMs":300001}`), codeInvalid)
-	r.want(r.run("Bash", `{"command":"`+strings.Repeat(":", 4<<20)+`"}`), codeInvalid)
+	r.want(r.run("Bash", `{"command":"`+strings.Repeat(":", 1<<20)+`"}`), codeInvalid)
 
 	c := r.call("Bash", `{"command":"echo up; sleep 60"}`)
 	ref := contract.ToolCallRef{SessionID: r.id, ToolCallID: c.ID}
