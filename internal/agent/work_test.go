@@ -20,7 +20,7 @@ func (r *rig) approval() contract.PermissionRequest {
 }
 
 func TestEditAcrossARestartThenRewind(t *testing.T) {
-	for _, protocol := range []string{contract.ProtocolCompatible, contract.ProtocolAnthropic, contract.ProtocolGemini} {
+	for _, protocol := range protocols {
 		t.Run(protocol, func(t *testing.T) {
 			t.Parallel()
 			const edit = `call Edit {"path":"a.txt","old_string":"old","new_string":"new"}` + "\n"
