@@ -31,11 +31,10 @@ func (r *run) budget() (enabled bool, limit, keep int) {
 }
 
 func (r *run) contextSize() int {
-	overhead := tokensIn(r.system)
-	for _, tool := range r.tools {
-		overhead += tokensIn(tool.Description, string(tool.Parameters))
+	if r.history.measured > 0 {
+		return r.history.measured
 	}
-	return r.history.tokens(overhead)
+	return r.briefing.tokens() + r.history.tokens()
 }
 
 // makeRoom compacts before the context overflows.

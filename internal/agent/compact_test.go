@@ -77,3 +77,15 @@ func TestCompactionCanBeTurnedOff(t *testing.T) {
 	}
 	r.hasCompactions(0, 42)
 }
+
+func TestTheBriefingShrinksToFitATinyWindow(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "window 1000")
+	r.write("AGENTS.md", strings.Repeat("Be careful. ", 2000))
+	r.chat("one")
+	r.chat("two")
+	if last := r.lastRequest(); len(last.Tools) != 6 || strings.Contains(string(last.Body), "headLimit") {
+		t.Errorf("sent %s", last.Body)
+	}
+	r.hasCompactions(0, 4)
+}

@@ -218,12 +218,9 @@ func (s step) without(omit omissions) provider.Message {
 	return m
 }
 
-// tokens guesses the size of a request that has this much besides the history.
-func (h *history) tokens(overhead int) int {
-	if h.measured > 0 {
-		return h.measured
-	}
-	total := overhead + tokensIn(h.summary)
+// tokens guesses the history's size.
+func (h *history) tokens() int {
+	total := tokensIn(h.summary)
 	for _, s := range h.steps {
 		total += s.tokens()
 	}

@@ -105,9 +105,10 @@ func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
 			r.omit.images = true
 		case refusal.Kind == provider.ReasoningRefused && !r.omit.reasoning:
 			r.omit.reasoning = true
-		case refusal.Kind == provider.ToolsRefused && len(r.tools) > 0:
-			r.tools = nil
-			r.system += "\n\nThis model cannot call tools. If the request needs them, tell the user to choose another."
+		case refusal.Kind == provider.ToolsRefused && len(r.briefing.tools) > 0:
+			r.briefing.dropTools()
+		case refusal.Kind == provider.Overflow && len(r.briefing.tools) > 0 && r.briefing.tokens() > r.history.tokens():
+			r.briefing.shorten()
 		case refusal.Kind == provider.Overflow:
 			overflows++
 			if err := r.recoverFrom(refusal, overflows); err != nil {
@@ -120,12 +121,12 @@ func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
 }
 
 func (r *run) request() provider.Request {
-	r.omit.tools = len(r.tools) == 0
+	r.omit.tools = len(r.briefing.tools) == 0
 	request := provider.Request{
 		Model:       r.target.Model,
-		System:      r.system,
+		System:      r.briefing.system(),
 		Messages:    r.history.messages(r.omit),
-		Tools:       r.tools,
+		Tools:       r.briefing.tools,
 		MaxTokens:   r.target.MaxTokens,
 		Temperature: r.target.Temperature,
 		CacheKey:    r.turn.SessionID,

@@ -26,10 +26,9 @@ type run struct {
 	// execution is the id of the approved plan that the turn carries out, if any.
 	execution string
 
-	history *history
-	system  string
-	tools   []contract.Tool
-	omit    omissions
+	history  *history
+	briefing briefing
+	omit     omissions
 	// failures counts each call's failures since a tool last changed anything.
 	failures map[[2]string]int
 	// reported says that the transcript shows why the turn did not complete.
@@ -142,7 +141,7 @@ func (r *run) load() error {
 		return err
 	}
 	r.history = newHistory(session, r.target, r.Attachments.Read)
-	r.system, r.tools = systemPrompt(session.Session, r.Tools.Shell()), toolsFor(session.Session)
+	r.briefing = newBriefing(session.Session, r.Tools.Shell())
 	return nil
 }
 

@@ -92,12 +92,11 @@ func open(ctx context.Context, x *exchange, d dialect, r Request) (fantasy.Strea
 			Properties map[string]any
 			Required   []string
 		}
-		schema.Properties, schema.Required = map[string]any{}, []string{}
 		if err := json.Unmarshal(tool.Parameters, &schema); err != nil {
 			return nil, fmt.Errorf("the schema of %s: %w", tool.Name, err)
 		}
 		// fantasy drops a list of required properties that is not a []string.
-		input := map[string]any{"type": "object", "properties": schema.Properties, "required": schema.Required}
+		input := map[string]any{"type": "object", "properties": schema.Properties, "required": append([]string{}, schema.Required...)}
 		call.Tools = append(call.Tools, fantasy.FunctionTool{Name: tool.Name, Description: tool.Description, InputSchema: input})
 	}
 	server, err := d.prepare(x.client(), r, &call)
