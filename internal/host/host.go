@@ -149,10 +149,10 @@ func (h *Host) shutDown() error {
 	h.mu.Lock()
 	h.beginClose()
 	h.mu.Unlock()
-	h.connections.Wait()
 	if h.sessions != nil {
-		h.sessions.Close()
+		h.sessions.Close() // first, because a call in flight may be waiting for a turn
 	}
+	h.connections.Wait()
 	var errs []error
 	for _, step := range slices.Backward(h.closers) {
 		errs = append(errs, step())

@@ -47,6 +47,7 @@ func (s *Service) resume(record storage.Turn, rows []contract.Message) {
 		return
 	}
 	turn := t.adopt(context.Background(), record)
+	turn.recovered = true
 	turn.cancel(ErrClosed)
 	for _, m := range rows {
 		turn.rows = append(turn.rows, newRow(m))

@@ -31,6 +31,8 @@ type Turn struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	retired sync.Once
+	// recovered marks a turn of the last run, which ends by itself as soon as it can.
+	recovered bool
 
 	stream // guarded by task.live
 }
@@ -140,7 +142,7 @@ func (s *Service) Stop(id string) bool {
 // Stop is [Service.Stop] for this turn only.
 func (turn *Turn) Stop() {
 	turn.cancel(context.Canceled)
-	if turn.Peer == nil {
+	if turn.Peer == nil && !turn.recovered {
 		_ = turn.End(contract.TurnAborted, nil) // End logs a fault, and ends the turn all the same
 	}
 }

@@ -153,6 +153,7 @@ func TestFullDisk(t *testing.T) {
 
 		r.full.Store(true)
 		r.crash()
+		r.Stop("s") // must not wait for room
 		r.equal("after a start on a full disk", []any{unsaved(), r.Live("s").Rows[0].Content}, []any{true, "kept"})
 		r.full.Store(false)
 		pass(time.Second)
