@@ -150,8 +150,9 @@ func pieces(root ast.Node) (nodes []ast.Node) {
 // settledStart returns where a block's first line starts, if that line is whole. Until
 // then it could still turn out to continue the block before.
 func (d *document) settledStart(n ast.Node) (start int, ok bool) {
-	// A table has the position of the paragraph that it was cut from.
-	if n.Pos() < 0 || n.Kind() == gfm.KindTable && !n.HasBlankPreviousLines() {
+	// A table is cut out of a paragraph, and it and what is left of that share a position.
+	cut := func(n ast.Node) bool { return n != nil && n.Kind() == gfm.KindTable }
+	if n.Pos() < 0 || cut(n) || cut(n.PreviousSibling()) && n.Pos() <= n.PreviousSibling().LastChild().Pos() {
 		return 0, false
 	}
 	start = d.lineStart(n.Pos())

@@ -172,7 +172,7 @@ func (m *Model) sync() {
 	if f.View != old.View {
 		m.composer.Reset(f.Composer.Text)
 		m.log = transcript{following: true, seeking: f.Transcript.Focus != "", expandAll: m.log.expandAll}
-		m.sidebar.reveal = true
+		m.sidebar.reveal = m.focus != inSidebar
 		if m.focus == inTranscript {
 			m.focus = inComposer
 		}

@@ -1,0 +1,283 @@
+package ui
+
+import (
+	"encoding/json"
+	"image/color"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode"
+
+	tea "charm.land/bubbletea/v2"
+	"pgregory.net/rapid"
+
+	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/pkg/contract/contracttest"
+)
+
+func TestNewTaskShowsAtOnceFromEveryState(t *testing.T) {
+	for _, keys := range []string{"", "tab", "shift+tab", "ctrl+f s", "ctrl+p", "f1", "ctrl+t m", "shift+tab up e", "ctrl+p p r o v enter enter enter", "/"} {
+		s := openTask(t, "secret prompt", "secret reply")
+		s.press(keys)
+		s.settle()
+		thaw := s.host.Freeze()
+		if s.press("ctrl+n x"); s.shows("secret") || !s.shows("│ ❯ x ") || s.dialog != nil {
+			t.Errorf("after %q:\n%s", keys, s.text())
+		}
+		thaw()
+	}
+}
+
+func TestPasteIsOneDraft(t *testing.T) {
+	s := openTask(t)
+	s.send(tea.PasteMsg{Content: "all:\r\tgo build\r"})
+	s.wantCalls(contract.AgentPrompt, 0)
+	s.press("enter")
+	s.wantCalls(contract.AgentPrompt, 1)
+	if got := call(t, s.host, contract.SessionGet, contract.GetParams{ID: "task"}).Session.Messages[0].Content; got != "all:\n\tgo build\n" {
+		t.Errorf("sent %q", got)
+	}
+}
+
+func TestRefusedPromptComesBackBeforeNewTyping(t *testing.T) {
+	s := openTask(t)
+	release := s.host.Hold(contract.AgentPrompt)
+	s.host.Fail(contract.AgentPrompt, contract.CodeNoProvider.Errorf("no provider"))
+	s.press("a enter b c left")
+	release()
+	s.see("Providers")
+	if s.press("esc x"); s.composer.Text() != "a\nbxc" {
+		t.Errorf("the composer has %q", s.composer.Text())
+	}
+}
+
+func TestEnterCompletesThenRuns(t *testing.T) {
+	s := openTask(t)
+	s.write("/hel")
+	if s.press("enter"); s.composer.Text() != "/help" || s.dialog != nil {
+		t.Fatal(s.text())
+	}
+	if s.press("enter"); !s.shows("Anywhere") {
+		t.Fatal(s.text())
+	}
+}
+
+func ask(s *session, id, command string) {
+	s.host.SetActivity("task", contract.Activity{Approvals: []contract.PermissionRequest{{RequestID: id, ToolName: contract.ToolBash, Command: command}}})
+	s.await("the request", func() bool { return s.request.id == id })
+}
+
+func TestTypingAnswersNoRequest(t *testing.T) {
+	s := openTask(t, "go")
+	ask(s, "first", "rm -r build")
+	s.press("y 1 a enter tab enter esc shift+tab 1 y tab 2 enter")
+	s.wantCalls(contract.PermissionsResolve, 0)
+
+	s.press("ctrl+g")
+	ask(s, "second", "rm -r src") // the first was answered in another window
+	s.press("enter 1")
+	s.wantCalls(contract.PermissionsResolve, 0)
+
+	s.press("ctrl+y")
+	s.wantCalls(contract.PermissionsResolve, 1)
+}
+
+func TestLongCommandIsReadBeforeItIsAllowed(t *testing.T) {
+	s := openTask(t, "go")
+	ask(s, "long", "echo"+strings.Repeat("\n", 60)+"rm -r src")
+	s.press("ctrl+y")
+	s.wantCalls(contract.PermissionsResolve, 0)
+	if s.press("pgdown pgdown pgdown pgdown"); !s.shows("rm -r src") || !s.shows("every command in this task") {
+		t.Fatal(s.text())
+	}
+	s.press("enter")
+	s.wantCalls(contract.PermissionsResolve, 1)
+}
+
+func TestViewHoldsStillWhileMessagesArrive(t *testing.T) {
+	s := openTask(t, numbered(200)...)
+	release := s.host.Hold(contract.SessionGet)
+	s.press("ctrl+home")
+	_, before := s.find("message 151.")
+	release()
+	s.host.Stream("task", "more\n\ntext")
+	s.await("the page and the reply", func() bool { return len(s.frame.Transcript.Messages) == 101 })
+	if _, after := s.find("message 151."); after != before || len(s.log.blocks) > 30 {
+		t.Errorf("moved from row %d to %d, with %d messages drawn", before, after, len(s.log.blocks))
+	}
+	s.press("ctrl+end")
+	s.see("more")
+}
+
+func TestSearchJumpsToTheLineThatMatches(t *testing.T) {
+	texts := numbered(300)
+	texts[41] = strings.Repeat("filler\n", 100) + "the needle is here\n" + strings.Repeat("filler\n", 100)
+	host := contracttest.NewHost(t)
+	addTask(t, host, "task", texts...)
+	s := start(t, host)
+	s.press("ctrl+f")
+	s.write("NEEDLE")
+	s.see("Messages")
+	s.press("enter")
+	s.see("│  the needle is here")
+	s.press("ctrl+end")
+	s.see("message 299.")
+}
+
+func TestSidebarKeys(t *testing.T) {
+	s := openTask(t, "hello")
+	s.press("tab r ctrl+u N e w enter")
+	s.see("▌  New ")
+	s.press("p")
+	s.see("★")
+	s.press("d enter")
+	s.wantCalls(contract.SessionDelete, 0)
+	s.press("a v")
+	s.see("arch │")
+	s.press("down a")
+	s.see("★")
+	s.press("d y")
+	s.wantCalls(contract.SessionDelete, 1)
+}
+
+func TestShowMoreKeepsTheCursorOnTheNewRows(t *testing.T) {
+	host := contracttest.NewHost(t)
+	for i := range 60 {
+		addTask(t, host, "t"+strings.Repeat("x", i))
+	}
+	s := start(t, host)
+	s.press("tab end")
+	at := s.sidebar.at
+	s.press("enter")
+	if s.settle(); s.sidebar.at != at || s.sidebar.current().row == nil {
+		t.Errorf("the cursor went from %d to %d:\n%s", at, s.sidebar.at, s.text())
+	}
+}
+
+func TestCopy(t *testing.T) {
+	s := openTask(t, "prompt", "a **reply** to copy")
+	s.write("/copy")
+	s.press("enter")
+	s.awaitAsked("ClipboardMsg a **reply** to copy")
+
+	x, y := s.find("reply to")
+	s.send(tea.MouseClickMsg{X: x, Y: y, Button: tea.MouseLeft})
+	s.send(tea.MouseMotionMsg{X: x + 7, Y: y, Button: tea.MouseLeft})
+	s.send(tea.MouseReleaseMsg{})
+	s.awaitAsked("ClipboardMsg reply to")
+}
+
+func TestBellRingsForATaskOutOfSight(t *testing.T) {
+	s := openTask(t, "hello")
+	s.write("/alerts")
+	s.press("enter")
+	s.await("the setting", func() bool { return s.frame.Settings.Alerts != nil })
+	s.send(tea.BlurMsg{})
+	s.host.Stream("task", "done")
+	s.host.Finish("task")
+	s.awaitAsked("\a")
+	s.clickOn("Inbox 1")
+	s.see("Finished · now")
+}
+
+func TestActivityIsShownAndNoTimerOutlastsIt(t *testing.T) {
+	s := openTask(t, "hello")
+	if s.ticking {
+		t.Error("a timer runs while idle")
+	}
+	s.host.SetActivity("task", contract.Activity{Unsaved: "the disk is full", Retry: &contract.Retry{Attempt: 2, Of: 3, Reason: "Slow down."}})
+	s.see("Not saved: the disk is full")
+	s.see("(2 of 3). Slow down.")
+	s.press("esc")
+	s.await("the end of the timer", func() bool { return !s.ticking })
+}
+
+func TestBookmarkIsSaved(t *testing.T) {
+	s := start(t, contracttest.NewHost(t))
+	if s.write("hi"); s.saved != (contract.Bookmark{HomeText: "hi"}) {
+		t.Errorf("saved %+v", s.saved)
+	}
+}
+
+func TestThemeFollowsTheTerminal(t *testing.T) {
+	s := openTask(t, "prompt")
+	dark := s.View().Content
+	if s.send(tea.BackgroundColorMsg{Color: color.White}); !s.theme.Light || s.View().Content == dark {
+		t.Error("a white background changed nothing")
+	}
+	term := s.theme.Terminal
+	term.NoColor = true
+	s.setTerminal(term)
+	if s.press("tab"); regexp.MustCompile(`\x1b\[[34]8`).MatchString(s.View().Content) || !strings.Contains(s.View().Content, "\x1b[7m") {
+		t.Errorf("without colour: %q", s.View().Content)
+	}
+}
+
+func TestOptions(t *testing.T) {
+	if got, err := ParseOptions(map[string]string{"theme": " Light", "mouse": "off"}); err != nil || got != (Options{Theme: "light", NoMouse: true}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if _, err := ParseOptions(map[string]string{"theme": "pink"}); err == nil || !strings.Contains(err.Error(), "theme=pink") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// awkwardTask has control sequences and wide characters in every text that is shown.
+func awkwardTask(t *testing.T) *session {
+	const text = "\x1b]0;x\a\x1b[2J\u009b\u202e 中文🎉\r\t&#27;"
+	diff := contract.Diff{Hunks: []contract.Hunk{{Header: text, Lines: []contract.DiffLine{{Type: "add", Text: text}}}, {}}}
+	details, _ := json.Marshal(map[string]any{"details": map[string]any{"review": contract.Review{Path: text, State: "active", Reversible: true, Diff: diff}}})
+	host := contracttest.NewHost(t)
+	call(t, host, contract.SessionCreate, contract.CreateParams{ID: "task", Title: text})
+	call(t, host, contract.SessionReplaceMessages, contract.ReplaceParams{SessionID: "task", Messages: []contract.Message{
+		{ID: "a", Role: contract.RoleUser, Content: text, RevisionCount: 2, Attachments: []contract.Attachment{{Name: text}}},
+		{ID: "b", Role: contract.RoleAssistant, Content: "- " + text + "\n\n```" + text + "\n" + text, Thinking: text, ModelID: text},
+		{ID: "c", Role: contract.RoleTool, ToolName: text, ToolResult: details},
+		{ID: "d", Role: contract.RoleTool, ToolName: contract.ToolBash, Content: text},
+		{ID: "e", Role: contract.RoleAssistant},
+	}})
+	host.SetActivity("task", contract.Activity{
+		Approvals: []contract.PermissionRequest{{RequestID: "r", ToolName: text, Command: text, Path: text, Reason: text, Diff: &diff}},
+		Queue:     []contract.Message{{ID: "q", Content: text}}, Unsaved: text,
+	})
+	s := start(t, host)
+	s.win.Select("task")
+	s.settle()
+	s.send(tea.PasteMsg{Content: text})
+	return s
+}
+
+func TestScreenIsHarmlessAndFitsWhateverIsPressed(t *testing.T) {
+	keys := rapid.SampledFrom(strings.Fields(`tab shift+tab up down pgup pgdown home end enter esc f1 . / e o c d r backspace
+		ctrl+p ctrl+f ctrl+g ctrl+o ctrl+s ctrl+t ctrl+l ctrl+j ctrl+n ctrl+home ctrl+end alt+up alt+down`))
+	styles := regexp.MustCompile(`\x1b\[[0-9;]*m|\n`)
+	rapid.Check(t, func(r *rapid.T) {
+		s := awkwardTask(t)
+		place := func(r *rapid.T) tea.Mouse {
+			button := rapid.SampledFrom([]tea.MouseButton{tea.MouseLeft, tea.MouseRight, tea.MouseWheelUp}).Draw(r, "button")
+			return tea.Mouse{X: rapid.IntRange(0, 110).Draw(r, "x"), Y: rapid.IntRange(0, 40).Draw(r, "y"), Button: button}
+		}
+		r.Repeat(map[string]func(*rapid.T){
+			"key":  func(r *rapid.T) { s.press(keys.Draw(r, "key")) },
+			"keys": func(r *rapid.T) { s.press(keys.Draw(r, "first") + " " + keys.Draw(r, "second")) },
+			"mouse": func(r *rapid.T) {
+				at := place(r)
+				s.send(rapid.SampledFrom([]tea.Msg{tea.MouseClickMsg(at), tea.MouseMotionMsg(at), tea.MouseReleaseMsg(at), tea.MouseWheelMsg(at)}).Draw(r, "event"))
+			},
+			"resize": func(r *rapid.T) {
+				s.send(tea.WindowSizeMsg{Width: rapid.IntRange(1, 110).Draw(r, "width"), Height: rapid.IntRange(1, 40).Draw(r, "height")})
+			},
+			"": func(r *rapid.T) {
+				view := s.View()
+				if text := styles.ReplaceAllString(view.Content, "") + view.WindowTitle; strings.ContainsFunc(text, unicode.IsControl) || strings.Contains(text, "\u202e") {
+					r.Fatalf("a control character is in %q", text)
+				}
+				for _, line := range s.screen {
+					if line.Width() > s.size.X || len(s.screen) != s.size.Y {
+						r.Fatalf("this does not fit %v:\n%s", s.size, s.text())
+					}
+				}
+			},
+		})
+	})
+}
