@@ -13,14 +13,14 @@ import (
 const (
 	foldedDiff   = 14
 	foldedOutput = 6
-	foldedShell  = 20  // of the user's own command
+	foldedShell  = 12  // of the user's own command
 	liveOutput   = 200 // of a running call, even if it is expanded
 )
 
 // drawCard draws a tool call: one line, then its diff or the end of its output.
 func (m *Model) drawCard(b *block, width int) {
 	t, message, card := m.theme, b.message, b.message.Card()
-	head, clipped := m.drawCardHead(message, card, width)
+	head, clipped := m.drawCardHead(b, card, width)
 	b.add(head)
 
 	var body []paint.Line
@@ -49,13 +49,15 @@ func (m *Model) drawCard(b *block, width int) {
 }
 
 // drawCardHead also reports whether the subject had to be shortened.
-func (m *Model) drawCardHead(message *contract.Message, card contract.Card, width int) (head paint.Line, clipped bool) {
-	t := m.theme
+func (m *Model) drawCardHead(b *block, card contract.Card, width int) (head paint.Line, clipped bool) {
+	t, message := m.theme, b.message
 	mark, outcome := t.Good.Text("✓ "), t.Muted
 	switch card.Status {
 	case contract.MessageComplete:
 	case contract.MessageRunning:
-		mark = t.Accent.Text("◌ ")
+		if mark = t.Accent.Text("◐ "); b.asking {
+			mark, outcome, card.Summary = t.Warn.Text("◆ "), t.Warn, "waits for you"
+		}
 	case contract.MessageError:
 		mark, outcome = t.Bad.Text("✗ "), t.Bad
 	default:

@@ -131,7 +131,11 @@ func (m *Model) drawCompletions(width, height int) []paint.Line {
 		choices = append(choices, choice{label: offer.Label, detail: offer.Detail, do: func() { m.complete(offer) }})
 	}
 	at, height := min(m.composer.offer, len(choices)-1), min(height, 8)
-	return m.drawChoices(choices, at, scrolled(0, at, len(choices), height), width, height)
+	lines := m.drawChoices(choices, at, scrolled(0, at, len(choices), height), width, height)
+	for i, line := range lines {
+		lines[i] = line.On(m.theme.Surface)
+	}
+	return lines
 }
 
 // drawComposer returns the box, and the cursor's place in the text.
@@ -202,9 +206,9 @@ func (m *Model) drawToolbar(width int) paint.Line {
 		dot, permissions.Text(string(bar.PermissionMode)).OnClick(m.pickPermissions),
 		dot, t.Plain.Text("thinking " + string(bar.ThinkingLevel)).OnClick(m.pickThinking),
 	}
-	button := t.Muted.Line("Enter Send").OnClick(m.send)
+	button := t.Muted.Line(either(m.focus == inComposer, "Enter Send", "Send")).OnClick(m.send)
 	if m.frame.Transcript.Running {
-		button = t.Warn.Line("Esc Stop").OnClick(m.win.Stop)
+		button = t.Warn.Line(either(m.focus == inComposer, "Esc Stop", "Stop")).OnClick(m.win.Stop)
 	}
 	name := model.Line(bar.Model).OnClick(m.pickModel)
 	right := paint.Join(m.drawContext(width-name.Width()-choices.Width() > 34), button)

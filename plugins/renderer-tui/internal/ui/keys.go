@@ -55,6 +55,7 @@ func (m *Model) key(key tea.KeyPressMsg) {
 		name = key.Text
 	}
 	m.flash, m.pointer = "", pointer{}
+	m.setVisible(true) // tmux may not report that the focus is back
 	switch {
 	case name == "ctrl+n":
 		m.newTask(m.frame.Group)
@@ -77,10 +78,11 @@ func (m *Model) key(key tea.KeyPressMsg) {
 		m.searchKey(name, key)
 	case name == "?":
 		m.openHelp()
-	case m.focus == inSidebar:
-		m.sidebarKey(name)
-	default:
-		m.transcriptKey(name)
+	case m.focus == inSidebar && m.sidebarKey(name):
+	case m.focus == inTranscript && m.transcriptKey(name):
+	case key.Text != "": // the user is typing, and did not see the keyboard leave the composer
+		m.focus = inComposer
+		m.composerKey(name, key)
 	}
 }
 

@@ -20,6 +20,7 @@ type look struct {
 	message   *contract.Message
 	expanded  bool
 	beforeUse bool // a tool call comes next
+	asking    bool // it is a call that waits for approval
 	compacted bool // a summary stands for the transcript up to here
 }
 
@@ -27,7 +28,8 @@ type look struct {
 type block struct {
 	look
 	parts             [][]paint.Line
-	gap               int // blank lines at its end
+	gap               int  // blank lines at its end
+	folds             bool // it has a part to expand or fold
 	content, thinking *markdown.Stream
 }
 
@@ -65,6 +67,7 @@ func (m *Model) block(index int) *block {
 		message:   message,
 		expanded:  l.expandAll != l.toggled[message.ID],
 		beforeUse: next >= 0 && rest[next].Role == contract.RoleTool && rest[next].AgentName != contract.ShellAgent,
+		asking:    slices.ContainsFunc(log.Approvals, func(r contract.PermissionRequest) bool { return r.ToolCallID == message.ID }),
 		compacted: slices.ContainsFunc(log.Compactions, func(c contract.Compaction) bool { return c.ThroughMessageID == message.ID }),
 	}
 	b := l.blocks[message.ID]
@@ -114,7 +117,7 @@ func (m *Model) drawPrompt(b *block, width int) {
 	if text := strings.TrimRight(message.Content, "\r\n"); text != "" {
 		lines = style.Wrap(text, width-6)
 	}
-	if len(lines) > folded+1 && !b.expanded {
+	if b.folds = len(lines) > folded+1; b.folds && !b.expanded {
 		lines = append(lines[:folded], m.drawMore(message, len(lines)-folded))
 	}
 	if files := m.drawAttachments(message.Attachments, nil); files != nil || lines == nil {
@@ -153,7 +156,7 @@ func (m *Model) drawReply(b *block, width int) {
 		}
 		b.add((*stream).Lines(text)...)
 	}
-	if message.Thinking != "" {
+	if b.folds = message.Thinking != ""; b.folds {
 		if b.add(m.drawThinking(b, width)); b.expanded {
 			prose(&b.thinking, message.Thinking, t.Muted.With(t.Italic))
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
 
-func (m *Model) transcriptKey(name string) {
+func (m *Model) transcriptKey(name string) bool {
 	switch name {
 	case "esc":
 		m.focus = inComposer
@@ -22,17 +22,19 @@ func (m *Model) transcriptKey(name string) {
 		m.selectMessage(0)
 	case "end", "G":
 		m.toLatest()
-		m.log.selected = ""
+		if last := len(m.frame.Transcript.Messages) - 1; last >= 0 {
+			m.log.selected = m.frame.Transcript.Messages[last].ID
+		}
 	case "enter", ".":
 		m.messageMenu(m.selected())
 	default:
-		if m.scrollKey(name) {
-			m.draw()
-			m.selectInSight()
-		} else {
-			press(m.messageChoices(m.selected()), name)
+		if !m.scrollKey(name) {
+			return press(m.messageChoices(m.selected()), name)
 		}
+		m.draw()
+		m.selectInSight()
 	}
+	return true
 }
 
 // selected returns the message that keys act on: the last, unless another was chosen.
@@ -104,8 +106,8 @@ func (m *Model) messageChoices(message *contract.Message) (choices []choice) {
 	}
 	id := message.ID
 	add("c", "Copy", func() { m.copyMessage(message) })
-	if message.Role != contract.RoleAssistant || message.Thinking != "" {
-		add("o", "Expand", func() { m.toggle(message) })
+	if b := m.log.blocks[id]; b != nil && (b.folds || message.Role == contract.RoleTool) {
+		add("o", either(b.expanded, "Fold", "Expand"), func() { m.toggle(message) })
 	}
 	if message.Status == contract.MessageSending || message.Status == contract.MessageRunning {
 		return choices
@@ -118,7 +120,7 @@ func (m *Model) messageChoices(message *contract.Message) (choices []choice) {
 		add("w", "Rewind", leave(func() { m.win.PreviewRewind(id) }))
 	case contract.RoleTool:
 		if card := message.Card(); card.CanUndo {
-			add("u", "Undo", func() { m.win.Undo(card.Review.SnapshotID) })
+			add("ctrl+u", "Undo", func() { m.win.Undo(card.Review.SnapshotID) })
 		}
 	}
 	add("r", "Regenerate", leave(func() { m.win.Resend(id, "") }))
@@ -183,7 +185,9 @@ func (m *Model) editPrompt(title string, prompt *contract.Message, save func(tex
 		m.flash = "This prompt is too long to edit here. Rewinding to it puts all of it in the composer."
 		return
 	}
-	m.ask(title, "", prompt.Content, save).multiline = true
+	d := m.ask(title, "", prompt.Content, save)
+	d.multiline = true
+	m.explain(d, "Enter is done, Ctrl+J is a new line, and Esc leaves it as it was.", nil)
 }
 
 func (m *Model) confirmRewind(rewind *contract.Rewind) {

@@ -49,6 +49,7 @@ type Model struct {
 	theme    *paint.Theme
 	markdown *markdown.Renderer
 	size     image.Point
+	hidden   bool // the terminal has lost the focus
 
 	focus    area
 	composer composer
@@ -130,9 +131,9 @@ func (m *Model) terminalEvent(msg tea.Msg) {
 	case tea.WindowSizeMsg:
 		m.size = image.Pt(msg.Width, msg.Height)
 	case tea.FocusMsg, tea.ResumeMsg:
-		m.win.SetVisible(true)
+		m.setVisible(true)
 	case tea.BlurMsg:
-		m.win.SetVisible(false)
+		m.setVisible(false)
 	case tea.BackgroundColorMsg:
 		term.Light, term.Background = !msg.IsDark(), msg.Color
 	case tea.ColorProfileMsg:
@@ -145,6 +146,13 @@ func (m *Model) terminalEvent(msg tea.Msg) {
 	}
 	if term != m.theme.Terminal {
 		m.setTerminal(term)
+	}
+}
+
+func (m *Model) setVisible(visible bool) {
+	if m.hidden == visible {
+		m.hidden = !visible
+		m.win.SetVisible(visible)
 	}
 }
 

@@ -30,7 +30,7 @@ func (m *Model) listKey(name string) bool {
 	return true
 }
 
-func (m *Model) sidebarKey(name string) {
+func (m *Model) sidebarKey(name string) bool {
 	switch s, e := &m.sidebar, m.sidebar.current(); name {
 	case "k":
 		s.step(-1)
@@ -50,10 +50,9 @@ func (m *Model) sidebarKey(name string) {
 	case ".":
 		m.entryMenu(e)
 	default:
-		if !m.listKey(name) {
-			press(m.entryChoices(e), name)
-		}
+		return m.listKey(name) || press(m.entryChoices(e), name)
 	}
+	return true
 }
 
 func (m *Model) searchKey(name string, key tea.KeyPressMsg) {
@@ -128,6 +127,7 @@ func (m *Model) entryMenu(e entry) {
 	}
 }
 
+// entryChoices binds no letter to what cannot be taken back.
 func (m *Model) entryChoices(e entry) []choice {
 	if e.group == nil {
 		return nil
@@ -139,7 +139,7 @@ func (m *Model) entryChoices(e entry) []choice {
 			choice{key: "r", label: "Rename", do: func() { m.rename(row.Session) }},
 			choice{key: "p", label: either(row.Pinned, "Unpin", "Pin"), do: func() { m.win.Pin(row.ID, !row.Pinned) }},
 			choice{key: "a", label: either(row.Archived, "Restore", "Archive"), do: func() { m.win.Archive(row.ID, !row.Archived) }},
-			choice{key: "d", label: "Delete", do: func() { m.confirmDelete(row.Session) }})
+			choice{key: "ctrl+d", label: "Delete", do: func() { m.confirmDelete(row.Session) }})
 	} else {
 		choices = append(choices, m.projectChoices(group)...)
 	}

@@ -130,14 +130,23 @@ func TestSidebarKeys(t *testing.T) {
 	s.see("▌  New ")
 	s.press("p")
 	s.see("★")
-	s.press("d enter")
+	s.press("ctrl+d enter")
 	s.wantCalls(contract.SessionDelete, 0)
 	s.press("a v")
 	s.see("arch │")
 	s.press("down a")
 	s.see("★")
-	s.press("d y")
+	s.press("ctrl+d y")
 	s.wantCalls(contract.SessionDelete, 1)
+}
+
+func TestTypingAfterAStrayTabReachesTheComposer(t *testing.T) {
+	s := openTask(t, "hello")
+	s.press("tab")
+	s.write("dye it")
+	if s.wantCalls(contract.SessionDelete, 0); s.composer.Text() != "dye it" {
+		t.Error(s.text())
+	}
 }
 
 func TestShowMoreKeepsTheCursorOnTheNewRows(t *testing.T) {
@@ -248,7 +257,7 @@ func awkwardTask(t *testing.T) *session {
 }
 
 func TestScreenIsHarmlessAndFitsWhateverIsPressed(t *testing.T) {
-	keys := rapid.SampledFrom(strings.Fields(`tab shift+tab up down pgup pgdown home end enter esc f1 . / e o c d r backspace
+	keys := rapid.SampledFrom(strings.Fields(`tab shift+tab up down pgup pgdown home end enter esc f1 . / e o c ctrl+d r backspace
 		ctrl+p ctrl+f ctrl+g ctrl+o ctrl+s ctrl+t ctrl+l ctrl+j ctrl+n ctrl+home ctrl+end alt+up alt+down`))
 	styles := regexp.MustCompile(`\x1b\[[0-9;]*m|\n`)
 	rapid.Check(t, func(r *rapid.T) {
