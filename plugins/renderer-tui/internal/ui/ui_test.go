@@ -3,16 +3,18 @@ package ui
 import (
 	"encoding/json"
 	"image/color"
+	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
 
 	tea "charm.land/bubbletea/v2"
-	"pgregory.net/rapid"
 
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/pkg/contract/contracttest"
+	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
 
 func TestNewTaskShowsAtOnceFromEveryState(t *testing.T) {
@@ -257,36 +259,31 @@ func awkwardTask(t *testing.T) *session {
 }
 
 func TestScreenIsHarmlessAndFitsWhateverIsPressed(t *testing.T) {
-	keys := rapid.SampledFrom(strings.Fields(`tab shift+tab up down pgup pgdown home end enter esc f1 . / e o c ctrl+d r backspace
-		ctrl+p ctrl+f ctrl+g ctrl+o ctrl+s ctrl+t ctrl+l ctrl+j ctrl+n ctrl+home ctrl+end alt+up alt+down`))
+	keys := strings.Fields(`tab shift+tab up down pgup pgdown home end enter esc f1 . / e o c ctrl+d r backspace
+		ctrl+p ctrl+f ctrl+g ctrl+o ctrl+s ctrl+t ctrl+l ctrl+j ctrl+n ctrl+home ctrl+end alt+up alt+down`)
 	styles := regexp.MustCompile(`\x1b\[[0-9;]*m|\n`)
-	rapid.Check(t, func(r *rapid.T) {
-		s := awkwardTask(t)
-		place := func(r *rapid.T) tea.Mouse {
-			button := rapid.SampledFrom([]tea.MouseButton{tea.MouseLeft, tea.MouseRight, tea.MouseWheelUp}).Draw(r, "button")
-			return tea.Mouse{X: rapid.IntRange(0, 110).Draw(r, "x"), Y: rapid.IntRange(0, 40).Draw(r, "y"), Button: button}
+	for seed := range uint64(10) {
+		s, random := awkwardTask(t), rand.New(rand.NewPCG(seed, 0))
+		for step := range 80 {
+			buttons := []tea.MouseButton{tea.MouseLeft, tea.MouseRight, tea.MouseWheelUp}
+			at := tea.Mouse{X: random.IntN(s.size.X + 2), Y: random.IntN(s.size.Y + 2), Button: buttons[random.IntN(len(buttons))]}
+			events := []tea.Msg{
+				tea.MouseClickMsg(at), tea.MouseMotionMsg(at), tea.MouseReleaseMsg(at), tea.MouseWheelMsg(at),
+				tea.WindowSizeMsg{Width: 1 + random.IntN(110), Height: 1 + random.IntN(40)},
+				tea.WindowSizeMsg{Width: 1 + random.IntN(12), Height: 1 + random.IntN(8)},
+			}
+			if i := random.IntN(3 * len(events)); i < len(events) {
+				s.send(events[i])
+			} else {
+				s.press(keys[random.IntN(len(keys))])
+			}
+			view := s.View()
+			if text := styles.ReplaceAllString(view.Content, "") + view.WindowTitle; strings.ContainsFunc(text, unicode.IsControl) || strings.Contains(text, "\u202e") {
+				t.Fatalf("seed %d, step %d: a control character is in %q", seed, step, text)
+			}
+			if len(s.screen) != s.size.Y || slices.ContainsFunc(s.screen, func(line paint.Line) bool { return line.Width() > s.size.X }) {
+				t.Fatalf("seed %d, step %d: this does not fit %v:\n%s", seed, step, s.size, s.text())
+			}
 		}
-		r.Repeat(map[string]func(*rapid.T){
-			"key":  func(r *rapid.T) { s.press(keys.Draw(r, "key")) },
-			"keys": func(r *rapid.T) { s.press(keys.Draw(r, "first") + " " + keys.Draw(r, "second")) },
-			"mouse": func(r *rapid.T) {
-				at := place(r)
-				s.send(rapid.SampledFrom([]tea.Msg{tea.MouseClickMsg(at), tea.MouseMotionMsg(at), tea.MouseReleaseMsg(at), tea.MouseWheelMsg(at)}).Draw(r, "event"))
-			},
-			"resize": func(r *rapid.T) {
-				s.send(tea.WindowSizeMsg{Width: rapid.IntRange(1, 110).Draw(r, "width"), Height: rapid.IntRange(1, 40).Draw(r, "height")})
-			},
-			"": func(r *rapid.T) {
-				view := s.View()
-				if text := styles.ReplaceAllString(view.Content, "") + view.WindowTitle; strings.ContainsFunc(text, unicode.IsControl) || strings.Contains(text, "\u202e") {
-					r.Fatalf("a control character is in %q", text)
-				}
-				for _, line := range s.screen {
-					if line.Width() > s.size.X || len(s.screen) != s.size.Y {
-						r.Fatalf("this does not fit %v:\n%s", s.size, s.text())
-					}
-				}
-			},
-		})
-	})
+	}
 }
