@@ -31,6 +31,8 @@ type toolDetails struct {
 	ExitCode, LineCount, Count     *int
 	Matches                        []json.RawMessage
 	Review                         *Review
+	// Diff stands in for a review's own, which the protocol leaves out for a long file.
+	Diff *Diff
 }
 
 // Card describes a message of the role tool. Of args and results that it cannot read, as
@@ -41,6 +43,9 @@ func (m *Message) Card() Card {
 	_ = json.Unmarshal(m.ToolArgs, &args) // fields of other types stay empty
 	_ = json.Unmarshal(m.ToolResult, &result)
 	d := result.Details
+	if d.Review != nil && d.Diff != nil {
+		d.Review.Diff = *d.Diff
+	}
 	card := Card{
 		Tool:    m.ToolName,
 		Subject: cmp.Or(args.Command, args.Pattern, args.Path, args.Title),

@@ -80,6 +80,7 @@ func TestCard(t *testing.T) {
 		{`{"pattern":"x","path":"."}`, `{"count":2,"matches":[{"path":"a","line":3,"text":"x"},"b"]}`, MessageComplete, "x|2 matches|a:3: x\nb"},
 		{`{"path":"a.go"}`, `{"review":{"state":"active","additions":2,"deletions":1}}`, MessageComplete, "a.go|+2 -1|"},
 		{`{"path":"a.go"}`, `{"review":{"state":"rolledBack"}}`, MessageComplete, "a.go|undone|"},
+		{`{"path":"long.go"}`, `{"review":{"state":"active","truncated":true},"diff":{"additions":1}}`, MessageComplete, "long.go|+1 -0|"},
 		{`{"path":7}`, `{"error":"You said no."}`, MessageDenied, "|denied|You said no."},
 		{`[]`, `"anything"`, "", "||content"},
 	} {
