@@ -35,6 +35,8 @@ func (s *Store) Check(ctx context.Context) (Report, error) {
 	})
 }
 
+const tornAdvice = "part of a table file cannot be read; keep this folder, and restore a backup into another"
+
 type checker struct {
 	Report
 	*census
@@ -67,7 +69,10 @@ func (c *checker) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if len(c.Findings) == 0 && c.tx.store.db.VerifyChecksum() != nil {
+	var sound bool
+	if c.tx.survive(func() { sound = c.tx.store.db.VerifyChecksum() == nil }); c.tx.torn > 0 {
+		c.found("", "%s", tornAdvice)
+	} else if !sound && len(c.Findings) == 0 {
 		c.found("", "a table file fails its checksum, though every record that is in use can be read")
 	}
 	return nil

@@ -133,6 +133,6 @@ func (c *copier) others(live *census) error {
 			return err
 		})
 	}
-	c.Damaged += live.unreadable
+	c.Damaged += live.unreadable + min(c.tx.torn, 1)
 	return err
 }

@@ -47,6 +47,27 @@ func TestAFlippedByteCostsOneMessage(t *testing.T) {
 	equal(t, "findings", must(s.Check(t.Context())).Findings, nil)
 }
 
+func TestATornTableIsReportedAndNeverVacuumed(t *testing.T) {
+	s := open(t, t.TempDir(), Options{})
+	check(t, create(s, "a", transcript("m", 400)...))
+	check(t, s.Close())
+	for path, data := range files(t, s.Dir()) {
+		// Before a record's value lie the end of its key, and before that the key's length.
+		if at := strings.Index(data, "\x08m200"); at >= 0 {
+			check(t, os.WriteFile(path, []byte(data[:at-40]+strings.Repeat("\xff", 35)+data[at-5:]), 0o600))
+		}
+	}
+	s = reopen(t, s)
+	view(t, s, func(tx *Tx) {
+		got := slices.DeleteFunc(must(tx.Transcript("a")), func(m contract.Message) bool { return m.IsError })
+		equal(t, "all but a block of messages are read", len(got) > 340 && len(got) < 400 && tx.torn > 0, true)
+	})
+	equal(t, "reported", slices.Contains(must(s.Check(t.Context())).Findings, Finding{Problem: tornAdvice}), true)
+	check(t, s.Close())
+	_, err := Vacuum(t.Context(), s.Dir(), VacuumOptions{DiscardDamaged: true})
+	equal(t, "vacuum", fmt.Sprint(err), tornAdvice)
+}
+
 // facts lists what a user could see of the store, one line for each record that holds it.
 func facts(tx *Tx) (lines []string) {
 	note := func(v ...any) { lines = append(lines, fmt.Sprint(v...)) }

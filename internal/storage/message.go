@@ -84,46 +84,39 @@ func standIn(gen int64, index int) record {
 // eachRecord calls fn exactly once for each index of gen in [from, to), in order.
 func (tx *Tx) eachRecord(gen int64, from, to int, fn func(index int, r record) error) error {
 	next := from
-	skipTo := func(index int) error {
-		for ; next < index; next++ {
-			if err := fn(next, standIn(gen, next)); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	visit := func(index int, payload []byte) error {
+	visit := func(payload []byte) error {
 		r, err := parseRecord(payload)
 		if err == nil {
-			err = skipTo(index)
-		}
-		if err == nil {
-			err = fn(index, r)
-		}
-		if err == nil {
-			next++
+			err = fn(next, r)
 		}
 		return err
 	}
-	var err error
-	if to == from+1 { // a lookup is several times cheaper than a scan
-		_, err = tx.get(messageKey(gen, from), func(payload []byte) error { return visit(from, payload) })
-	} else if to > from {
-		err = tx.scan(messagesKey(gen), messageKey(gen, from), func(e entry) error {
-			if next >= to {
+	// A scan is quickest, while it finds each message whole and in its place.
+	if to-from > 1 {
+		err := tx.scan(messagesKey(gen), messageKey(gen, from), func(e entry) error {
+			if next >= to || e.key().last() != int64(next) {
 				return errStop
 			}
-			index := int(e.key().last())
-			if index < next || index >= to {
-				return nil
+			err := e.read(visit)
+			if err == nil {
+				next++
 			}
-			return e.read(func(payload []byte) error { return visit(index, payload) })
+			return err
 		})
+		if err != nil {
+			return err
+		}
 	}
-	if err != nil && !errors.Is(err, ErrDamaged) {
-		return err
+	for ; next < to; next++ {
+		found, err := tx.get(messageKey(gen, next), visit)
+		if errors.Is(err, ErrDamaged) || !found && err == nil {
+			err = fn(next, standIn(gen, next))
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return skipTo(to)
+	return nil
 }
 
 func (tx *Tx) messages(gen int64, from, to int) ([]contract.Message, error) {

@@ -69,24 +69,38 @@ func (s *Store) admit(size int64, frees bool) error {
 	if err == nil || !frees {
 		return err
 	}
-	need := s.logSize() + slack + 2*size
-	if s.freeSpace() < need {
-		s.releaseReserve()
+	free, reserved, now := s.freeSpace(), s.reserved(), slack+2*size
+	if free+reserved < s.logSize()+now {
+		return err
 	}
-	if s.freeSpace() < need {
+	if free < now && os.Truncate(s.reservePath(), reserved-(now-free)) != nil {
 		return err
 	}
 	return nil
 }
 
 func (s *Store) errFull(lack int64) error {
-	return contract.CodeDiskFull.Errorf("not saved: the disk that holds %s is full; free %d MiB, and saving resumes",
+	return contract.CodeDiskFull.Errorf("not saved: the disk that holds %s is full; free at least %d MiB, and saving resumes",
 		s.dir, lack>>20+1)
 }
 
 func (s *Store) reservePath() string { return filepath.Join(s.dir, reserveFile) }
 
 func (s *Store) releaseReserve() { _ = os.Remove(s.reservePath()) }
+
+// takeReserve sets space aside: on a nearly full disk, only enough for the log of some deletes.
+func (s *Store) takeReserve() {
+	size, keep := int64(reserveSize), int64(saveFloor)
+	if s.freeSpace() < size+keep {
+		size, keep = 2*slack, s.logSize()+slack
+	}
+	if s.freeSpace() < size+keep {
+		return
+	}
+	if err := reserve(s.reservePath(), size); err != nil {
+		s.log.Debug("could not set space aside", "error", err)
+	}
+}
 
 // reserved returns how much releasing the reserve would free.
 func (s *Store) reserved() int64 {

@@ -40,7 +40,7 @@ type Store struct {
 	freeSpace func() int64
 	clock     clock
 	written   chan struct{}
-	reported  sync.Map // the keys of the damaged records that have been logged
+	reported  sync.Map // the places of the damage that has been logged
 
 	// opened is above the version of every change of an earlier run.
 	opened int64
@@ -111,11 +111,7 @@ func (s *Store) openBadger(m mode) (err error) {
 		return err
 	}
 	s.db, s.mode = db, m
-	if s.CheckSpace(reserveSize) == nil {
-		if err := reserve(s.reservePath(), reserveSize); err != nil {
-			s.log.Debug("could not set space aside", "error", err)
-		}
-	}
+	s.takeReserve()
 	return nil
 }
 

@@ -18,6 +18,7 @@ type Tx struct {
 	groups   map[int64]group
 	scratch  []byte
 	writable bool
+	torn     int // how many reads have met a table whose framing is damaged
 
 	writes    []write
 	size      int64 // of writes, in bytes
@@ -156,60 +157,5 @@ func (tx *Tx) add(w write) error {
 	tx.writes = append(tx.writes, w)
 	tx.size += w.size()
 	tx.saves = tx.saves || w.value != nil
-	return nil
-}
-
-// get calls fn with the payload of k, if there is one. fn must not keep it, nor read more.
-func (tx *Tx) get(k key, fn func(payload []byte) error) (found bool, err error) {
-	item, err := tx.txn.Get(k)
-	if errors.Is(err, badger.ErrKeyNotFound) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	return true, entry{tx, item}.read(fn)
-}
-
-// An entry is a stored key whose value has not been read.
-type entry struct {
-	tx   *Tx
-	item *badger.Item
-}
-
-// key is valid until the scan moves on.
-func (e entry) key() key { return e.item.Key() }
-
-// read calls fn with the payload, and logs damage that it or fn finds.
-func (e entry) read(fn func(payload []byte) error) error {
-	err := e.item.Value(func(value []byte) error {
-		payload, err := unseal(e.key(), value, &e.tx.scratch)
-		if err != nil {
-			return err
-		}
-		return fn(payload)
-	})
-	if errors.Is(err, ErrDamaged) {
-		if _, known := e.tx.store.reported.LoadOrStore(string(e.key()), true); !known {
-			e.tx.store.log.Error("a record is damaged; run berth doctor", "key", fmt.Sprintf("%x", e.key()))
-		}
-	}
-	return err
-}
-
-// errStop ends a scan early, without an error.
-var errStop = errors.New("stop")
-
-// scan calls fn for each key that has prefix, in order, beginning at from if it is not nil.
-// A record that fn finds damaged is passed over.
-func (tx *Tx) scan(prefix, from key, fn func(entry) error) error {
-	it := tx.txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
-	defer it.Close()
-	for it.Seek(from); it.Valid(); it.Next() {
-		if err := fn(entry{tx, it.Item()}); errors.Is(err, errStop) {
-			break
-		} else if err != nil && !errors.Is(err, ErrDamaged) {
-			return err
-		}
-	}
 	return nil
 }

@@ -29,11 +29,15 @@ func Vacuum(ctx context.Context, dir string, opts VacuumOptions) (copied Copied,
 	}
 	defer s.Close()
 	err = s.buildNext(func(sink func(write) error) error {
-		copied, err = Read(s, func(tx *Tx) (Copied, error) { return tx.copyLive(ctx, opts.Progress, sink) })
-		if err == nil && copied.Damaged > 0 && !opts.DiscardDamaged {
-			return fmt.Errorf("a vacuum would discard %d unreadable records for good: %w", copied.Damaged, ErrDamaged)
-		}
-		return err
+		return s.View(func(tx *Tx) error {
+			switch copied, err = tx.copyLive(ctx, opts.Progress, sink); {
+			case tx.torn > 0: // there is no telling how much would be lost
+				return errors.New(tornAdvice)
+			case err == nil && copied.Damaged > 0 && !opts.DiscardDamaged:
+				return fmt.Errorf("a vacuum would discard %d unreadable records for good: %w", copied.Damaged, ErrDamaged)
+			}
+			return err
+		})
 	})
 	if err != nil {
 		return copied, err
