@@ -17,6 +17,8 @@ type check struct {
 	run  func(*trial, context.Context) error
 	// future has the host add fields to all that it sends, as a later version may.
 	future bool
+	// advice follows a failure whose cause the error cannot know.
+	advice string
 }
 
 func checks() []check {
@@ -26,8 +28,14 @@ func checks() []check {
 		{name: "shuts down on request", run: (*trial).checkShutdown},
 		{name: "exits when the host dies", run: (*trial).checkOrphan},
 		{name: "creates no session at start", run: (*trial).checkNoSession},
-		{name: "tolerates unknown events and fields", run: (*trial).checkUnknown, future: true},
-		{name: "takes a large frame", run: (*trial).checkLargeFrame},
+		{
+			name: "tolerates unknown events and fields", run: (*trial).checkUnknown, future: true,
+			advice: "Later hosts add events and fields: skip what you do not know.",
+		},
+		{
+			name: "takes a large frame", run: (*trial).checkLargeFrame,
+			advice: fmt.Sprintf("A frame may have %d MiB, and gRPC receives 4 MiB unless it is told otherwise.", contract.MaxFrame>>20),
+		},
 	}
 }
 
@@ -88,21 +96,18 @@ func (t *trial) checkNoSession(ctx context.Context) error {
 
 func (t *trial) checkUnknown(ctx context.Context) error {
 	id := uuid.NewString()
-	if err := t.playTurn(ctx, id); err != nil {
+	if err := t.makeEvents(ctx, id); err != nil {
 		return err
 	}
 	t.wire.notify("future.event", struct {
 		Items []any `json:"items"`
 	}{[]any{1, "two", nil}})
 	t.wire.notify(string(contract.AgentEvent), contract.AgentUpdate{SessionID: id, Event: contract.Change{Type: "future.change"}})
-	if err := t.stillWorks(ctx); err != nil {
-		return fmt.Errorf("skip what you do not know, since later hosts add events and fields: %w", err)
-	}
-	return nil
+	return t.stillWorks(ctx)
 }
 
-// playTurn has another client make a session with a message, for the renderer to hear of.
-func (t *trial) playTurn(ctx context.Context, id string) error {
+// makeEvents has another client make a session with a message, for the renderer to hear of.
+func (t *trial) makeEvents(ctx context.Context, id string) error {
 	client, err := t.dial(ctx)
 	if err != nil {
 		return err
@@ -124,10 +129,7 @@ func (t *trial) checkLargeFrame(ctx context.Context) error {
 	copy(frame, fmt.Sprintf(`{"jsonrpc":"2.0","method":%q,"params":{}`, string(contract.ProjectsChanged)))
 	frame[len(frame)-1] = '}'
 	t.wire.send(frame)
-	if err := t.stillWorks(ctx); err != nil {
-		return fmt.Errorf("a frame may have %d MiB, and gRPC takes 4 unless told otherwise: %w", contract.MaxFrame>>20, err)
-	}
-	return nil
+	return t.stillWorks(ctx)
 }
 
 // stillWorks shows that the renderer has read all that was sent, and survived it.

@@ -7,6 +7,7 @@ package rendercheck
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
@@ -88,8 +89,11 @@ func (c *Checker) try(ctx context.Context, check check) error {
 		return err
 	}
 	defer t.close()
-	if err := t.awaitStart(ctx); err != nil {
-		return err
+	if err = t.awaitStart(ctx); err == nil {
+		err = check.run(t, ctx)
 	}
-	return check.run(t, ctx)
+	if err != nil && check.advice != "" {
+		return fmt.Errorf("%w\n%s", err, check.advice)
+	}
+	return err
 }
