@@ -41,6 +41,3 @@ func (h *Host) wireAgent() error {
 		"agent.compact", "agent.rewind", "queue", "providers.discoverModels")
 	return nil
 }
-
-// agentServices are the fields of [Host] that wireAgent sets.
-type agentServices struct{}

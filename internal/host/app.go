@@ -34,16 +34,13 @@ func (h *Host) handshake(_ context.Context, p contract.HandshakeParams) (contrac
 }
 
 func (h *Host) health(context.Context, contract.None) (contract.Health, error) {
-	health := contract.Health{
+	return contract.Health{
 		OK:              true,
 		ProtocolVersion: contract.ProtocolVersion,
 		Version:         h.config.Version,
 		UptimeMs:        time.Since(h.started).Milliseconds(),
-	}
-	if h.toolBudget != nil {
-		health.ToolBudget = h.toolBudget()
-	}
-	return health, nil
+		ToolBudget:      h.tools.Budget(),
+	}, nil
 }
 
 func (h *Host) version(context.Context, contract.None) (contract.Version, error) {

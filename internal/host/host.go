@@ -15,12 +15,16 @@ import (
 	"github.com/berth/berth/internal/attachments"
 	"github.com/berth/berth/internal/catalog"
 	"github.com/berth/berth/internal/events"
+	"github.com/berth/berth/internal/permission"
+	"github.com/berth/berth/internal/plans"
 	"github.com/berth/berth/internal/projects"
+	"github.com/berth/berth/internal/review"
 	"github.com/berth/berth/internal/rpc"
 	"github.com/berth/berth/internal/secrets"
 	"github.com/berth/berth/internal/sessions"
 	"github.com/berth/berth/internal/settings"
 	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -53,13 +57,12 @@ type Host struct {
 	settings    *settings.Service
 	catalog     *catalog.Service
 	attachments *attachments.Store
+	permissions *permission.Service
+	review      *review.Service
+	tools       *tools.Service
+	plans       *plans.Service
 
-	// capabilities and toolBudget are filled in by each service as it is wired.
-	capabilities []string
-	toolBudget   func() contract.ToolBudget
-
-	toolServices
-	agentServices
+	capabilities []string // each service adds its own as it is wired
 
 	closers     []func() error
 	closing     context.Context
@@ -72,6 +75,10 @@ type Host struct {
 // Open opens the data folder, making it if need be, and recovers from a crash. If another
 // process has the folder, the error wraps storage.ErrLocked.
 func Open(config Config) (*Host, error) {
+	var err error
+	if config.DataDir, err = filepath.Abs(config.DataDir); err != nil {
+		return nil, err
+	}
 	if config.Version == "" {
 		config.Version = "dev"
 	}
@@ -90,11 +97,8 @@ func Open(config Config) (*Host, error) {
 	return h, nil
 }
 
-func (h *Host) openServices() error {
-	dir, err := filepath.Abs(h.config.DataDir)
-	if err != nil {
-		return err
-	}
+func (h *Host) openServices() (err error) {
+	dir := h.config.DataDir
 	if h.store, err = storage.Open(dir, storage.Options{Log: h.log.Named("storage"), FreeSpace: h.config.FreeSpace}); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/berth/berth/internal/files"
 	"github.com/berth/berth/internal/permission"
@@ -14,26 +13,14 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// toolServices are the fields of [Host] that wireTools sets.
-type toolServices struct {
-	permissions *permission.Service
-	review      *review.Service
-	tools       *tools.Service
-	plans       *plans.Service
-}
-
-func (h *Host) wireTools() error {
-	dataDir, err := filepath.Abs(h.config.DataDir)
-	if err != nil {
-		return err
-	}
+func (h *Host) wireTools() (err error) {
 	h.permissions = &permission.Service{
 		Store: h.store, Bus: h.bus, Sessions: h.sessions,
 		DefaultMode: func() contract.PermissionMode { return h.settings.Get().DefaultPermissionMode },
 	}
 	h.review = &review.Service{Store: h.store, Sessions: h.sessions}
 	h.tools = &tools.Service{
-		Sessions: h.sessions, Permissions: h.permissions, Review: h.review, DataDir: dataDir,
+		Sessions: h.sessions, Permissions: h.permissions, Review: h.review, DataDir: h.config.DataDir,
 		Shell: func() *contract.Shell { return shell.List(h.settings.Get().DefaultCommandShell).Effective },
 	}
 	if h.plans, err = plans.Open(h.store, h.bus, h.sessions); err != nil {
@@ -43,14 +30,13 @@ func (h *Host) wireTools() error {
 	h.sessions.BlockWhile(h.plans.Busy)
 	h.sessions.OnDelete(h.forgetTools)
 	h.projects.OnRelink(permission.MoveRules)
-	h.toolBudget = h.tools.Budget
 	h.capabilities = append(h.capabilities, "tools", "permissions", "plans", "review", "commandRules", "fileCompletion")
 
 	rpc.Handle(h.table, contract.ToolsList, infallible(func(contract.None) contract.ToolList { return contract.ToolList{Tools: tools.List()} }))
 	rpc.Handle(h.table, contract.ToolsExecute, h.executeTool, rpc.Waits)
 	rpc.Handle(h.table, contract.ToolsAbort, infallible(h.tools.Abort))
 	rpc.Handle(h.table, contract.ReviewRollback, uncancelled(h.review.Rollback))
-	rpc.Handle(h.table, contract.FilesComplete, (&files.Completer{Private: dataDir}).Complete)
+	rpc.Handle(h.table, contract.FilesComplete, (&files.Completer{Private: h.config.DataDir}).Complete)
 	h.handlePermissions()
 	h.handlePlans()
 	return nil
