@@ -6,11 +6,22 @@ import (
 	"testing"
 
 	"github.com/berth/berth/plugins/renderer-tui/tuitest"
+	"github.com/berth/berth/plugins/renderer-web/webtest"
 	"github.com/berth/berth/testscripts"
 )
 
+func TestMain(m *testing.M) {
+	defer webtest.Stop()
+	m.Run()
+}
+
 func TestScenarios(t *testing.T) {
-	t.Run("tui", func(t *testing.T) { testscripts.Run(t, whole(tuitest.Renderer())) })
+	tui, web := whole(tuitest.Renderer()), whole(webtest.Renderer())
+	t.Run("tui", func(t *testing.T) { testscripts.Run(t, tui) })
+	t.Run("web", func(t *testing.T) { testscripts.Run(t, web) })
+	t.Run("together", func(t *testing.T) {
+		testscripts.RunTogether(t, []testscripts.Renderer{tui, web}, "testdata/*.txtar")
+	})
 }
 
 // whole makes r fail if its driver lacks an ability, so that no scenario is skipped for it.

@@ -27,6 +27,7 @@ var errUsage = errors.New("usage")
 func words() []word {
 	return []word{
 		{usage: "open [-as WINDOW] [ARG...]", do: (*scene).open},
+		{usage: "needs INTERFACE...", do: (*scene).needs},
 		{usage: "launch WINDOW ARG...", do: (*scene).launch},
 		{usage: "window WINDOW", do: (*scene).bringForward},
 		{usage: "quit", do: (*scene).quit},

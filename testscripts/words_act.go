@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/berth/berth/pkg/contract"
@@ -11,6 +12,24 @@ import (
 )
 
 // This file has the words for what a user does in a window.
+
+// needs skips a scenario before it looks for something that a renderer need not show.
+func (sc *scene) needs(_ context.Context, names []string) error {
+	abilities := map[string]func(*scene){
+		"Composer": need[Composer], "Sidebar": need[Sidebar], "Stopper": need[Stopper], "Paster": need[Paster],
+		"Approver": need[Approver], "Planner": need[Planner], "Confirmer": need[Confirmer],
+		"Searcher": need[Searcher], "ProviderAdder": need[ProviderAdder], "Quitter": need[Quitter],
+	}
+	for _, name := range names {
+		if abilities[name] == nil {
+			return fmt.Errorf("%q is none of %v", name, slices.Sorted(maps.Keys(abilities)))
+		}
+		abilities[name](sc)
+	}
+	return nil
+}
+
+func need[T any](sc *scene) { ability[T](sc) }
 
 func (sc *scene) newTask(ctx context.Context, args []string) error {
 	switch {
