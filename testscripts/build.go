@@ -2,7 +2,9 @@ package testscripts
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -41,7 +43,9 @@ func build(t testing.TB, source, pkg, name string) string {
 	if err != nil {
 		cache = t.TempDir()
 	}
-	dir := filepath.Join(cache, "berth-testscripts", fmt.Sprintf("%.8x", sha256.Sum256([]byte(source))))
+	cache = filepath.Join(cache, "berth-testscripts")
+	prune(cache)
+	dir := filepath.Join(cache, fmt.Sprintf("%.8x", sha256.Sum256([]byte(source))))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
@@ -51,6 +55,7 @@ func build(t testing.TB, source, pkg, name string) string {
 		t.Fatal(err)
 	}
 	defer lock.Close()
+	_ = os.Symlink(source, filepath.Join(dir, sourceLink)) // it is there from the second time on
 
 	if runtime.GOOS == "windows" {
 		name += ".exe"
@@ -59,6 +64,20 @@ func build(t testing.TB, source, pkg, name string) string {
 	goCommand(t, source, "build", "-buildvcs=false", "-ldflags=-w", "-o", path, pkg)
 	watchSource(t, source, pkg)
 	return path
+}
+
+// sourceLink is a link from a cached program's folder to the folder that it was built from.
+const sourceLink = ".source"
+
+// prune removes the cached programs whose source is gone.
+func prune(cache string) {
+	links, _ := fs.Glob(os.DirFS(cache), "*/"+sourceLink+"*") // with a star, Glob finds a dangling link too
+	for _, link := range links {
+		link = filepath.Join(cache, link)
+		if _, err := os.Stat(link); errors.Is(err, fs.ErrNotExist) {
+			_ = os.RemoveAll(filepath.Dir(link)) // the next run tries again
+		}
+	}
 }
 
 // watchSource looks at the folders that a program is built from. go test notes that, and

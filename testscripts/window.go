@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -43,6 +44,9 @@ func startWindow(name string, cmd *exec.Cmd) (*window, error) {
 func writeLauncher(path, pidFile, renderer string) error {
 	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 	script := fmt.Sprintf("#!/bin/sh\necho $$ >%s\nexec %s\n", quote(pidFile), quote(renderer))
+	// A child that another scenario forked now would hold the file open, and make it unrunnable.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	return os.WriteFile(path, []byte(script), 0o700)
 }
 

@@ -126,15 +126,20 @@ func (sc *scene) repeat(ctx context.Context, args []string) error {
 	if err != nil {
 		return errUsage
 	}
+	w, err := lookUp(args[1])
+	for i := 0; i < n && err == nil; i++ {
+		err = w.run(ctx, sc, false, args[2:])
+	}
+	return err
+}
+
+func lookUp(name string) (word, error) {
 	for _, w := range words() {
-		if w.name() == args[1] {
-			for i := 0; i < n && err == nil; i++ {
-				err = w.run(ctx, sc, false, args[2:])
-			}
-			return err
+		if w.name() == name {
+			return w, nil
 		}
 	}
-	return fmt.Errorf("%q is not one of Berth's words", args[1])
+	return word{}, fmt.Errorf("%q is not one of Berth's words", name)
 }
 
 // optional returns the argument at index i, or "" if there are not that many.

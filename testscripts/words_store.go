@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/berth/berth/internal/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -36,7 +36,7 @@ func (sc *scene) withHost(ctx context.Context, use func(host contract.Caller) er
 	}
 	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
 
-	client := contract.NewClient(lineConn{bufio.NewReader(out), in})
+	client := contract.NewClient(rpc.Lines(bufio.NewReader(out), in)) // closing it leaves out open, for the last replies
 	if _, err = contract.AppHandshake.Call(ctx, client, contract.HandshakeParams{ProtocolVersion: contract.ProtocolVersion}); err == nil {
 		err = use(client)
 	}
@@ -45,19 +45,6 @@ func (sc *scene) withHost(ctx context.Context, use func(host contract.Caller) er
 	if failed := cmd.Wait(); failed != nil && (err == nil || stderr.Len() > 0) {
 		return errors.Join(err, fmt.Errorf("berth rpc: %w\n%s", failed, &stderr))
 	}
-	return err
-}
-
-// A lineConn is a [contract.Conn] with one message on each line.
-type lineConn struct {
-	r *bufio.Reader
-	io.WriteCloser
-}
-
-func (c lineConn) ReadFrame() ([]byte, error) { return c.r.ReadBytes('\n') }
-
-func (c lineConn) WriteFrame(frame []byte) error {
-	_, err := fmt.Fprintf(c, "%s\n", frame)
 	return err
 }
 
