@@ -40,6 +40,12 @@ func (s *Service) Fork(ctx context.Context, p contract.ForkParams) (contract.Det
 		}
 		fork.Messages = fork.Messages[:last+1]
 	}
+	if p.MessageLimit == 0 { // or the fork would be made, and its caller told that it failed
+		err := s.store.View(func(tx *storage.Tx) error { return tx.CheckLength(p.SessionID, len(fork.Messages)) })
+		if err != nil {
+			return contract.DetailResult{}, askForWindow(err)
+		}
+	}
 	fork.ID = uuid.NewString()
 	fork.Title = cmp.Or(fmt.Sprintf("%.*s", forkTitleLength, strings.TrimSpace(p.Title)), fork.Title+" (branch)")
 	fork.CreatedAt, fork.UpdatedAt, fork.Archived, fork.Pinned = 0, 0, false, false

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -86,27 +87,23 @@ func (s *Service) Transcript(id string) (contract.SessionDetail, error) {
 	return s.detail(contract.GetParams{ID: id})
 }
 
-// GetJSON is [Service.Get] for [rpc.HandleJSON]. A whole transcript goes from the store
-// to the reply without being decoded.
-func (s *Service) GetJSON(ctx context.Context, p contract.GetParams, reply []byte) ([]byte, error) {
-	if isWindow(p) {
-		result, err := s.Get(ctx, p)
-		if err != nil {
-			return nil, err
-		}
-		return rpc.AppendJSON(reply, result)
-	}
+// GetJSON is [Service.Get] for [rpc.HandleJSON]. Messages go from the store to the reply
+// without being decoded, unless a window has to cut them.
+func (s *Service) GetJSON(_ context.Context, p contract.GetParams, reply []byte) ([]byte, error) {
 	t := s.lock(p.ID)
 	defer t.unlock()
 	return storage.Read(s.store, func(tx *storage.Tx) ([]byte, error) {
-		detail, err := t.outline(tx)
+		detail, end, err := t.outline(tx, p)
 		if err != nil {
 			return append(reply, `{"session":null}`...), unlessMissing(err)
 		}
-		const typicalMessage = 768
-		reply = slices.Grow(reply, min(typicalMessage*detail.MessageCount, contract.MaxFrame))
-		if reply, err = tx.AppendTranscriptJSON(append(reply, `{"session":{"messages":`...), p.ID); err != nil {
-			return nil, err
+		if reply = append(reply, `{"session":{"messages":`...); isWindow(p) {
+			reply, err = tx.AppendWindowJSON(reply, p.ID, detail.MessageStart, end, shownString, display)
+		} else {
+			reply, err = tx.AppendTranscriptJSON(reply, p.ID)
+		}
+		if err != nil {
+			return nil, askForWindow(err)
 		}
 		reply, err = appendMembers(reply, struct {
 			contract.SessionDetail
@@ -116,57 +113,61 @@ func (s *Service) GetJSON(ctx context.Context, p contract.GetParams, reply []byt
 	})
 }
 
+func askForWindow(err error) error {
+	if errors.Is(err, storage.ErrTooLong) {
+		return rpc.ErrReplyTooLarge()
+	}
+	return err
+}
+
 func isWindow(p contract.GetParams) bool { return p.MessageLimit != 0 || p.MessageBefore != nil }
 
 func (s *Service) detail(p contract.GetParams) (contract.SessionDetail, error) {
-	if p.MessageLimit < 0 || p.MessageBefore != nil && *p.MessageBefore < 0 {
-		return contract.SessionDetail{}, contract.CodeInvalidParams.Errorf("messageLimit and messageBefore must not be negative")
-	}
 	t := s.lock(p.ID)
 	defer t.unlock()
 	detail, err := storage.Read(s.store, func(tx *storage.Tx) (contract.SessionDetail, error) {
-		detail, err := t.outline(tx)
-		if err != nil {
-			return detail, err
+		detail, end, err := t.outline(tx, p)
+		if err == nil {
+			detail.Messages, err = tx.Messages(p.ID, detail.MessageStart, end)
 		}
-		end := detail.MessageCount
-		if p.MessageBefore != nil {
-			end = min(end, *p.MessageBefore)
-		}
-		if p.MessageLimit > 0 && end > p.MessageLimit {
-			detail.MessageStart, detail.HasMoreBefore = end-p.MessageLimit, true
-		}
-		detail.Messages, err = tx.Messages(p.ID, detail.MessageStart, end)
 		return detail, err
 	})
 	if isWindow(p) {
 		for i, m := range detail.Messages {
 			detail.Messages[i] = display(m)
 		}
-		for i, c := range detail.Compactions {
-			detail.Compactions[i] = displayCompaction(c)
-		}
 	}
 	return detail, err
 }
 
-// outline returns all of a detail but its messages.
-func (t *task) outline(tx *storage.Tx) (detail contract.SessionDetail, err error) {
+// outline returns all of a detail but its messages, and the index at which they end.
+func (t *task) outline(tx *storage.Tx, p contract.GetParams) (detail contract.SessionDetail, end int, err error) {
+	if p.MessageLimit < 0 || p.MessageBefore != nil && *p.MessageBefore < 0 {
+		return detail, 0, contract.CodeInvalidParams.Errorf("messageLimit and messageBefore must not be negative")
+	}
 	if detail.Session, err = t.summaryIn(tx); err != nil {
-		return detail, err
+		return detail, 0, err
+	}
+	if end = detail.MessageCount; p.MessageBefore != nil {
+		end = min(end, *p.MessageBefore)
+	}
+	if p.MessageLimit > 0 && end > p.MessageLimit {
+		detail.MessageStart, detail.HasMoreBefore = end-p.MessageLimit, true
 	}
 	if detail.Compactions, err = tx.Compactions(t.id); err != nil {
-		return detail, err
+		return detail, 0, err
 	}
-	if n := len(detail.Compactions); n > 0 {
-		detail.Compaction = &detail.Compactions[n-1]
+	for i, c := range detail.Compactions {
+		if detail.Compaction = &detail.Compactions[i]; isWindow(p) {
+			*detail.Compaction = displayCompaction(c)
+		}
 	}
 	draft, err := tx.Draft(t.id)
 	if draft.Version != 0 {
 		detail.Draft = &draft
 	}
 	detail.Live = t.snapshot()
-	return detail, err
+	return detail, end, err
 }
 
 // Message returns a session's message, uncut, and whether it has one with that id.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -153,7 +154,10 @@ func FuzzShorten(f *testing.F) {
 func TestSplicedRepliesEqualEncodedOnes(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
 	r.create("empty")
-	r.create("s", message("u", "<\"\n世界>"), message("a", ""))
+	r.create("s", message("u", "<\"\n世界>"), message("a", ""), message("t-long", strings.Repeat("x", shownString+1)))
+	signed := message("a-signed", "reply")
+	signed.ProviderState = json.RawMessage(`{"signature":"s"}`)
+	r.add("s", signed)
 	must(r.SetDraft(ctx, contract.Draft{SessionID: "s", Text: "draft"}))
 	defer r.begin("s").End(contract.TurnAborted, nil)
 	same := func(spliced []byte, result any) {
@@ -163,11 +167,33 @@ func TestSplicedRepliesEqualEncodedOnes(t *testing.T) {
 		r.equal("reply", got, want)
 	}
 	for _, id := range []string{"s", "empty", "none"} {
-		same(must(r.GetJSON(ctx, contract.GetParams{ID: id}, nil)), must(r.Get(ctx, contract.GetParams{ID: id})))
+		for _, p := range []contract.GetParams{{}, {MessageLimit: 3}, {MessageLimit: 1, MessageBefore: new(2)}, {MessageBefore: new(0)}} {
+			p.ID = id
+			same(must(r.GetJSON(ctx, p, nil)), must(r.Get(ctx, p)))
+		}
 	}
 	for _, p := range []contract.ListParams{{}, {Limit: 1, Drafts: true}, {Query: "nothing"}} {
 		same(must(r.ListJSON(ctx, p, nil)), must(r.List(ctx, p)))
 	}
+}
+
+func TestATranscriptOverTheFrameLimitIsRefusedUnbuilt(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	r.create("s")
+	text := strings.Repeat("x", contract.MaxFrame/8)
+	for _, m := range messages("a1 a2 a3 a4 a5 a6 a7 a8") {
+		r.add("s", message(m.ID, text))
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	r.refused(contract.CodeTooLarge, errOf(r.GetJSON(ctx, contract.GetParams{ID: "s"}, nil)))
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<20 {
+		t.Errorf("the refusal allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
+	}
+	r.equal("a window is answered", len(must(r.GetJSON(ctx, contract.GetParams{ID: "s", MessageLimit: 2}, nil))) > 2*shownText, true)
+
+	r.refused(contract.CodeTooLarge, errOf(r.Fork(ctx, contract.ForkParams{SessionID: "s"})))
+	r.equal("tasks after the refused fork", len(must(r.List(ctx, contract.ListParams{})).Sessions), 1)
 }
 
 func TestPerGroupListHasBusyTasks(t *testing.T) {

@@ -45,17 +45,29 @@ func seal(k key, payload []byte) []byte {
 	return value
 }
 
+// payloadSize checks value, and returns the size of its payload.
+func payloadSize(k key, value []byte) (int, error) {
+	if len(value) < headerSize || binary.BigEndian.Uint32(value) != checksum(k, value[4:]) {
+		return 0, ErrDamaged
+	}
+	if value[4] == formPlain {
+		return len(value) - headerSize, nil
+	}
+	size, err := s2.DecodedLen(value[headerSize:])
+	if err != nil || size > maxPayload || value[4] != formCompressed {
+		return 0, ErrDamaged
+	}
+	return size, nil
+}
+
 // unseal returns the payload of value, which shares memory with value or with *scratch.
 func unseal(k key, value []byte, scratch *[]byte) ([]byte, error) {
-	if len(value) < headerSize || binary.BigEndian.Uint32(value) != checksum(k, value[4:]) {
-		return nil, ErrDamaged
+	if _, err := payloadSize(k, value); err != nil {
+		return nil, err
 	}
 	payload := value[headerSize:]
 	if value[4] == formPlain {
 		return payload, nil
-	}
-	if size, err := s2.DecodedLen(payload); err != nil || size > maxPayload || value[4] != formCompressed {
-		return nil, ErrDamaged
 	}
 	payload, err := s2.Decode((*scratch)[:cap(*scratch)], payload)
 	if err != nil {

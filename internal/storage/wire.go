@@ -1,6 +1,9 @@
 package storage
 
 import (
+	"bytes"
+	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -9,24 +12,97 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// The two largest replies are a whole transcript and the list of all sessions. These
+// The largest replies are transcripts and the list of all sessions. These
 // functions write their JSON several times faster than decoding and encoding would.
 
-// AppendTranscriptJSON appends what [Tx.Transcript] returns, as a JSON array.
+// ErrTooLong means that the JSON of some messages would pass the protocol's frame limit.
+var ErrTooLong = errors.New("the messages do not fit in a frame")
+
+// AppendTranscriptJSON appends what [Tx.Transcript] returns, as a JSON array. It measures
+// the records first, so that it returns [ErrTooLong] without having built the array.
 func (tx *Tx) AppendTranscriptJSON(dst []byte, sessionID string) ([]byte, error) {
 	h, err := tx.head(sessionID)
 	if err != nil {
 		return dst, err
 	}
-	dst = append(dst, '[')
-	err = tx.eachRecord(h.gen, 0, h.MessageCount, func(index int, r record) error {
-		if index > 0 {
-			dst = append(dst, ',')
+	size, err := tx.measure(&h, h.MessageCount)
+	if err != nil {
+		return dst, err
+	}
+	// Beyond its record, a message takes four labels and a few escapes.
+	dst = slices.Grow(dst, size+size/16+48*h.MessageCount+4<<10)
+	return tx.appendArray(dst, h.gen, 0, h.MessageCount, func(dst []byte, r record) ([]byte, error) {
+		return r.appendJSON(dst), nil
+	})
+}
+
+// AppendWindowJSON appends what [Tx.Messages] returns, as a JSON array, or returns
+// [ErrTooLong]. A message that is over small bytes, or has a provider's state, is put
+// through display. Only one such message is in memory at a time.
+func (tx *Tx) AppendWindowJSON(dst []byte, sessionID string, from, to, small int, display func(contract.Message) contract.Message) ([]byte, error) {
+	h, err := tx.head(sessionID)
+	if err != nil {
+		return dst, err
+	}
+	from, to = max(from, 0), min(to, h.MessageCount)
+	const typicalMessage, typicalWindow = 1 << 10, 200
+	dst = slices.Grow(dst, typicalMessage*min(max(to-from, 0), typicalWindow))
+	return tx.appendArray(dst, h.gen, from, to, func(dst []byte, r record) ([]byte, error) {
+		if len(r.content)+len(r.others) <= small && !bytes.Contains(r.others, []byte(`"providerState":`)) {
+			return r.appendJSON(dst), nil
 		}
-		dst = r.appendJSON(dst)
+		m, err := r.message()
+		if err != nil {
+			return dst, err
+		}
+		return appendJSON(dst, display(m))
+	})
+}
+
+func (tx *Tx) appendArray(dst []byte, gen int64, from, to int, add func([]byte, record) ([]byte, error)) ([]byte, error) {
+	dst = append(dst, '[')
+	err := tx.eachRecord(gen, from, to, func(index int, r record) error {
+		next := dst
+		if index > from {
+			next = append(next, ',')
+		}
+		next, err := add(next, r)
+		if err != nil {
+			return err
+		}
+		if dst = next; len(dst) > contract.MaxFrame {
+			return ErrTooLong
+		}
 		return nil
 	})
 	return append(dst, ']'), err
+}
+
+// CheckLength returns [ErrTooLong] if a session's first n messages cannot fit in a frame.
+func (tx *Tx) CheckLength(sessionID string, n int) error {
+	h, err := tx.head(sessionID)
+	if err == nil {
+		_, err = tx.measure(&h, n)
+	}
+	return err
+}
+
+// measure returns the size of a transcript's first n records, which is less than that of
+// their JSON, without decompressing them. It stops as soon as they are too long.
+func (tx *Tx) measure(h *head, n int) (size int, err error) {
+	err = tx.scan(messagesKey(h.gen), nil, func(e entry) error {
+		if e.key().last() >= int64(n) {
+			return errStop
+		}
+		return e.item.Value(func(value []byte) error {
+			more, err := payloadSize(e.key(), value)
+			if size += more; size > contract.MaxFrame {
+				return ErrTooLong
+			}
+			return err
+		})
+	})
+	return size, err
 }
 
 func (r record) appendJSON(dst []byte) []byte {
