@@ -40,7 +40,7 @@ func (r *run) contextSize() int {
 // makeRoom compacts before the context overflows.
 func (r *run) makeRoom() error {
 	enabled, limit, keep := r.budget()
-	if cut := r.history.cut(keep); enabled && cut > 0 && r.contextSize() > limit {
+	if cut := r.history.cut(keep); enabled && cut > 0 && r.contextSize() > limit && !r.history.hopeless() {
 		return r.compact(cut, r.summarise)
 	}
 	return nil
@@ -53,7 +53,9 @@ func (r *run) recoverFrom(overflow *provider.Error, n int) error {
 	h := r.history
 	h.target.ContextWindow = min(h.window(), cmp.Or(overflow.Window, max(r.contextSize(), 4096)))
 	enabled, _, keep := r.budget()
-	if !enabled {
+	if h.hopeless() {
+		return overflow
+	} else if !enabled {
 		return &failure{string(overflow.Kind), overflow.Cause + ". Run /compact, or choose a model with a larger window."}
 	}
 	switch cut := h.cut(keep); {
@@ -77,6 +79,12 @@ func (r *run) compactAll() error {
 		return r.compact(cut, r.summarise)
 	}
 	return nil
+}
+
+// hopeless reports whether the prompt alone overflows, so that a summary would be in vain.
+func (h *history) hopeless() bool {
+	n := len(h.steps)
+	return n > 0 && h.steps[n-1].Role == contract.RoleUser && h.steps[n-1].tokens() > h.window()
 }
 
 // cut returns how many steps to summarise, so that the rest fit in keep tokens. A prompt

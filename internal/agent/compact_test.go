@@ -60,8 +60,10 @@ func TestNothingHugeBlocksATask(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "window 6000\n"+summarises+"when read\n"+`call Read {"path":"big"}`)
 	r.write("big", strings.Repeat(strings.Repeat("x", 99)+"\n", 400))
+	r.chat("hello")
 	r.send(strings.Repeat("huge ", 10_000))
 	r.ends("CONTEXT_OVERFLOW")
+	r.hasCompactions(0, 4)
 	r.chat("read")
 	r.told("bytes left out")
 }

@@ -55,7 +55,7 @@ func (c *conversation) ask() {
 	for range 1 + random.IntN(3) {
 		script := "usage 9 9\n" + pick(random, "", "think Hm.\n") + pick(random, "", "text Well.\n", "text \" \"\n") +
 			pick(random, "", "call Read {}\n", "call Read {\"path\":\"a\"}\ncall no.such null\ncall Glob {\"cut\n") + pick(random, "", "", "", "cut")
-		if protocol == contract.ProtocolOpenAI { // it shows no reasoning
+		if protocol == contract.ProtocolOpenAI { // its chat completions show no reasoning
 			script = strings.Replace(script, "think Hm.\n", "", 1)
 		}
 		if err := c.server.Add(pick(random, "", "", "quirks no-id\n") + script); err != nil {

@@ -123,13 +123,14 @@ func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
 func (r *run) request() provider.Request {
 	r.omit.tools = len(r.briefing.tools) == 0
 	request := provider.Request{
-		Model:       r.target.Model,
-		System:      r.briefing.system(),
-		Messages:    r.history.messages(r.omit),
-		Tools:       r.briefing.tools,
-		MaxTokens:   r.target.MaxTokens,
-		Temperature: r.target.Temperature,
-		CacheKey:    r.turn.SessionID,
+		Model:        r.target.Model,
+		System:       r.briefing.system(),
+		Messages:     r.history.messages(r.omit),
+		Tools:        r.briefing.tools,
+		MaxTokens:    r.target.MaxTokens,
+		Temperature:  r.target.Temperature,
+		HideThinking: r.omit.reasoning,
+		CacheKey:     r.turn.SessionID,
 	}
 	if reasons := r.target.SupportsReasoning; reasons == nil || *reasons {
 		request.Thinking = r.turn.Session.ThinkingLevel

@@ -16,7 +16,7 @@ import (
 const maxUnchosen = 20
 
 func endpointOf(target catalog.Target, peer *rpc.Peer) provider.Endpoint {
-	e := provider.Endpoint{Name: target.Name, Protocol: target.Protocol, BaseURL: target.BaseURL, Key: target.Key}
+	e := provider.Endpoint{Name: target.Name, Protocol: target.Protocol, Style: target.APIStyle, BaseURL: target.BaseURL, Key: target.Key}
 	if patience, err := time.ParseDuration(peer.Getenv("BERTH_STREAM_TIMEOUT")); err == nil && patience > 0 {
 		e.Patience = patience
 	}

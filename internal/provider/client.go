@@ -12,6 +12,9 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
+// maxReply is the size in bytes at which a reply that never ends is ended.
+const maxReply = 16 << 20
+
 // A Client makes requests. Its zero value is ready to use, from any number of goroutines.
 type Client struct {
 	// Transport is [http.DefaultTransport] when nil.
@@ -30,14 +33,16 @@ type dialect interface {
 	reply() (Reply, fantasy.FinishReason)
 }
 
-func newDialect(protocol string, r Request) dialect {
-	switch protocol {
-	case contract.ProtocolAnthropic:
+func newDialect(e Endpoint, r Request) dialect {
+	switch {
+	case e.Protocol == contract.ProtocolAnthropic:
 		return newAnthropic(r)
-	case contract.ProtocolGemini:
+	case e.Protocol == contract.ProtocolGemini:
 		return new(geminiDialect)
+	case wantsResponses(e, r):
+		return new(responsesDialect)
 	}
-	return &openAIDialect{official: protocol == contract.ProtocolOpenAI}
+	return &openAIDialect{official: e.Protocol == contract.ProtocolOpenAI}
 }
 
 // Stream asks for a reply, and gives its text to sink as it arrives. The error is the
@@ -45,13 +50,17 @@ func newDialect(protocol string, r Request) dialect {
 func (c *Client) Stream(ctx context.Context, e Endpoint, r Request, sink Sink) (Reply, error) {
 	ctx, x := c.begin(ctx, e)
 	defer x.end()
-	d := newDialect(e.Protocol, r)
+	d := newDialect(e, r)
 	x.filter = d.filter
 	parts, err := open(ctx, x, d, r)
 	if err != nil {
 		return Reply{}, e.fail(Misconfigured, "The request to %s could not be made: %v. Check the provider's settings.", e.Name, err)
 	}
+	size := 0
 	for part := range parts {
+		if size += len(part.Delta); size > maxReply {
+			return Reply{Truncated: true}, nil
+		}
 		switch {
 		case part.Type == fantasy.StreamPartTypeError:
 			err = part.Error
@@ -62,8 +71,8 @@ func (c *Client) Stream(ctx context.Context, e Endpoint, r Request, sink Sink) (
 		}
 		d.observe(part)
 	}
-	if ctx.Err() != nil {
-		return Reply{}, context.Cause(ctx)
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, errLingering) {
+		return Reply{}, cause
 	}
 	reply, reason := d.reply()
 	if _, garbled := errors.AsType[*json.SyntaxError](err); garbled || reason == "" {

@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -27,13 +29,16 @@ func (r *recorder) AddThinking(delta string) { r.thinking.WriteString(delta) }
 
 func hello() Request {
 	return Request{
-		Model: "m", System: "Be brief.", CacheKey: "task",
+		Model: "o4-mini", System: "Be brief.", CacheKey: "task",
 		Messages: []Message{{Role: contract.RoleUser, Text: "hello"}},
 		Tools:    []contract.Tool{{Name: "Read", Parameters: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)}},
 	}
 }
 
 func endpoint(protocol, url string) Endpoint {
+	if protocol == modeltest.Responses {
+		return Endpoint{Name: "Acme", Style: protocol, BaseURL: url, Key: testKey}
+	}
 	return Endpoint{Name: "Acme", Protocol: protocol, BaseURL: url, Key: testKey}
 }
 
@@ -43,8 +48,10 @@ func stream(t testing.TB, e Endpoint, r Request) (*recorder, Reply, error) {
 	return sink, reply, err
 }
 
+var protocols = []string{contract.ProtocolCompatible, modeltest.Responses, contract.ProtocolAnthropic, contract.ProtocolGemini}
+
 func eachProtocol(t *testing.T, test func(t *testing.T, protocol string)) {
-	for _, protocol := range []string{contract.ProtocolCompatible, contract.ProtocolAnthropic, contract.ProtocolGemini} {
+	for _, protocol := range protocols {
 		t.Run(protocol, func(t *testing.T) { test(t, protocol) })
 	}
 }
@@ -98,8 +105,8 @@ func TestToolRoundTrip(t *testing.T) {
 		for want, needed := range map[string]bool{
 			`"required":["path"]`: true,
 			`"cache_control"`:     protocol == contract.ProtocolAnthropic,
-			"Let me see.":         protocol != contract.ProtocolGemini,
-			"c2tpcF90aG91Z2h0":    false, // Gemini's stand-in for a signature
+			"Let me see.":         protocol == contract.ProtocolCompatible || protocol == contract.ProtocolAnthropic,
+			"skip/thought":        false, // Gemini's stand-in for a signature
 		} {
 			if strings.Contains(string(sent.Body), want) != needed {
 				t.Errorf("%s in the request: want %v, sent %s", want, needed, sent.Body)
@@ -181,6 +188,23 @@ func TestCancelReturnsItsCause(t *testing.T) {
 	})
 }
 
+func TestAFinishedStreamThatStaysOpen(t *testing.T) {
+	for _, protocol := range protocols[:3] { // Gemini has no last event
+		t.Run(protocol, func(t *testing.T) {
+			t.Parallel()
+			model, _ := url.Parse(modeltest.New(t, "text hi").URL)
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				httputil.NewSingleHostReverseProxy(model).ServeHTTP(w, r)
+				<-r.Context().Done()
+			}))
+			defer server.Close()
+			if sink, reply, err := stream(t, endpoint(protocol, server.URL), hello()); err != nil || sink.text.String() != "hi" || reply.Usage == nil {
+				t.Fatalf("got %q, %+v, %v", &sink.text, reply, err)
+			}
+		})
+	}
+}
+
 func TestOutputLimitIsReported(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
 		_, reply, err := stream(t, endpoint(protocol, modeltest.New(t, "call Read {\"pa\nlength").URL), hello())
@@ -206,7 +230,7 @@ func TestToolCallQuirks(t *testing.T) {
 
 func TestGatewayExtrasGoBack(t *testing.T) {
 	url := serve(t, 200, "text/event-stream", ": keep-alive\r\n\r\n"+
-		`data: {"id":"1","error":null,"choices":[{"delta":{"reasoning":"Hm.","reasoning_details":[{"data":"sealed"}]}}]}`+"\r\n\r\n"+
+		`data: {"id":"1","error":null,"choices":[{"delta":{"reasoning":"Hm.","reasoning_details":[{"type":"t","text":"H"},{"type":"t","text":"m."},{"type":"t","signature":"s"},{"type":"e","data":"d"}]}}]}`+"\r\n\r\n"+
 		`data:{"id":"1","choices":[{"delta":{"tool_calls":[{"id":"c","extra_content":{"sig":"signed"},"function":{"name":"Read","arguments":{"path":"a"}}}]}}]}`+"\n\ndata: [DONE]")
 	r := hello()
 	sink, reply, err := stream(t, endpoint(contract.ProtocolCompatible, url), r)
@@ -219,7 +243,7 @@ func TestGatewayExtrasGoBack(t *testing.T) {
 	if _, _, err := stream(t, endpoint(contract.ProtocolCompatible, server.URL), r); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{`"reasoning_details":[{"data":"sealed"}]`, `"extra_content":{"sig":"signed"}`} {
+	for _, want := range []string{`"reasoning_details":[{"type":"t","text":"Hm.","signature":"s"},{"type":"e","data":"d"}]`, `"extra_content":{"sig":"signed"}`} {
 		if body := string(server.Requests()[0].Body); !strings.Contains(body, want) {
 			t.Errorf("%s is not in %s", want, body)
 		}
@@ -261,7 +285,9 @@ func TestTheEnvironmentIsIgnored(t *testing.T) {
 		t.Setenv("ANTHROPIC_AUTH_TOKEN", token) // with none, the SDK looks for the profile
 		eachProtocol(t, func(t *testing.T, protocol string) {
 			server := modeltest.New(t, "")
-			if _, _, err := stream(t, Endpoint{Protocol: protocol, BaseURL: server.URL}, hello()); err != nil {
+			e := endpoint(protocol, server.URL)
+			e.Key = ""
+			if _, _, err := stream(t, e, hello()); err != nil {
 				t.Fatal(err)
 			}
 			if header := fmt.Sprint(server.Requests()[0].Header); strings.Contains(header, "leaked") || strings.Contains(header, standInKey) {
@@ -318,7 +344,7 @@ func TestServerWithNoVersionInItsPaths(t *testing.T) {
 
 // BenchmarkLongReply shows that the cost of a chunk does not grow with the reply.
 func BenchmarkLongReply(b *testing.B) {
-	for _, protocol := range []string{contract.ProtocolCompatible, contract.ProtocolAnthropic, contract.ProtocolGemini} {
+	for _, protocol := range protocols {
 		for _, chunks := range []int{2_000, 20_000} {
 			b.Run(fmt.Sprint(protocol, "/", chunks), func(b *testing.B) {
 				e := endpoint(protocol, modeltest.New(b, fmt.Sprint("always\nwords ", chunks)).URL)

@@ -70,17 +70,22 @@ type complaint struct {
 	Message string
 	Detail  string
 	Type    string
-	Status  any
 	Code    any
 	Window  int `json:"n_ctx"`
 	Details []struct{ RetryDelay string }
 }
 
-// parseComplaint reports whether body has an "error" that is not null.
+// parseComplaint reports whether body says that it is an error, or has one that is not null.
 func parseComplaint(body []byte) (c complaint, wrapped bool) {
-	var envelope struct{ Error json.RawMessage }
-	if json.Unmarshal(body, &envelope) == nil && len(envelope.Error) > 0 && string(envelope.Error) != "null" {
-		body, wrapped = envelope.Error, true
+	var envelope struct {
+		Type     string
+		Error    *json.RawMessage
+		Response struct{ Error *json.RawMessage }
+	}
+	_ = json.Unmarshal(body, &envelope) // what is not JSON is the message itself
+	wrapped = envelope.Type == "error"
+	if inner := cmp.Or(envelope.Error, envelope.Response.Error); inner != nil {
+		body, wrapped = *inner, true
 	}
 	_ = json.Unmarshal(body, &c) // the fields that do fit are still filled in
 	if c.Message = cmp.Or(c.Message, c.Detail); c.Message == "" && !bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
@@ -109,7 +114,7 @@ const (
 	windowWords    = `(?:context (?:length|size|window)(?: is| of)?(?: only)? \(?|tokens > |allowed \(|prompt length is )(\d+)`
 	imageWords     = `image|multimodal|\bvision\b`
 	toolWords      = `not support tools|support tool use|tool choice requires|tools param requires|(tool|function) calling is not (supported|enabled)`
-	reasoningWords = `signature|reasoning_content.*(unsupported|not permitted)|(unsupported|not permitted).*reasoning_content`
+	reasoningWords = `signature|reasoning summar|reasoning_content.*(unsupported|not permitted)|(unsupported|not permitted).*reasoning_content`
 )
 
 // refusal explains an error that the server sent.

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -25,7 +26,14 @@ const (
 
 	maxLine      = 16 << 20
 	maxErrorBody = 64 << 10
+	// linger is how long to wait for a finished response to end, so that its connection is used again.
+	linger = 250 * time.Millisecond
 )
+
+// errLingering ends a response that the server leaves open after its last event.
+var errLingering = errors.New("the stream is over")
+
+var lastEvent = regexp.MustCompile(`^(data: ?\[DONE\]|event: ?(message_stop|response\.(completed|incomplete)))\s*$`)
 
 // An exchange is one request and its response. It stands between an SDK and the network,
 // where it sees what the SDKs hide: an error's own words, silence, and how a stream ended.
@@ -162,6 +170,7 @@ type eventReader struct {
 	io.Closer
 	lines   *bufio.Scanner
 	pending bytes.Buffer
+	over    bool
 }
 
 func (r *eventReader) Read(p []byte) (int, error) {
@@ -169,7 +178,12 @@ func (r *eventReader) Read(p []byte) (int, error) {
 		if !r.lines.Scan() {
 			return 0, io.EOF
 		}
-		r.watchdog.Reset(r.Patience)
+		if r.over = r.over || lastEvent.Match(r.lines.Bytes()); r.over {
+			r.watchdog.Stop()
+			r.watchdog = time.AfterFunc(linger, func() { r.abort(errLingering) })
+		} else {
+			r.watchdog.Reset(r.Patience)
+		}
 		if err := r.take(r.lines.Bytes()); err != nil {
 			r.abort(err)
 			return 0, io.EOF

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -12,7 +13,8 @@ import (
 	"charm.land/fantasy/providers/google"
 )
 
-// unsigned is the signature that Gemini accepts on a call that it did not make.
+// unsigned is the signature that Gemini accepts on a call that it did not make. It is the
+// value on the wire, where signatures are base64.
 const unsigned = "skip_thought_signature_validator"
 
 var geminiWithLevels = regexp.MustCompile(`gemini-[3-9]`)
@@ -28,7 +30,7 @@ type geminiDialect struct {
 
 func (d *geminiDialect) prepare(client *http.Client, r Request, call *fantasy.Call) (fantasy.Provider, error) {
 	if strings.Contains(r.Model, "claude") || strings.Contains(r.Model, "anthropic") {
-		return nil, errors.New("Gemini does not serve Claude's models") //nolint:staticcheck // a name
+		return nil, errors.New("the model is not one of Gemini's") // fantasy would take it to Vertex
 	}
 	if budget := thinkingBudget(r.Thinking); budget > 0 {
 		config := &google.ThinkingConfig{IncludeThoughts: new(true)}
@@ -48,13 +50,13 @@ func (d *geminiDialect) prepare(client *http.Client, r Request, call *fantasy.Ca
 func (d *geminiDialect) assistant(m Message) []fantasy.MessagePart {
 	parts := appendText(nil, m.Text)
 	for i, call := range m.Calls {
-		signature := string(call.Signature)
-		if i == 0 {
-			signature = cmp.Or(signature, unsigned)
+		signature := call.Signature
+		if i == 0 && len(signature) == 0 {
+			signature, _ = base64.URLEncoding.DecodeString(unsigned) // a constant
 		}
-		if signature != "" { // fantasy moves it onto the next part
+		if len(signature) > 0 { // fantasy moves it onto the next part
 			parts = append(parts, fantasy.ReasoningPart{ProviderOptions: fantasy.ProviderOptions{
-				google.Name: &google.ReasoningMetadata{Signature: signature},
+				google.Name: &google.ReasoningMetadata{Signature: string(signature)},
 			}})
 		}
 		parts = appendCalls(parts, call)

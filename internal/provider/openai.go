@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"slices"
 
 	"charm.land/fantasy"
 	"charm.land/fantasy/providers/openai"
@@ -22,7 +21,7 @@ type openAIDialect struct {
 	reason  fantasy.FinishReason
 	usage   fantasy.Usage
 	calls   []*openAICall
-	details []json.RawMessage
+	details []Detail
 }
 
 type openAICall struct {
@@ -62,26 +61,6 @@ func (d *openAIDialect) assistant(m Message) (parts []fantasy.MessagePart) {
 	return appendCalls(appendText(parts, m.Text), m.Calls...)
 }
 
-// restoreExtras adds the fields in which gateways carry other vendors' signatures.
-func restoreExtras(encoded []sdk.ChatCompletionMessageParamUnion, messages []Message) {
-	for _, e := range encoded {
-		if e.OfAssistant == nil || len(e.OfAssistant.ToolCalls) == 0 {
-			continue
-		}
-		i := slices.IndexFunc(messages, func(m Message) bool { return len(m.Calls) > 0 })
-		m := messages[i]
-		messages = messages[i+1:]
-		if len(m.State.Details) > 0 {
-			e.OfAssistant.SetExtraFields(map[string]any{"reasoning_details": m.State.Details})
-		}
-		for j, call := range m.Calls {
-			if json.Valid(call.Signature) {
-				e.OfAssistant.ToolCalls[j].OfFunction.SetExtraFields(map[string]any{"extra_content": json.RawMessage(call.Signature)})
-			}
-		}
-	}
-}
-
 // filter opens the stream with a chunk of another completion. The SDK then leaves the real
 // chunks out of its own copy of the reply, which takes quadratic time to build, and from
 // which fantasy would conclude that a stream cut after a tool call had finished.
@@ -111,7 +90,7 @@ func (d *openAIDialect) chunk(chunk sdk.ChatCompletionChunk, extra map[string]an
 		} else if choice.FinishReason != "" {
 			d.reason = openai.DefaultMapFinishReasonFunc(choice.FinishReason)
 		}
-		var details []json.RawMessage
+		var details []Detail
 		if json.Unmarshal([]byte(choice.Delta.JSON.ExtraFields["reasoning_details"].Raw()), &details) == nil {
 			d.details = append(d.details, details...)
 		}
@@ -167,8 +146,10 @@ func (d *openAIDialect) reply() (Reply, fantasy.FinishReason) {
 		if call.Name != "" || len(call.args) > 0 {
 			call.Args = string(call.args)
 			reply.Calls = append(reply.Calls, call.Call)
-			reply.State.Details = d.details
 		}
+	}
+	if len(reply.Calls) > 0 { // only the results of calls need them
+		reply.State.Details = joinDetails(d.details)
 	}
 	return reply, d.reason
 }

@@ -6,7 +6,6 @@
 package provider
 
 import (
-	"encoding/json"
 	"time"
 
 	"github.com/berth/berth/pkg/contract"
@@ -19,6 +18,8 @@ type Endpoint struct {
 	Name string
 	// Protocol is one of contract's. Any other is taken to be OpenAI-compatible.
 	Protocol string
+	// Style is "responses" or "chat_completions" to choose between OpenAI's APIs, or empty.
+	Style string
 	// BaseURL is as the user typed it, or empty for the vendor's own server.
 	BaseURL string
 	Key     string
@@ -35,6 +36,8 @@ type Request struct {
 	Messages []Message
 	Tools    []contract.Tool
 	Thinking contract.ThinkingLevel
+	// HideThinking asks for no summary of it, which some OpenAI accounts may not have.
+	HideThinking bool
 	// MaxTokens and Temperature are left to the server when zero.
 	MaxTokens   int
 	Temperature float64
@@ -73,9 +76,8 @@ type Call struct {
 
 // State is what a server wants back with a message's reasoning. It is stored as JSON.
 type State struct {
-	Seals []Seal `json:"seals,omitempty"`
-	// Details are OpenRouter's reasoning_details.
-	Details []json.RawMessage `json:"details,omitempty"`
+	Seals   []Seal   `json:"seals,omitempty"`
+	Details []Detail `json:"details,omitempty"`
 }
 
 // A Seal vouches for the next Size bytes of a message's thinking.

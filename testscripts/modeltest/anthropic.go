@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,7 @@ type block struct {
 	Input               json.RawMessage
 	CallID              string `json:"tool_use_id"`
 	Content             blocks
-	ImageURL            struct{ URL string } `json:"image_url"`
+	ImageURL            json.RawMessage `json:"image_url"`
 	Source              struct {
 		MediaType string `json:"media_type"`
 	}
@@ -43,6 +44,18 @@ func (b blocks) text() (text string) {
 		text += block.Text
 	}
 	return text
+}
+
+var dataURL = regexp.MustCompile(`"data:([^;]+);base64,`)
+
+// inlineImages returns the media types of the images that are given as data URLs.
+func (b blocks) inlineImages() (mediaTypes []string) {
+	for _, block := range b {
+		if match := dataURL.FindSubmatch(block.ImageURL); match != nil {
+			mediaTypes = append(mediaTypes, string(match[1]))
+		}
+	}
+	return mediaTypes
 }
 
 type anthropicRequest struct {
@@ -183,12 +196,6 @@ type anthropicEncoder struct {
 	kind     string // of the open block
 	thinking string
 	called   bool
-}
-
-func (e *anthropicEncoder) named(kind string, fields object) {
-	fields["type"] = kind
-	fmt.Fprintf(e.w, "event: %s\n", kind)
-	e.event(fields)
 }
 
 func (e *anthropicEncoder) begin(kind string, block object) {

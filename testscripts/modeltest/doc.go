@@ -1,6 +1,6 @@
 // Package modeltest is a scripted model server for tests. One server speaks OpenAI's chat
-// completions, Anthropic's messages and Gemini's streamGenerateContent, and lists models
-// in all three. It refuses, with status 400, a history that the real API would refuse.
+// completions and responses, Anthropic's messages and Gemini's streamGenerateContent, and
+// lists models. It refuses, with status 400, a history that the real API would refuse.
 //
 // A script is a list of replies with blank lines between them:
 //

@@ -2,12 +2,12 @@ package modeltest
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 type gemini struct{}
@@ -109,7 +109,7 @@ func (r *Request) checkSignatures(contents []geminiContent) error {
 			if part.FunctionCall == nil {
 				continue
 			}
-			valid := []string{r.sign(part.FunctionCall.Name), unsigned, base64.StdEncoding.EncodeToString([]byte(unsigned))}
+			valid := []string{r.sign(part.FunctionCall.Name), unsigned, strings.ReplaceAll(unsigned, "_", "/")} // either base64 alphabet
 			if !slices.Contains(valid, part.ThoughtSignature) {
 				return fmt.Errorf("the function call %q is missing a valid thought_signature", part.FunctionCall.Name)
 			}

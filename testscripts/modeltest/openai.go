@@ -59,13 +59,7 @@ func (p openAI) read(r *Request) error {
 }
 
 func (m openAIMessage) plain() (Message, error) {
-	message := Message{Role: m.Role, Thinking: m.Reasoning, CallID: m.CallID}
-	for _, part := range m.Content {
-		message.Text += part.Text
-		if mediaType, _, ok := strings.Cut(strings.TrimPrefix(part.ImageURL.URL, "data:"), ";base64,"); ok {
-			message.Images = append(message.Images, mediaType)
-		}
-	}
+	message := Message{Role: m.Role, Text: m.Content.text(), Images: m.Content.inlineImages(), Thinking: m.Reasoning, CallID: m.CallID}
 	for _, call := range m.Calls {
 		if len(call.ID) > 40 || !isObject([]byte(call.Function.Arguments)) {
 			return message, fmt.Errorf("the tool call %q needs an id of at most 40 characters and a JSON object as its arguments", call.ID)

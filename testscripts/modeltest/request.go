@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// A Request is a request for a reply, in terms that the three protocols share.
+// A Request is a request for a reply, in terms that the protocols share.
 type Request struct {
 	Protocol string
 	Arrived  time.Time

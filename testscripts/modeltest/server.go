@@ -20,6 +20,7 @@ const Model = "scripted"
 // The protocols that a server speaks.
 const (
 	OpenAI    = "openai"
+	Responses = "responses"
 	Anthropic = "anthropic"
 	Gemini    = "gemini"
 )
@@ -185,6 +186,7 @@ type protocol interface {
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.answer(OpenAI, openAI{s}))
+	mux.HandleFunc("POST /v1/responses", s.answer(Responses, responses{}))
 	mux.HandleFunc("POST /v1/messages", s.answer(Anthropic, anthropic{}))
 	mux.HandleFunc("POST /v1beta/models/{model}", s.answer(Gemini, gemini{}))
 	mux.HandleFunc("GET /v1beta/models", func(w http.ResponseWriter, r *http.Request) { s.list(w, r, gemini{}) })

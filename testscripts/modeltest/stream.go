@@ -112,6 +112,12 @@ func (s *stream) newCallID(prefix string) (id string) {
 	return id
 }
 
+func (s *stream) named(kind string, fields object) {
+	fields["type"] = kind
+	fmt.Fprintf(s.w, "event: %s\n", kind)
+	s.event(fields)
+}
+
 func (s *stream) event(value any) {
 	data, _ := json.Marshal(value)
 	s.data(string(data))
