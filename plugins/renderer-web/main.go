@@ -68,15 +68,9 @@ func run(ctx context.Context, host *plugin.Host) error {
 
 // announce tells the user where the page is, and may open it. The result cleans up.
 func announce(host *plugin.Host, address *net.TCPAddr, token string, open bool) (cleanUp func()) {
-	local := *address
-	if local.IP.IsUnspecified() {
-		local.IP = net.IPv4(127, 0, 0, 1)
-	}
-	url := "http://" + local.String() + "/?token=" + token
-	host.Notice("Berth is at " + url)
-	if !address.IP.IsLoopback() {
-		host.Notice("Warning: " + address.String() + " can be reached from the network, without encryption. " +
-			"Whoever has or overhears the token can run commands as you. An SSH tunnel to 127.0.0.1 is safer.")
+	url, lines := greeting(*address, token)
+	for _, line := range lines {
+		host.Notice(line)
 	}
 	if !open {
 		return func() {}
@@ -93,4 +87,19 @@ func announce(host *plugin.Host, address *net.TCPAddr, token string, open bool) 
 		}
 	}()
 	return func() { os.Remove(page) }
+}
+
+// greeting returns the address to open, and the lines to print about it.
+func greeting(address net.TCPAddr, token string) (url string, lines []string) {
+	local := address
+	if local.IP.IsUnspecified() {
+		local.IP = net.IPv4(127, 0, 0, 1)
+	}
+	url = "http://" + local.String() + "/?token=" + token
+	lines = []string{"Berth is at " + url}
+	if !address.IP.IsLoopback() {
+		lines = append(lines, "Warning: "+address.String()+" can be reached from the network, without encryption. "+
+			"Whoever has or overhears the token can run commands as you. An SSH tunnel to 127.0.0.1 is safer.")
+	}
+	return url, lines
 }

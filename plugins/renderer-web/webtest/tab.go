@@ -109,7 +109,8 @@ func (t *Tab) Await(ctx context.Context, expression string, args ...any) error {
 		case <-ctx.Done():
 			last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 			defer cancel()
-			screen, _ := t.Screen(last) // the error stands without it
+			// The error stands without the screen.
+			screen, _ := t.Screen(last)
 			return fmt.Errorf("waiting for %s %v: %w (last error: %v); the page shows:\n%.3000s", expression, args, ctx.Err(), err, screen) //nolint:errorlint // err may be nil
 		}
 	}

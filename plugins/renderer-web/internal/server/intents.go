@@ -64,8 +64,6 @@ func (t *tab) move(in intent) bool {
 // steer does the intents about the selected task.
 func (t *tab) steer(in intent) bool {
 	switch w := t.win; in.Do {
-	case "send":
-		t.send()
 	case "run":
 		t.act(w.Run(in.ID, in.Value+in.Form.Text))
 	case "stop":

@@ -141,8 +141,8 @@ func settingsMenu(f contract.Frame) *view.Dialog {
 		{Icon: "up", Label: "Enter sends", Do: "enter-sends", Value: strconv.FormatBool(!enter), Checked: enter},
 	}
 	heading := "Theme"
-	for _, theme := range []string{"system", "light", "dark"} {
-		items = append(items, view.Item{Heading: heading, Label: view.Label(theme), Do: "theme", Value: theme, Checked: theme == cmp.Or(f.Settings.Theme, "system")})
+	for _, theme := range []string{"system", "always-light", "always-dark"} {
+		items = append(items, view.Item{Heading: heading, Label: view.Label(theme), Do: "theme", Value: theme, Checked: theme == themeOf(f.Settings)})
 		heading = ""
 	}
 	return &view.Dialog{Menu: true, Title: "Settings", Items: items}

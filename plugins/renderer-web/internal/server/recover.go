@@ -2,12 +2,16 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/berth/berth/pkg/contract"
 )
@@ -29,9 +33,7 @@ type Record struct {
 	Place   contract.Bookmark `json:"place"`
 	// Prompts were sent, and the host may not have them yet.
 	Prompts []contract.PromptParams `json:"prompts,omitempty"`
-	// Doubtful is the text of a send that was in progress.
-	Doubtful string    `json:"doubtful,omitempty"`
-	At       time.Time `json:"at"`
+	At      time.Time               `json:"at"`
 }
 
 // A journal keeps the records, and saves them in the order of their changes.
@@ -66,18 +68,29 @@ func (t *tab) remember() {
 	t.server.journal.put(t.id, t.record)
 }
 
-// send sends the composer, and notes the prompt until the host is known to have it.
-func (t *tab) send() {
-	t.act(t.win.Send())
-	f := t.win.Frame()
-	if n := len(f.Transcript.Messages); n > 0 && f.Transcript.Messages[n-1].Status == contract.MessageSending {
-		m := f.Transcript.Messages[n-1]
-		stored := slices.DeleteFunc(slices.Clone(m.Attachments), func(a contract.Attachment) bool { return a.Ref == "" })
-		t.record.Prompts = append(t.record.Prompts, contract.PromptParams{
-			SessionID: f.Task.ID, MessageID: m.ID, Content: m.Content, Attachments: stored, ClearDraft: true,
-		})
+// send sends the composer. A prompt is noted first, until the host is known to have it.
+func (t *tab) send(seq int) {
+	// The same intent always gives the same id, which the host takes only once.
+	id := uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%s/%d", t.id, seq)).String()
+	if f := t.win.Frame(); isPrompt(f.Composer) {
+		prompt := contract.PromptParams{SessionID: id, MessageID: id, Content: f.Composer.Text, ClearDraft: true}
+		if f.Task != nil {
+			prompt.SessionID = f.Task.ID
+		}
+		prompt.Attachments = slices.DeleteFunc(slices.Clone(f.Composer.Attachments), func(a contract.Attachment) bool { return a.Ref == "" })
+		t.record.Prompts = append(t.record.Prompts, prompt)
 	}
+	t.remember()
+	t.act(t.win.SendAs(id))
 }
+
+// isPrompt tells words for the model from a /command or a !command, which a server that
+// takes over must not run on its own.
+func isPrompt(c contract.Composer) bool {
+	return strings.TrimSpace(c.Text) != "" && !commandStart.MatchString(c.Text)
+}
+
+var commandStart = regexp.MustCompile(`^(!|/[A-Za-z]+(\s|$))`)
 
 // begin puts a new window where its page is. The page may be new, or may have outlived
 // its last window, with text and prompts that the host never got.
@@ -96,7 +109,7 @@ func (t *tab) begin(h hello) {
 	ctx, cancel := context.WithTimeout(t.server.ctx, recoveryTime)
 	defer cancel()
 	_ = t.server.config.Bench.Flush(ctx) // the handshake comes first
-	unsent := []string{last.Doubtful}
+	var unsent []string
 	for _, prompt := range last.Prompts {
 		// The host takes a message id once, so this cannot send it twice.
 		if _, err := contract.AgentPrompt.Call(ctx, t.server.config.Host, prompt); err != nil {

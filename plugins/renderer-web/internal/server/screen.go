@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-web/internal/view"
@@ -72,7 +73,7 @@ func stateOf(f contract.Frame, dialog *view.Dialog) state {
 	s := state{
 		View: f.View, URL: view.HomeURL(f.Group), Title: f.Group.Name(), Group: string(f.Group), Home: f.Task == nil,
 		Running: f.Transcript.Running, Detached: f.Transcript.HasNewer, Filter: f.Sidebar.Filter,
-		Theme: f.Settings.Theme, Alerts: alertsOn(f.Settings), EnterToSend: enterSends(f.Settings),
+		Theme: themeOf(f.Settings), Alerts: alertsOn(f.Settings), EnterToSend: enterSends(f.Settings),
 		MaxUpload: contract.MaxAttachment,
 	}
 	if f.Task != nil {
@@ -85,6 +86,15 @@ func stateOf(f contract.Frame, dialog *view.Dialog) state {
 		s.Dialog = dialog.Serial
 	}
 	return s
+}
+
+// themeOf follows the system unless the user has chosen here. The setting is "dark" before
+// anyone has chosen, so the page's own choices have other names.
+func themeOf(s contract.Settings) string {
+	if strings.HasPrefix(s.Theme, "always-") {
+		return s.Theme
+	}
+	return "system"
 }
 
 func alertsOn(s contract.Settings) bool { return s.Alerts != nil && *s.Alerts }

@@ -111,14 +111,14 @@ func (t *tab) apply(in intent) {
 		return
 	}
 	t.record.Applied = in.Seq
-	if !t.applyHarmless(in) {
-		// The number is saved first: after a crash the intent must not be carried out again.
-		if in.Do == "send" {
-			t.record.Doubtful = in.Before
-		}
+	switch {
+	case t.applyHarmless(in):
+	case in.Do == "send":
+		t.send(in.Seq)
 		t.remember()
+	default:
+		t.remember() // first, so that it is not carried out again after a crash
 		t.carryOut(in)
-		t.record.Doubtful = ""
 		t.remember()
 	}
 	t.confirmSoon()

@@ -122,7 +122,7 @@ function press(control) {
   if (control.id === "submit" && !control.closest("form")?.reportValidity()) return;
   if (intent.do === "query") return setQuery(intent.value ?? "");
   if (intent.do === "copy") flash(control);
-  anchorTo(control);
+  anchorTo(intent.do === "dialog" ? control : undefined);
   intend(intent);
 }
 

@@ -121,6 +121,7 @@ export const link = {
 /** @param {Update} update @param {(update: Update) => void} onUpdate */
 function receive(update, onUpdate) {
   journal.ack = update.ack;
+  journal.seq = Math.max(journal.seq, update.ack); // a page from the history cache may be behind its tab
   journal.outbox = journal.outbox.filter(({ seq }) => seq > update.saved);
   journal.url = update.state?.url ?? journal.url;
   journal.group = update.state?.group ?? journal.group;

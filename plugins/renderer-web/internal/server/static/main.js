@@ -16,7 +16,6 @@ const troubles = {
 
 /** @param {import("./link.js").Update} update */
 function show(update) {
-  const hadAlerts = state?.alerts;
   update.shell?.forEach(applyPatch);
   syncTask(update);
   syncComposer(update.text);
@@ -26,16 +25,22 @@ function show(update) {
   if (document.documentElement.dataset.theme !== state.theme) document.documentElement.dataset.theme = state.theme;
   if (update.copy) copy(update.copy);
   if (update.search) focusSearch();
-  if ("Notification" in window) {
-    if (state.alerts && hadAlerts === false) Notification.requestPermission();
-    if (update.alert && Notification.permission === "granted") notify(update.alert);
-  }
+  if (state.alerts && "Notification" in window) notify(update.alert);
   countDown();
   document.body.dataset.ready = "";
 }
 
-/** @param {import("./link.js").Alert} alert */
-function notify({ title, body, url }) {
+let askedToNotify = false;
+
+/** Shows an alert, if there is one and the browser allows it. @param {import("./link.js").Alert | undefined} alert */
+function notify(alert) {
+  // A browser asks its user only just after a key or a click.
+  if (Notification.permission === "default" && !askedToNotify && navigator.userActivation.isActive) {
+    askedToNotify = true;
+    Notification.requestPermission();
+  }
+  if (!alert || Notification.permission !== "granted") return;
+  const { title, body, url } = alert;
   // Every tab hears of it. With one tag, the browser shows it once.
   new Notification(title, { body, tag: url }).onclick = () => {
     focus();
