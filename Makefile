@@ -35,8 +35,9 @@ soak:
 	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h ./internal/storage
 	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h -run KillOwners ./internal/cli
 
+# make bench ARGS='-sizes 10000 -rows read,search'; see docs/performance.md.
 bench: build
-	$(GO) run ./bench $(ARGS)
+	@$(GO) run ./internal/bench $(ARGS)
 
 install: build
 	install -d '$(BINDIR)' '$(SHAREDIR)/bash-completion/completions' '$(SHAREDIR)/zsh/site-functions' '$(SHAREDIR)/fish/vendor_completions.d'
