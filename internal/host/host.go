@@ -20,6 +20,7 @@ import (
 	"github.com/berth/berth/internal/projects"
 	"github.com/berth/berth/internal/review"
 	"github.com/berth/berth/internal/rpc"
+	"github.com/berth/berth/internal/search"
 	"github.com/berth/berth/internal/secrets"
 	"github.com/berth/berth/internal/sessions"
 	"github.com/berth/berth/internal/settings"
@@ -61,6 +62,7 @@ type Host struct {
 	review      *review.Service
 	tools       *tools.Service
 	plans       *plans.Service
+	index       *search.Index
 
 	capabilities []string // each service adds its own as it is wired
 
@@ -89,7 +91,7 @@ func Open(config Config) (*Host, error) {
 	h.server = &rpc.Server{Table: h.table, Bus: h.bus, Log: h.log.Named("rpc")}
 	h.closing, h.beginClose = context.WithCancel(context.Background())
 	h.close = sync.OnceValue(h.shutDown)
-	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireAgent} {
+	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireAgent, h.wireArchive} {
 		if err := wire(); err != nil {
 			return nil, errors.Join(err, h.Close())
 		}

@@ -7,9 +7,9 @@ import (
 )
 
 func (h *Host) wireSearch() error {
-	index := search.Open(h.store, h.log.Named("search"))
-	h.onClose(index.Close)
+	h.index = search.Open(h.store, h.log.Named("search"))
+	h.onClose(h.index.Close)
 	h.capabilities = append(h.capabilities, "search")
-	rpc.Handle(h.table, contract.SearchQuery, index.Query)
+	rpc.Handle(h.table, contract.SearchQuery, h.index.Query)
 	return nil
 }
