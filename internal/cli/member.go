@@ -78,8 +78,12 @@ func (a *app) enter(ctx context.Context) (*member, error) {
 	return m, nil
 }
 
+func (a *app) hostConfig() host.Config {
+	return host.Config{DataDir: a.dataDir, Version: a.version, Log: a.log, Keyring: true}
+}
+
 func (m *member) openHost() (join.Host, error) {
-	config := host.Config{DataDir: m.app.dataDir, Version: m.app.version, Log: m.app.log, Keyring: true}
+	config := m.app.hostConfig()
 	h, err := host.Open(config)
 	// A process that was killed lets go of its locks one by one.
 	for limit := time.Now().Add(2 * time.Second); errors.Is(err, storage.ErrLocked) && time.Now().Before(limit); {

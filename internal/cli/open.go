@@ -152,7 +152,12 @@ func (w *window) Launch(ctx context.Context) (launch contract.Launch, err error)
 			return nil
 		}
 		opened, err := contract.WorkspaceSet.Call(ctx, client, contract.ByPath{Path: w.dir})
-		if err == nil {
+		switch {
+		case contract.CodeOf(err) == contract.CodeDiskFull:
+			// The window must open, for history to be read and for space to be freed.
+			launch.Group = contract.GroupOf(w.dir)
+			return nil
+		case err == nil:
 			launch.Group = contract.Group(opened.Workspace.Path)
 		}
 		return err

@@ -6,9 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/berth/berth/internal/archive"
@@ -167,65 +164,4 @@ func (h *Host) check(ctx context.Context, _ contract.None) (contract.StoreReport
 		report.Full = full.Error()
 	}
 	return report, err
-}
-
-// Vacuumed says what [Vacuum] kept, and the data folder's size in bytes before and after.
-type Vacuumed struct {
-	storage.Copied
-	Before, After int64
-}
-
-// Vacuum removes all that was deleted from a data folder that no host has open, and builds
-// the search index again. It may be killed at any point.
-func Vacuum(ctx context.Context, config Config, opts storage.VacuumOptions) (v Vacuumed, err error) {
-	with := func(work func(*Host) error) error {
-		h, err := Open(config)
-		if err != nil {
-			return err
-		}
-		return errors.Join(work(h), h.Close())
-	}
-	if err := with((*Host).removeOrphans); err != nil {
-		return v, err
-	}
-	v.Before = sizeOf(config.DataDir)
-	if v.Copied, err = storage.Vacuum(ctx, config.DataDir, opts); err != nil {
-		return v, err
-	}
-	err = with(func(h *Host) error { return h.index.Rebuild(ctx) })
-	v.After = sizeOf(config.DataDir)
-	return v, err
-}
-
-// removeOrphans removes the folders of tasks that are gone, which a crash in a delete leaves.
-func (h *Host) removeOrphans() error {
-	for _, kind := range []string{"scratch", "snapshots"} {
-		parent := filepath.Join(h.store.Dir(), kind)
-		folders, err := os.ReadDir(parent)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		for _, folder := range folders {
-			if _, err := h.sessions.Summary(folder.Name()); contract.CodeOf(err) != contract.CodeNotFound {
-				continue
-			}
-			if err := os.RemoveAll(filepath.Join(parent, folder.Name())); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// sizeOf adds up the files under dir that can be seen.
-func sizeOf(dir string) (size int64) {
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
-				size += info.Size()
-			}
-		}
-		return nil
-	})
-	return size
 }

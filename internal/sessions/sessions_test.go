@@ -260,7 +260,9 @@ func TestNotifications(t *testing.T) {
 		last = must(r.EndTurn(ctx, contract.EndTurnParams{TurnID: turn.TurnID, Status: "odd"})).Notification
 	}
 	must(r.Rename(ctx, contract.RenameParams{ID: "s", Title: "Later"}))
-	newest := func() contract.Inbox { return must(r.ListNotifications(ctx, contract.NotificationQuery{Limit: new(0)})) }
+	newest := func() contract.Inbox {
+		return must(r.ListNotifications(ctx, contract.NotificationQuery{Limit: new(0)}))
+	}
 	r.equal("inbox", newest(), contract.Inbox{Notifications: []contract.Notification{*last}, UnreadCount: maxNotifications})
 	r.equal("newest", []any{last.Kind, last.SessionTitle}, []any{"task.completed", "First title"})
 

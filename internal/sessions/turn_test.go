@@ -60,7 +60,9 @@ func TestEventsOfATurn(t *testing.T) {
 func TestARunningTurnBlocks(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
 	r.create("s")
-	configure := func(mode contract.Mode) error { return errOf(r.Configure(ctx, contract.ConfigureParams{ID: "s", Mode: mode})) }
+	configure := func(mode contract.Mode) error {
+		return errOf(r.Configure(ctx, contract.ConfigureParams{ID: "s", Mode: mode}))
+	}
 	turn := r.begin("s")
 	r.refused(contract.CodeAgentBusy, errOf(r.BeginTurn(ctx, contract.BeginTurnParams{SessionID: "s"})))
 	r.refused(contract.CodeConflict, errOf(r.Fork(ctx, contract.ForkParams{SessionID: "s"})))

@@ -45,12 +45,8 @@ func (s *Store) Backup(ctx context.Context, w io.Writer, progress Progress) (Cop
 }
 
 // Restore makes the backup in r the store of the data folder dir, all or nothing. It
-// returns [ErrNotEmpty] if dir has a store, and [ErrLocked] if one is open there.
+// returns [ErrNotEmpty] if dir has a store, and [ErrLocked] if one is open there; r is then unread.
 func Restore(ctx context.Context, dir string, r io.Reader, opts Options) error {
-	in, err := openBackup(r)
-	if err != nil {
-		return err
-	}
 	s, err := newStore(dir, opts)
 	if err != nil {
 		return err
@@ -58,6 +54,10 @@ func Restore(ctx context.Context, dir string, r io.Reader, opts Options) error {
 	defer s.Close()
 	if _, err := os.Stat(filepath.Join(dir, storeFolder)); !errors.Is(err, fs.ErrNotExist) {
 		return ErrNotEmpty
+	}
+	in, err := openBackup(r)
+	if err != nil {
+		return err
 	}
 	err = s.buildNext(func(sink func(write) error) error { return readBackup(ctx, in, sink) })
 	if err != nil {

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	var (
+		format, output string
+		all, force     bool
+	)
+	cmd := &cobra.Command{
+		Use:   "export [ID...]",
+		Short: "Write tasks as Markdown to read, or as JSON Lines to import",
+		Long: `Export writes the tasks with these ids, or all of them. JSON Lines lose nothing, and hold the
+attachments too. Without --format, the ending of the --output file decides; failing that, one
+task is written as Markdown, and any other number as JSON Lines.`,
+		Example: `  berth export ID > task.md
+  berth export ID -o task.jsonl
+  berth export --all -o tasks.jsonl`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var ids []string
+			for _, id := range args {
+				if id = strings.TrimSpace(id); id == "" {
+					return usagef("an id is empty: berth tasks lists the ids")
+				} else if !slices.Contains(ids, id) {
+					ids = append(ids, id)
+				}
+			}
+			if all && len(ids) > 0 {
+				return usagef("--all exports every task: leave out either it or the ids")
+			}
+			kind, err := exportKind(format, output, len(ids))
+			if err != nil {
+				return err
+			}
+			to, err := destinationAt(output, force)
+			if err != nil {
+				return err
+			}
+			err = a.download(cmd.Context(), contract.TransferParams{Kind: kind, SessionIDs: ids}, to)
+			if contract.CodeOf(err) == contract.CodeNotFound {
+				return fmt.Errorf("%w: berth tasks lists the ids", err)
+			}
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&format, "format", "", "the `format`: markdown or jsonl")
+	flags.StringVarP(&output, "output", "o", "", "write to this `file`, not to standard output")
+	flags.BoolVar(&all, "all", false, "export every task, archived ones too; the same as giving no id")
+	flags.BoolVar(&force, "force", false, "replace the file if it exists")
+	completeWith(cmd, "format", "markdown", "jsonl")
+	return cmd
+}
+
+func exportKind(format, output string, tasks int) (contract.TransferKind, error) {
+	kinds := map[string]contract.TransferKind{
+		"markdown": contract.TransferMarkdown, "md": contract.TransferMarkdown,
+		"jsonl": contract.TransferExport, "ndjson": contract.TransferExport, "json": contract.TransferExport,
+	}
+	if kind, ok := kinds[strings.ToLower(strings.TrimSpace(format))]; ok {
+		return kind, nil
+	} else if format != "" {
+		return "", usagef("--format is %q, and must be markdown or jsonl", format)
+	}
+	if kind, ok := kinds[strings.ToLower(strings.TrimPrefix(filepath.Ext(output), "."))]; ok {
+		return kind, nil
+	}
+	if tasks == 1 {
+		return contract.TransferMarkdown, nil
+	}
+	return contract.TransferExport, nil
+}
+
+func (a *app) importCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Add the tasks in an export",
+		Long: `Import adds the tasks in a file of JSON Lines that berth export wrote; - is standard input.
+A task that is here already is left as it is, so an import is safe to repeat. A bad line is named
+by its number, and costs only its own task.`,
+		Args: oneFile("to import"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			in, err := a.openSource(cmd.Context(), args[0], "importing")
+			if err != nil {
+				return err
+			}
+			result, err := a.upload(cmd.Context(), in)
+			if in.close(); err != nil {
+				return err
+			}
+			if asJSON {
+				err = printJSON(a.stdout, result)
+			} else if result.Sessions+result.Skipped > 0 || len(result.Problems) == 0 {
+				fmt.Fprintln(a.stdout, "Imported "+added(result))
+			}
+			return errors.Join(err, problemsIn(args[0], result))
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as a JSON object")
+	return cmd
+}
+
+func oneFile(purpose string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 || args[0] == "" {
+			return usagef("name one file %s", purpose)
+		}
+		return nil
+	}
+}
+
+func added(result contract.TransferResult) string {
+	text := tally(result.Sessions, result.Messages)
+	if result.Skipped > 0 {
+		text += ", and skipped " + count(result.Skipped, "task") + " that the store has already"
+	}
+	return text + "."
+}
+
+func problemsIn(file string, result contract.TransferResult) error {
+	if len(result.Problems) == 0 {
+		return nil
+	}
+	return errors.New(file + ": " + strings.Join(result.Problems, "\n"+file+": "))
+}
