@@ -32,7 +32,7 @@ test:
 
 # Long runs that kill the store, and the process that owns it, again and again.
 soak:
-	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h ./internal/storage
+	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h -p 1 ./internal/storage/...
 	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h -run KillOwners ./internal/cli
 
 # make bench ARGS='-sizes 10000 -rows read,search'; see docs/performance.md.

@@ -11,9 +11,6 @@ import (
 )
 
 const (
-	// queues has one record a session, named "". Its activity holds the copy that is read.
-	queues storage.SessionTable[[]contract.Message] = "queues"
-
 	maxQueued      = 100
 	maxQueuedBytes = 2 * maxPrompt
 )
@@ -39,9 +36,9 @@ func (a *Agent) setQueue(id string, queue []contract.Message) error {
 func putQueue(id string, queue []contract.Message) func(*storage.Tx) error {
 	return func(tx *storage.Tx) error {
 		if len(queue) == 0 {
-			return queues.Delete(tx, id, "")
+			return sessions.Queues.Delete(tx, id, "")
 		}
-		return queues.Put(tx, id, "", queue)
+		return sessions.Queues.Put(tx, id, "", queue)
 	}
 }
 
@@ -50,7 +47,7 @@ func (a *Agent) showQueue(id string, queue []contract.Message) {
 }
 
 func (a *Agent) restoreQueues() error {
-	rows, err := storage.Read(a.Store, queues.All)
+	rows, err := storage.Read(a.Store, sessions.Queues.All)
 	for _, row := range rows {
 		a.showQueue(row.SessionID, row.Value)
 	}

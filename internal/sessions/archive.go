@@ -9,8 +9,9 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// queues is the agent's table of queued prompts, which travel with their task.
-const queues storage.SessionTable[[]contract.Message] = "queues"
+// Queues holds the prompts that wait for the agent: one record a session, named "". The
+// session's activity has the copy that is read.
+const Queues storage.SessionTable[[]contract.Message] = "queues"
 
 // Pack returns all that is stored of a session, as it was at one instant.
 func (s *Service) Pack(id string) (*archive.Task, error) {
@@ -22,7 +23,7 @@ func (s *Service) Pack(id string) (*archive.Task, error) {
 		messages, err1 := tx.Transcript(id)
 		revisions, err2 := packRevisions(tx, id)
 		compactions, err3 := tx.Compactions(id)
-		queue, _, err4 := queues.Get(tx, id, "")
+		queue, _, err4 := Queues.Get(tx, id, "")
 		draft, err5 := tx.Draft(id)
 		chosen, found, err6 := chosenTitles.Get(tx, id, "")
 		return &archive.Task{
@@ -143,7 +144,7 @@ func unpackRows(tx *storage.Tx, in *archive.Task) error {
 		}
 	}
 	if len(in.Queue) > 0 {
-		return queues.Put(tx, in.ID, "", in.Queue)
+		return Queues.Put(tx, in.ID, "", in.Queue)
 	}
 	return nil
 }

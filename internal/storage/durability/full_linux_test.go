@@ -110,8 +110,10 @@ func TestARealFullDisk(t *testing.T) {
 		must(rand.Read(noise))
 		err = save(p, base64.StdEncoding.EncodeToString(noise))
 	}
-	fill(disk)
 	onlyReads(p, "when Berth has filled the disk")
+	p.quit() // which ends Badger's merging: to lose the disk in the middle of that is a crash
+	p = start(t, dir)
+	fill(disk)
 	p.quit()
 	p = start(t, dir)
 	onlyReads(p, "after quitting on a full disk")
