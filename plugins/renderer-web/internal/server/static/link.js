@@ -62,7 +62,12 @@ const journal = {
 // The journal is stored only while no page holds it, so a duplicated tab is a new one.
 Object.assign(journal, JSON.parse(sessionStorage.getItem("journal") ?? "{}"));
 sessionStorage.removeItem("journal");
-addEventListener("pageshow", () => sessionStorage.removeItem("journal"));
+/** Set once the page is being left. */
+let stored = false;
+addEventListener("pageshow", () => {
+  stored = false;
+  sessionStorage.removeItem("journal");
+});
 
 /** @type {WebSocket | undefined} */
 let socket;
@@ -78,6 +83,8 @@ export const link = {
   send(intent) {
     const numbered = { ...intent, seq: ++journal.seq, before: journal.text };
     journal.outbox.push(numbered);
+    // Events come after "pagehide" too, and the next page must not use their numbers again.
+    if (stored) link.store();
     if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(numbered));
     return numbered.seq;
   },
@@ -89,6 +96,7 @@ export const link = {
 
   /** Keeps the journal for the page that a reload brings. A provider's key is never stored. */
   store() {
+    stored = true;
     sessionStorage.setItem("journal", JSON.stringify(journal, (name, value) => (name === "key" ? "" : value)));
   },
 
