@@ -107,10 +107,9 @@ func (d *driver) answer(ctx context.Context, label string) error {
 }
 
 func (d *driver) AddProvider(ctx context.Context, address, key, model string) error {
-	if !strings.Contains(d.term.Screen(), "─ Providers ─") {
-		if err := d.term.Type(ctrlP + "providers" + enter); err != nil {
-			return err
-		}
+	// A prompt with no provider opens the dialog too, but the screen may not show that yet.
+	if err := d.term.Type(escape + ctrlP + "providers" + enter); err != nil {
+		return err
 	}
 	for _, step := range [][2]string{
 		{"─ Providers ─", "compatible"}, {": name ─", ""}, {": address ─", address}, {": API key ─", key}, {"Choose the model to start with", model},

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // A Tab is one page of the workbench. It is a driver for Berth's scenarios.
@@ -123,7 +124,20 @@ func (t *Tab) Click(ctx context.Context, selector string) error {
 
 // Press presses keys, such as "abc" or kb.Enter, wherever the focus is.
 func (t *Tab) Press(ctx context.Context, keys string, modifiers ...chromedp.Modifier) error {
-	return t.Do(ctx, chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+	var steps []chromedp.Action[chromedp.Void]
+	for _, key := range keys {
+		events := kb.Encode(key)
+		for _, event := range events {
+			chromedp.KeyModifiers(modifiers...)(event)
+		}
+		// A character that is sent as its own event is typed even if the page takes the key.
+		down, up := events[0], events[len(events)-1]
+		if len(events) == 3 && down.Modifiers&^int64(chromedp.ModifierShift) == 0 {
+			down.Text = events[1].Text
+		}
+		steps = append(steps, Command(input.DispatchKeyEvent, *down), Command(input.DispatchKeyEvent, *up))
+	}
+	return t.Do(ctx, steps...)
 }
 
 // Fill replaces the text of a field, once it is there.

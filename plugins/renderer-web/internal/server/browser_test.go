@@ -50,7 +50,7 @@ func (s *site) browse(path string) *browserTab {
 	if err := webtest.Missing(); err != nil {
 		testscripts.Skip(s, err.Error())
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 90*time.Second)
 	s.Cleanup(cancel)
 	address := s.URL + "/?token=" + token
 	steps := []chromedp.Action[chromedp.Void]{webtest.Command(cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: spy})}

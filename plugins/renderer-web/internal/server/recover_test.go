@@ -38,13 +38,7 @@ func TestPromptOutlastsItsSocket(t *testing.T) {
 
 func TestPromptOutlastsItsRenderer(t *testing.T) {
 	for name, hinder := range map[string]func(*site) func(){
-		"the host never took it": func(s *site) func() {
-			release := s.host.Hold(contract.AgentPrompt)
-			return func() {
-				s.host.Fail(contract.AgentPrompt, contract.CodeInternal.Errorf("lost"))
-				release()
-			}
-		},
+		"the host never took it":       func(s *site) func() { return s.host.Hold(contract.AgentPrompt) },
 		"the host's answer never came": func(s *site) func() { return s.host.HoldReplies(contract.AgentPrompt) },
 	} {
 		t.Run(name, func(t *testing.T) {

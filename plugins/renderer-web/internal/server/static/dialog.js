@@ -49,7 +49,11 @@ function present() {
 function hide() {
   shown = 0;
   dialog.close();
-  if (!document.activeElement?.closest("#filter, #listing, #messages")) field.focus();
+  const back = document.activeElement;
+  if (!(back instanceof HTMLElement)) return;
+  // Chromium gives a field the focus back without its caret, and keys then go nowhere.
+  back.blur();
+  (back.closest("#filter, #listing, #messages") ? back : field).focus();
 }
 
 export function closeDialog() {
