@@ -27,7 +27,7 @@ linters:
             - pkg: github.com/berth/berth/internal
               desc: renderers and pkg/ use only what a stranger's renderer can
         host:
-          files: ["${base-path}/cmd/**", "${base-path}/internal/**"]
+          files: ["${base-path}/cmd/**", "${base-path}/internal/**", "!**/internal/bench/**"]
           deny:
             - pkg: github.com/berth/berth/plugins
               desc: the host never imports a renderer

@@ -7,14 +7,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth/berth/plugins/renderer-web/webtest"
 	"github.com/berth/berth/testscripts"
 )
 
 func TestEveryRowIsMeasured(t *testing.T) {
+	if err := webtest.Missing(); err != nil {
+		testscripts.Skip(t, err.Error())
+	}
 	c := config{
-		berth:    testscripts.Berth(t),
-		renderer: testscripts.Build(t, "github.com/berth/berth/plugins/renderer-tui"),
-		dir:      t.TempDir(), sizes: []int{projectCount}, long: 60, samples: 10,
+		berth: testscripts.Berth(t),
+		tui:   testscripts.Build(t, "github.com/berth/berth/plugins/renderer-tui"),
+		web:   testscripts.Build(t, "github.com/berth/berth/plugins/renderer-web"),
+		dir:   t.TempDir(), sizes: []int{projectCount}, long: 60, samples: 10,
 		idle: 100 * time.Millisecond, streaming: time.Second,
 	}
 	for _, g := range groups() {

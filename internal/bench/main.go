@@ -28,7 +28,7 @@ import (
 )
 
 type config struct {
-	berth, renderer string // the executables
+	berth, tui, web string // the executables
 	dir             string // holds the seeded stores
 	sizes           []int
 	groups          []string
@@ -47,8 +47,8 @@ type group struct {
 func groups() []group {
 	return []group{
 		{"disk", (*trial).disk}, {"start", (*trial).starts}, {"read", (*trial).reads}, {"search", (*trial).searches},
-		{"launch", (*trial).launches}, {"idle", (*trial).rest}, {"keys", (*trial).keys}, {"write", (*trial).writes},
-		{"streams", (*trial).streams},
+		{"launch", (*trial).launches}, {"idle", (*trial).rest}, {"keys", (*trial).keys}, {"page", (*trial).pages},
+		{"write", (*trial).writes}, {"streams", (*trial).streams},
 	}
 }
 
@@ -61,9 +61,9 @@ func main() {
 
 func command() (err error) {
 	c := config{long: 10_000, idle: 5 * time.Second}
-	bin := flag.String("bin", "bin", "the `folder` that has berth and renderer-tui")
+	bin := flag.String("bin", "bin", "the `folder` that has berth and its renderers")
 	sizes := flag.String("sizes", "1000,10000,100000", "how many sessions each store has")
-	rows := flag.String("rows", "disk,start,read,search,launch,idle,keys,write", "what to measure; there is also streams")
+	rows := flag.String("rows", "disk,start,read,search,launch,idle,page,keys,write", "what to measure; there is also streams")
 	flag.StringVar(&c.dir, "keep", "", "keep the seeded stores in this `folder`, and reuse those that are there")
 	flag.IntVar(&c.samples, "samples", 200, "samples of a cheap call; the other rows take a tenth")
 	flag.DurationVar(&c.streaming, "duration", 10*time.Minute, "how long the turns of streams last")
@@ -87,7 +87,7 @@ func command() (err error) {
 	if *bin, err = filepath.Abs(*bin); err != nil {
 		return err
 	}
-	c.berth, c.renderer = filepath.Join(*bin, "berth"), filepath.Join(*bin, "renderer-tui")
+	c.berth, c.tui, c.web = filepath.Join(*bin, "berth"), filepath.Join(*bin, "renderer-tui"), filepath.Join(*bin, "renderer-web")
 	if c.dir == "" {
 		// The system's temporary folder may be in memory, where a sync costs nothing.
 		if c.dir, err = os.MkdirTemp(*bin, "bench-"); err != nil {

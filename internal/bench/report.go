@@ -20,32 +20,36 @@ const (
 )
 
 const (
-	rowFirstFrame = "Launch to first frame"
-	rowEcho       = "Launch until typing echoes"
-	rowListed     = "Launch until the tasks are listed too"
-	rowKey        = "A key press"
-	rowNewTask    = "New Task"
-	rowOpen       = "Opening a task"
-	rowOpenLong   = "Opening the task of 10,000 messages"
-	rowRSS        = "Idle memory, host and renderer, RSS"
-	rowPSS        = "Idle memory, host and renderer, PSS"
-	rowCPU        = "Idle CPU, host and renderer"
-	rowHandshake  = "Start to handshake"
-	rowList       = "`session.list`, all"
-	rowGetShort   = "`session.get`, 20 messages"
-	rowGetLong    = "`session.get`, 10,000 messages"
-	rowGetWindow  = "`session.get`, newest 50 of them"
-	rowSync       = "A bare fsync"
-	rowAppend     = "`session.appendMessage`"
-	rowCreate     = "`session.create`"
-	rowImport     = "`session.import`, 20 messages"
-	rowCommon     = "`search.query`, commonest word"
-	rowRare       = "`search.query`, rare word"
-	rowAbsent     = "`search.query`, absent word"
-	rowTwoLetters = "`search.query`, two letters"
-	rowText       = "Text stored"
-	rowDisk       = "Disk"
-	rowDiskPer90  = "Disk, for each 90 MB of text"
+	rowFirstFrame   = "Launch to first frame"
+	rowEcho         = "Launch until typing echoes"
+	rowListed       = "Launch until the tasks are listed too"
+	rowKey          = "A key press"
+	rowNewTask      = "New Task"
+	rowOpen         = "Opening a task"
+	rowOpenLong     = "Opening the task of 10,000 messages"
+	rowRSS          = "Idle memory, host and renderer, RSS"
+	rowPSS          = "Idle memory, host and renderer, PSS"
+	rowCPU          = "Idle CPU, host and renderer"
+	rowPageUsable   = "Web: the page is usable"
+	rowPageWeight   = "Web: its weight"
+	rowPageOpenLong = "Web: opening the task of 10,000 messages"
+	rowPageKey      = "Web: a key, during 1,000 deltas a second"
+	rowHandshake    = "Start to handshake"
+	rowList         = "`session.list`, all"
+	rowGetShort     = "`session.get`, 20 messages"
+	rowGetLong      = "`session.get`, 10,000 messages"
+	rowGetWindow    = "`session.get`, newest 50 of them"
+	rowSync         = "A bare fsync"
+	rowAppend       = "`session.appendMessage`"
+	rowCreate       = "`session.create`"
+	rowImport       = "`session.import`, 20 messages"
+	rowCommon       = "`search.query`, commonest word"
+	rowRare         = "`search.query`, rare word"
+	rowAbsent       = "`search.query`, absent word"
+	rowTwoLetters   = "`search.query`, two letters"
+	rowText         = "Text stored"
+	rowDisk         = "Disk"
+	rowDiskPer90    = "Disk, for each 90 MB of text"
 )
 
 // A row is a line of the table. A target or a limit of zero is none.
@@ -69,6 +73,10 @@ func rows() []row {
 		{name: rowRSS, unit: "MiB", target: 80, growth: linear},
 		{name: rowPSS, unit: "MiB", growth: linear},
 		{name: rowCPU, unit: "% of a core", target: 1, growth: linear},
+		{name: rowPageUsable, unit: "ms", target: 300, growth: linear},
+		{name: rowPageWeight, unit: "KB", target: 200, growth: linear},
+		{name: rowPageOpenLong, unit: "ms", target: 100, growth: flat},
+		{name: rowPageKey, unit: "ms", target: 16, growth: flat},
 		{name: rowHandshake, unit: "ms", target: 25, growth: linear},
 		{name: rowList, unit: "ms", target: 20, growth: linear},
 		{name: rowGetShort, unit: "ms", growth: linear},

@@ -20,10 +20,12 @@ const (
 	wordRate  = 50 // a second, in each of the turns
 )
 
-// script answers the prompt "stream" for a duration, and any other with a screenful at once.
+// script answers the prompt "stream" for a duration, "flood" for longer than it is watched,
+// and any other with a screenful at once.
 func script(d time.Duration) string {
-	return fmt.Sprintf("when stream\nalways\nusage 1 1\nwords %d %d\ntext %s\n\nalways\nwords 400\ntext %[3]s\n",
-		int(d.Seconds()*wordRate), wordRate, replyMark)
+	return fmt.Sprintf("when stream\nalways\nusage 1 1\nwords %d %d\ntext %s\n\n", int(d.Seconds()*wordRate), wordRate, replyMark) +
+		fmt.Sprintf("when flood\nalways\nusage 1 1\nwords %d %d\n\n", 120*floodRate, floodRate) +
+		fmt.Sprintf("always\nwords 400\ntext %s\n", replyMark)
 }
 
 func replied(screen string) bool {

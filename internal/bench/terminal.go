@@ -45,7 +45,7 @@ type chunk struct {
 
 // withTerminal opens project 0, calls use once the first frame is drawn, and quits.
 func (t *trial) withTerminal(ctx context.Context, use func(*terminal) error) (err error) {
-	cmd := t.command(ctx, "--renderer", t.renderer, "--model", "openai/"+modeltest.Model, t.store.project(0))
+	cmd := t.command(ctx, "--renderer", t.tui, "--model", "openai/"+modeltest.Model, t.store.project(0))
 	term := &terminal{output: make(chan chunk, 1024), screen: vt.NewEmulator(columns, lines), launched: time.Now()}
 	if term.tty, err = pty.StartWithSize(cmd, &pty.Winsize{Cols: columns, Rows: lines}); err != nil {
 		return err
