@@ -95,7 +95,7 @@ func (w word) run(ctx context.Context, sc *scene, negated bool, args []string) e
 	do := w.do
 	if negated {
 		if do = w.not; do == nil {
-			return fmt.Errorf("%s cannot follow a !", w.name())
+			return fmt.Errorf("%s cannot be negated", w.name())
 		}
 	}
 	err := errUsage

@@ -136,7 +136,7 @@ func TestFrozenRendererSlowsNobody(t *testing.T) {
 	lively := connect(t, h, &rpc.Peer{})
 	lively.call("session.create", `{"id":"s"}`)
 	turn := must(h.sessions.Begin(t.Context(), "s", sessions.Start{}))
-	defer turn.End(contract.TurnAborted, nil)
+	defer func() { _ = turn.End(contract.TurnAborted, nil) }()
 	for i := range events.MaxQueued + 10 {
 		turn.Open(contract.Message{ID: "row", Content: fmt.Sprint(i)})
 		lively.await("agent.event")

@@ -35,7 +35,7 @@ func open(t testing.TB, dir string) *Host {
 // dial returns a connection with no buffer, so that a client that stops reading is felt at once.
 func dial(h *Host, peer *rpc.Peer) contract.Conn {
 	near, far := net.Pipe()
-	go h.Serve(context.Background(), rpc.Lines(far, far), peer)
+	go func() { _ = h.Serve(context.Background(), rpc.Lines(far, far), peer) }()
 	return rpc.Lines(near, near)
 }
 

@@ -200,7 +200,7 @@ func TestExclusive(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer done()
+	defer func() { _ = done() }()
 	cfg := testConfig(dir, "late")
 	cfg.Patience = 20 * time.Millisecond
 	_, err = Open(t.Context(), cfg)

@@ -207,9 +207,9 @@ func TestOversizeFrameIsRefusedBeforeItEnds(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	input, filler := r.input.(io.Writer), bytes.Repeat([]byte("x"), 1<<20)
-	io.WriteString(input, `{"id":"big","method":"echo","params":{"sessionId":"`)
+	_, _ = io.WriteString(input, `{"id":"big","method":"echo","params":{"sessionId":"`)
 	for range 3 * contract.MaxFrame / len(filler) {
-		input.Write(filler)
+		_, _ = input.Write(filler)
 	}
 	got := r.next()
 	r.wantError(got, 1002, "64 MiB")

@@ -120,7 +120,9 @@ func TestKeyringThatHangs(t *testing.T) {
 
 func TestDamagedFileIsNotOverwritten(t *testing.T) {
 	s := New(t.TempDir(), nil)
-	os.WriteFile(s.path, []byte(`{"ref":{"value":"sk-1`), 0o600)
+	if err := os.WriteFile(s.path, []byte(`{"ref":{"value":"sk-1`), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	if _, err := s.Set("other", "x"); err == nil || !strings.Contains(err.Error(), "damaged") || strings.Contains(err.Error(), "sk-1") {
 		t.Errorf("Set gave %v", err)
 	}

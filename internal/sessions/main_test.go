@@ -50,7 +50,7 @@ func (r *rig) crash() {
 	r.store.Close()
 	for _, turn := range turns {
 		turn.Stop()
-		turn.End(contract.TurnAborted, nil) // stops its timers; the store refuses the write
+		_ = turn.End(contract.TurnAborted, nil) // stops its timers; the store refuses the write
 	}
 	r.start()
 }

@@ -12,11 +12,10 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-const (
-	// notifications are named by their time, which no two share, and so list oldest first.
-	notifications    storage.Table[contract.Notification] = "notifications"
-	maxNotifications                                      = 200
-)
+// notifications are named by their time, which no two share, and so list oldest first.
+const notifications storage.Table[contract.Notification] = "notifications"
+
+const maxNotifications = 200
 
 func nameOf(n contract.Notification) string { return fmt.Sprintf("%016x", int64(n.CreatedAt)) }
 

@@ -159,7 +159,8 @@ func TestSplicedRepliesEqualEncodedOnes(t *testing.T) {
 	signed.ProviderState = json.RawMessage(`{"signature":"s"}`)
 	r.add("s", signed)
 	must(r.SetDraft(ctx, contract.Draft{SessionID: "s", Text: "draft"}))
-	defer r.begin("s").End(contract.TurnAborted, nil)
+	turn := r.begin("s")
+	defer func() { _ = turn.End(contract.TurnAborted, nil) }()
 	same := func(spliced []byte, result any) {
 		var got, want any
 		must(0, json.Unmarshal(spliced, &got))

@@ -173,7 +173,7 @@ func (turn *Turn) leave(status contract.TurnStatus, failure *contract.Failure) {
 	defer t.live.Unlock()
 	t.emitLocked(contract.Change{Type: contract.ChangeTurnEnded, Status: status, Error: failure})
 	t.turn = nil
-	turn.stream.stop()
+	turn.stop()
 	turn.cancel(context.Canceled)
 }
 

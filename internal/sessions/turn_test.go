@@ -84,7 +84,7 @@ func TestStopAndCloseKeepTheText(t *testing.T) {
 			turn := r.begin("s")
 			turn.Open(message(id, "so "))
 			turn.Text(id, "far")
-			context.AfterFunc(turn.Context(), func() { turn.End(contract.TurnAborted, nil) })
+			context.AfterFunc(turn.Context(), func() { _ = turn.End(contract.TurnAborted, nil) })
 		}
 		r.OnTurnEnd(func(Ended) {
 			if turns, _ := r.Turns(); len(turns) != 1 {
@@ -199,7 +199,7 @@ func TestReadersJoinWithNoGapAndNoRepeat(t *testing.T) {
 	var mirrors []mirror
 	var wg sync.WaitGroup
 	turn, stepped := r.begin("s"), make(chan bool)
-	defer turn.End(contract.TurnAborted, nil)
+	defer func() { _ = turn.End(contract.TurnAborted, nil) }()
 	for writer, prefix := range []string{"a", "t"} {
 		wg.Go(func() {
 			random := rand.New(rand.NewPCG(9, uint64(writer)))

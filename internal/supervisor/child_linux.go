@@ -19,7 +19,7 @@ func endWithParent(cmd *exec.Cmd) {
 // killTree kills a process and its descendants. They share the host's process group, for
 // the terminal's sake, so that cannot be used.
 func killTree(p *os.Process) {
-	defer p.Kill()
+	defer func() { _ = p.Kill() }() // it fails only if the process has gone
 	if p.Signal(syscall.SIGSTOP) != nil {
 		return
 	}
