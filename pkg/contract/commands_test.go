@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/pkg/contract/contracttest"
 )
 
 func TestWhatSendMakesOfText(t *testing.T) {
@@ -77,6 +78,20 @@ func TestThePreferredModelReachesAReusedSlot(t *testing.T) {
 		expect(d, "the toolbar", d.settle().Toolbar.Model, "test/org/big")
 		expect(d, "the session", d.detail(slot).ModelID, "org/big")
 	})
+}
+
+func TestAModelIsChosenBeforeTheProvidersAreKnown(t *testing.T) {
+	for _, typed := range []string{"test/big", "big"} {
+		host := contracttest.NewHost(t)
+		thaw := host.Freeze()
+		win := host.Open().NewWindow(project)
+		win.Run("model", typed)
+		if note := win.Frame().Note; note != nil {
+			t.Errorf("/model %s: %s", typed, note.Text)
+		}
+		thaw()
+		contracttest.Await(t, win, func(f contract.Frame) bool { return f.Toolbar.Model == "test/big" })
+	}
 }
 
 func TestAnAttachmentThatFails(t *testing.T) {

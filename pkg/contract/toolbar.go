@@ -55,10 +55,12 @@ func (w *Window) chooseModel(text string) error {
 	prefix, rest, _ := strings.Cut(text, "/")
 	if p := b.provider(prefix); p != nil && rest != "" {
 		c = Choices{ProviderID: p.ID, ModelID: rest}
+	} else if !b.providersLoaded && rest != "" {
+		c = Choices{ProviderID: prefix, ModelID: rest} // the host knows a provider by its name too
 	} else if i := slices.IndexFunc(b.models, func(m ModelOption) bool { return m.ModelID == text }); i >= 0 {
 		c.ProviderID = b.models[i].ProviderID
 	}
-	if c.ProviderID == "" {
+	if c.ProviderID == "" && b.providersLoaded {
 		return CodeNoProvider.Errorf("add a provider first")
 	}
 	w.pick(c)

@@ -126,7 +126,7 @@ func TestSearchJumpsToADeepMessage(t *testing.T) {
 	tab := s.browse("/")
 	tab.press("F", chromedp.ModifierCtrl, chromedp.ModifierShift)
 	tab.press("sage 57.")
-	tab.see("#hits", "Message 57.")
+	tab.await(`$$(".hit").length === 1 && $(".hit").innerText.includes("Message 57.")`)
 	tab.press(kb.Enter)
 	tab.await(`((box) => box.top > 0 && box.bottom < innerHeight)($(".focus").getBoundingClientRect()) && $(".focus").innerText.includes("Message 57.")`)
 	tab.click("#to-end")
