@@ -11,7 +11,9 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -65,6 +67,9 @@ func seeded(ctx context.Context, dir string, size, long int) (s store, err error
 	if err := s.fill(ctx, size, long); err != nil {
 		return s, err
 	}
+	if err := s.settle(size); err != nil {
+		return s, err
+	}
 	saved, err := json.Marshal(s)
 	if err != nil {
 		return s, err
@@ -116,6 +121,27 @@ func (s *store) fill(ctx context.Context, size, long int) (err error) {
 	s.TextBytes = text.bytes
 	index := search.Open(db, hclog.NewNullLogger())
 	return errors.Join(index.Rebuild(ctx), index.Close())
+}
+
+// settle lets Badger merge what closing left, as it would have in a store that grew slowly.
+// Otherwise each copy would do that in the background of whatever is measured first.
+func (s store) settle(size int) error {
+	if size < targetSize/10 {
+		return nil // it fits in one table
+	}
+	db, err := storage.Open(s.data(), storage.Options{})
+	if err != nil {
+		return err
+	}
+	var last []string
+	for range time.Tick(3 * time.Second) {
+		tables, _ := filepath.Glob(filepath.Join(s.data(), "*", "*.sst")) // the pattern is well formed
+		if slices.Equal(tables, last) {
+			break
+		}
+		last = tables
+	}
+	return db.Close()
 }
 
 // disk counts allocated blocks, since Badger's files may be sparse.
