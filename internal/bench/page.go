@@ -66,6 +66,7 @@ func (t *trial) pages(ctx context.Context) error {
 			return errors.Join(
 				t.evaluate(ctx, tab, rowPageUsable, "usable"),
 				t.evaluate(ctx, tab, rowPageWeight, weight),
+				tab.Do(ctx, t.calm()),
 				t.evaluate(ctx, tab, rowPageOpenLong, openTask, sessionID(t.size), fmt.Sprint(endMark, t.size)))
 		})
 		if err != nil {
@@ -93,6 +94,9 @@ func (t *trial) typeDuringFlood(ctx context.Context, tab *webtest.Tab) error {
 	}
 	return errors.Join(tab.Click(ctx, "#stop"), tab.Await(ctx, `!document.body.matches(".running")`))
 }
+
+// calm waits for the browser to finish its own work, such as drawing a new window.
+func (t *trial) calm() chromedp.Action[chromedp.Void] { return chromedp.Sleep(t.idle / 5) }
 
 // evaluate records the value of a JavaScript expression.
 func (t *trial) evaluate(ctx context.Context, tab *webtest.Tab, row, expression string, args ...any) error {
@@ -126,7 +130,7 @@ func (t *trial) withPage(ctx context.Context, use func(context.Context, *webtest
 	if !ok {
 		return fmt.Errorf("berth printed %q, and no address", line)
 	}
-	tab, err := webtest.Open(ctx, address, webtest.Command(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: stopwatch}))
+	tab, err := webtest.Open(ctx, address, t.calm(), webtest.Command(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: stopwatch}))
 	if err != nil {
 		return err
 	}
