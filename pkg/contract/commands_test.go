@@ -94,6 +94,15 @@ func TestAModelIsChosenBeforeTheProvidersAreKnown(t *testing.T) {
 	}
 }
 
+func TestContextPercent(t *testing.T) {
+	for used, want := range map[int]int{0: 0, 1: 1, 741: 75, 5000: 100} {
+		bar := contract.Toolbar{ContextUsed: used, ContextWindow: 1000}
+		if got := bar.ContextPercent(); got != want || bar.ContextIsLow() != (want >= 75) {
+			t.Errorf("%d of 1000 is %d%%, low: %v", used, got, bar.ContextIsLow())
+		}
+	}
+}
+
 func TestAnAttachmentThatFails(t *testing.T) {
 	atDesk(t, func(d *desk) {
 		d.win.Attach(contract.File{Name: "huge", Data: make([]byte, contract.MaxAttachment+1)})

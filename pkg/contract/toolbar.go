@@ -176,4 +176,13 @@ func (w *Window) toolbar(log *Transcript) Toolbar {
 	return bar
 }
 
+// ContextPercent is how much of the context is in use, rounded up and at most 100.
+func (t Toolbar) ContextPercent() int {
+	window := max(t.ContextWindow, 1)
+	return min((100*t.ContextUsed+window-1)/window, 100)
+}
+
+// ContextIsLow reports whether so little context is left that the user should be warned.
+func (t Toolbar) ContextIsLow() bool { return t.ContextPercent() >= 75 }
+
 func modelLabel(p Provider, model string) string { return fmt.Sprintf("%s/%s", p.Name, model) }

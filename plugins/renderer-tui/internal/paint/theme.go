@@ -60,11 +60,12 @@ func NewTheme(term Terminal) *Theme {
 	}
 	bg := func(c color.Color) Style { return style(none.BackgroundColor(c).ForegroundColor(ink)) }
 
-	t.Muted, t.Rule = fg(0x8b93a1, 0x666e7a), style(none.ForegroundColor(mix(paper, ink, 24)))
+	// Each colour keeps its hue in a terminal of 256 colours.
+	t.Muted, t.Rule = fg(0x90949a, 0x6c6d70), style(none.ForegroundColor(mix(paper, ink, 24)))
 	t.Accent, t.Code = fg(0x5fc4d4, 0x00708a), fg(0xe5b981, 0x9a4f00)
 	t.Good, t.Warn, t.Bad = fg(0x7fcf8f, 0x1a7a37), fg(0xecc266, 0x946200), fg(0xf2828a, 0xc4262e)
 	t.Surface, t.Selected = bg(mix(paper, ink, 6)), bg(mix(paper, ink, 14))
-	t.Added, t.Removed = bg(pick(rgb(0x17361f), rgb(0xd7f8dd))), bg(pick(rgb(0x431c21), rgb(0xffdfdd)))
+	t.Added, t.Removed = bg(pick(rgb(0x17361f), rgb(0xd7f8dd))), bg(pick(rgb(0x4a1a1e), rgb(0xffdfdd)))
 	t.Match = bg(pick(rgb(0x6b5410), rgb(0xffe98a)))
 	t.Keyword, t.String, t.Number = fg(0xc79bf0, 0x8236c4), fg(0x9fd38a, 0x22702d), fg(0xf0a875, 0xa84a00)
 	t.Function, t.Type = fg(0x82b4f7, 0x1a58c2), fg(0x6fd0c8, 0x00726e)

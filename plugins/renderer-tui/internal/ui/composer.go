@@ -218,11 +218,11 @@ func (m *Model) drawToolbar(width int) paint.Line {
 
 func (m *Model) drawContext(roomy bool) paint.Line {
 	bar, style := m.frame.Toolbar, m.theme.Muted
-	if bar.ContextUsed <= 0 || bar.ContextWindow <= 0 {
+	if bar.ContextUsed <= 0 {
 		return nil
 	}
-	percent := (100*bar.ContextUsed + bar.ContextWindow - 1) / bar.ContextWindow
-	if percent >= 75 {
+	percent := bar.ContextPercent()
+	if bar.ContextIsLow() {
 		style = m.theme.Warn
 	}
 	if !roomy {

@@ -115,10 +115,6 @@ type (
 		Group            contract.Group
 		Missing          bool
 	}
-	toolbarView struct {
-		contract.Toolbar
-		Percent int
-	}
 )
 
 func (t *taskPainter) paint(f contract.Frame) {
@@ -133,7 +129,7 @@ func (t *taskPainter) paint(f contract.Frame) {
 	for _, g := range f.Sidebar.Groups {
 		notice.Missing = notice.Missing || g.Group == f.Group && g.Missing
 	}
-	bar := toolbarView{f.Toolbar, min(100, 100*f.Toolbar.ContextUsed/max(1, f.Toolbar.ContextWindow))}
+	bar := f.Toolbar
 	bar.Models = nil
 
 	t.region("heading", headingView{f.Group, f.Task})
