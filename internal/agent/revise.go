@@ -74,7 +74,12 @@ func (a *Agent) Rewind(_ context.Context, p contract.RewindParams) (contract.Rew
 	if err != nil {
 		return contract.Rewind{}, err
 	}
-	files, err := a.Review.Undo(t.id, leaving, p.Preview)
+	// A reply that was regenerated has left the transcript, but its edits have not left the disk.
+	all, err := a.Sessions.WithVersions(t.id, leaving)
+	if err != nil {
+		return contract.Rewind{}, err
+	}
+	files, err := a.Review.Undo(t.id, all, p.Preview)
 	if err == nil && !p.Preview {
 		a.withdrawPlan(t.id)
 		err = a.Sessions.Truncate(t.id, leaving[0].ID)

@@ -102,6 +102,9 @@ func (m *member) describe(turns []host.Turn) string {
 		if turn.Peer != nil && turn.Peer.Label != "" && !m.began(turn) {
 			fmt.Fprintf(&b, ", from %s", turn.Peer.Label)
 		}
+		if turn.Waiting {
+			b.WriteString(" (waits for an approval, which only another berth window can give now)")
+		}
 	}
 	return b.String()
 }

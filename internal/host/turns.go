@@ -1,6 +1,9 @@
 package host
 
-import "github.com/berth/berth/internal/rpc"
+import (
+	"github.com/berth/berth/internal/rpc"
+	"github.com/berth/berth/pkg/contract"
+)
 
 // A Turn is a turn that this process is running.
 type Turn struct {
@@ -9,6 +12,8 @@ type Turn struct {
 	Title     string
 	// Peer is the connection that the prompt came through. It may have ended.
 	Peer *rpc.Peer
+	// Waiting says that it waits for an approval.
+	Waiting bool
 }
 
 // Turns lists the turns that this process is running, oldest first, with a channel that is
@@ -18,7 +23,7 @@ func (h *Host) Turns() ([]Turn, <-chan struct{}) {
 	running, changed := h.sessions.Turns()
 	var turns []Turn
 	for _, turn := range running {
-		turns = append(turns, Turn{turn.ID, turn.SessionID, turn.Session.Title, turn.Peer})
+		turns = append(turns, Turn{turn.ID, turn.SessionID, turn.Session.Title, turn.Peer, h.sessions.Status(turn.SessionID) == contract.StatusWaiting})
 	}
 	return turns, changed
 }

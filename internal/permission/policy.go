@@ -39,7 +39,8 @@ func Writes(tool string) bool { return tool == contract.ToolWrite || tool == con
 // Plugin reports whether tool belongs to a plugin.
 func Plugin(tool string) bool { return strings.HasPrefix(tool, "plugin_") }
 
-// Risk rates the call.
+// Risk rates the call. Like [Query.DisabledCode], it also knows the tools of protocol v9 that
+// Berth does not have, because an outside agent may ask about them.
 func (q Query) Risk() contract.Risk {
 	switch {
 	case Reads(q.Tool) || strings.HasPrefix(q.Tool, "mcp_"):

@@ -44,7 +44,10 @@ func (c Change) Diff() contract.Diff {
 	if err != nil {
 		return truncated()
 	}
-	size := 0
+	size, carriageReturn := 0, ""
+	if strings.Contains(before, "\n") && strings.Contains(after, "\n") && strings.Contains(before, "\r\n") != strings.Contains(after, "\r\n") {
+		carriageReturn = "␍" // or lines that differ only in their ending would look the same
+	}
 	for _, h := range unified.Hunks {
 		var hunk contract.Hunk
 		var adds, dels int
@@ -59,7 +62,10 @@ func (c Change) Diff() contract.Diff {
 			if size += len(line.Content); size > maxHunkBytes {
 				return truncated()
 			}
-			text := strings.TrimSuffix(strings.TrimSuffix(line.Content, "\n"), "\r")
+			text, crlf := strings.CutSuffix(strings.TrimSuffix(line.Content, "\n"), "\r")
+			if crlf {
+				text += carriageReturn
+			}
 			hunk.Lines = append(hunk.Lines, contract.DiffLine{Type: kind, Text: text})
 		}
 		toLine := h.FromLine + diff.Additions - diff.Deletions

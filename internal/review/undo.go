@@ -44,7 +44,7 @@ func (s *Service) Rollback(p contract.RollbackParams) (contract.Rollback, error)
 	return result, s.markMessage(p.SessionID, snap)
 }
 
-// Undo takes back the Write and Edit calls among messages, which are in transcript order, or
+// Undo takes back the Write and Edit calls among messages, which are oldest first, or
 // with preview only says what it would do. Each file goes back to what it was before its
 // first change. If anyone else has changed it since that one, it is left as it is.
 func (s *Service) Undo(sessionID string, messages []contract.Message, preview bool) ([]contract.RewindFile, error) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -294,21 +295,22 @@ func TestFilesOutliveARestartButNotTheirStore(t *testing.T) {
 
 func TestFollowsInTheBackgroundAndOutwaitsAFullDisk(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		free := int64(1 << 40)
-		store, err := storage.Open(t.TempDir(), storage.Options{FreeSpace: func() int64 { return free }})
+		var free atomic.Int64
+		free.Store(1 << 40)
+		store, err := storage.Open(t.TempDir(), storage.Options{FreeSpace: free.Load})
 		check(t, err)
 		defer store.Close()
 		f := &fixture{t, store, Open(store, hclog.NewNullLogger())}
 		defer f.index.Close()
 		synctest.Wait()
 
-		free = 70 << 20 // enough to save, and not to index
+		free.Store(70 << 20) // enough to save, and not to index
 		f.create("s", many(800, "word")...)
 		synctest.Wait()
 		if len(f.query("word", 5)) != 5 || len(f.files()) != 0 {
 			t.Fatalf("on a nearly full disk: the files %v", f.files())
 		}
-		free = 1 << 40
+		free.Store(1 << 40)
 		<-time.After(retryAfter + time.Second)
 		if len(f.files()) != 1 {
 			t.Errorf("with room again: the files %v, want one", f.files())

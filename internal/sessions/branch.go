@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/pkg/contract"
@@ -24,6 +25,44 @@ func (s *Service) SwitchBranch(id, promptID string, index int) error {
 	return s.swapBranch(id, promptID, func(tx *storage.Tx, root contract.RevisionRoot) ([]contract.Message, error) {
 		return activate(tx, root, index)
 	})
+}
+
+// WithVersions returns messages together with those of every other version of their prompts,
+// each once, oldest first.
+func (s *Service) WithVersions(id string, messages []contract.Message) ([]contract.Message, error) {
+	all, seen, roots := slices.Clone(messages), map[string]bool{}, map[string]bool{}
+	for _, m := range messages {
+		seen[m.ID] = true
+	}
+	err := s.store.View(func(tx *storage.Tx) error {
+		for i := 0; i < len(all); i++ { // a version may have prompts with versions of their own
+			root := all[i].RevisionRootID
+			if root == "" || roots[root] {
+				continue
+			}
+			roots[root] = true
+			revisions, err := tx.Revisions(id, root)
+			if err != nil {
+				return err
+			}
+			for _, revision := range revisions {
+				version, err := tx.RevisionMessages(id, root, revision.RevisionIndex)
+				if err != nil {
+					return err
+				}
+				for _, m := range version {
+					if !seen[m.ID] {
+						seen[m.ID], all = true, append(all, m)
+					}
+				}
+			}
+		}
+		return nil
+	})
+	if len(all) > len(messages) {
+		slices.SortStableFunc(all, func(a, b contract.Message) int { return cmp.Compare(a.CreatedAt, b.CreatedAt) })
+	}
+	return all, err
 }
 
 func (s *Service) swapBranch(id, promptID string, next func(*storage.Tx, contract.RevisionRoot) ([]contract.Message, error)) error {

@@ -74,6 +74,13 @@ func (t *task) unlock() {
 	}
 }
 
+// Status returns what a session is doing.
+func (s *Service) Status(id string) contract.Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(s.statuses[id].status, contract.StatusIdle)
+}
+
 func (t *task) reported() status {
 	t.mu.Lock()
 	defer t.mu.Unlock()

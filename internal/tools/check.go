@@ -156,7 +156,7 @@ func (c *call) reason() string {
 	case permission.Writes(c.Name):
 		return fmt.Sprintf("%s would change a file %s.", c.Name, where)
 	case c.Name == contract.ToolBash:
-		return "Bash would run a command with the user's rights."
+		return "Bash would run a command with your rights."
 	}
 	return fmt.Sprintf("%.100q is not one of Berth's tools.", c.Name)
 }

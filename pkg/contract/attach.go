@@ -50,11 +50,21 @@ func (w *Window) Attach(file File) {
 	w.attach(file.Name, func() ([]byte, error) { return file.Data, nil })
 }
 
+// AttachFrom is [Window.Attach] for a file that has yet to arrive. It joins the composer at
+// once, and a prompt that is sent with it waits for read, which must return in the end.
+func (w *Window) AttachFrom(name string, read func() ([]byte, error)) {
+	defer w.bench.lock()()
+	w.attach(name, read)
+}
+
 // Paste attaches the files that text names, if it is nothing but their absolute paths, as
-// a terminal writes them when files are dropped on it. Otherwise it reports false, and the
-// renderer inserts the text.
+// a terminal writes them when files are dropped on it. Otherwise, and within a /command or
+// a !command, it reports false, and the renderer inserts the text.
 func (w *Window) Paste(text string) (attached bool) {
 	defer w.bench.lock()()
+	if IsCommand(w.composer().text) {
+		return false
+	}
 	paths := pastedFiles(text)
 	for _, path := range paths {
 		if err := w.attachPath(path); err != nil {

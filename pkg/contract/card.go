@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -38,7 +39,7 @@ type toolDetails struct {
 // Card describes a message of the role tool. Of args and results that it cannot read, as
 // an outside agent may write them, it shows the message's content.
 func (m *Message) Card() Card {
-	var args struct{ Command, Pattern, Path, Title string }
+	var args struct{ Command, Pattern, Path, Title, Markdown string }
 	var result struct{ Details toolDetails }
 	_ = json.Unmarshal(m.ToolArgs, &args) // fields of other types stay empty
 	_ = json.Unmarshal(m.ToolResult, &result)
@@ -50,7 +51,7 @@ func (m *Message) Card() Card {
 		Tool:    m.ToolName,
 		Subject: cmp.Or(args.Command, args.Pattern, args.Path, args.Title),
 		Status:  cmp.Or(m.ToolStatus, m.Status, MessageComplete),
-		Output:  cmp.Or(d.output(), m.Content),
+		Output:  cmp.Or(d.output(), args.Markdown, m.Content),
 		Review:  d.Review,
 		CanUndo: d.Review != nil && d.Review.Reversible && d.Review.State == "active",
 	}
@@ -62,8 +63,31 @@ func (m *Message) Card() Card {
 	}
 	if d.Review != nil {
 		card.Output = ""
+	} else if card.Tool == ToolBash {
+		card.Output = asDisplayed(card.Output)
 	}
 	return card
+}
+
+// Heading returns the subject on one line, with its line breaks marked.
+func (c Card) Heading() string {
+	return PrintableLine(strings.ReplaceAll(fmt.Sprintf("%.400s", strings.TrimSpace(c.Subject)), "\n", " ⏎ "))
+}
+
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+
+// asDisplayed drops the colour codes of a command's output, and the states of a progress
+// bar that a carriage return has replaced.
+func asDisplayed(output string) string {
+	if !strings.ContainsAny(output, "\x1b\r") {
+		return output
+	}
+	lines := strings.Split(colourCode.ReplaceAllString(output, ""), "\n")
+	for i, line := range lines {
+		line = strings.TrimRight(line, "\r")
+		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (d toolDetails) summary() string {

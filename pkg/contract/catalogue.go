@@ -21,12 +21,15 @@ type catalogue struct {
 
 func (b *Workbench) loadProjects() error {
 	list, err := ask(b, ProjectsList, None{})
-	if err == nil {
+	if err == nil && !slices.Equal(b.projects, list.Projects) {
 		b.projects = list.Projects
 		b.changed()
 	}
 	return err
 }
+
+// checkFolders lists the projects again, since no event says that a folder has moved.
+func (b *Workbench) checkFolders() { b.refresh(&b.projectsJob, b.loadProjects) }
 
 func (b *Workbench) loadSettings() error {
 	settings, err := ask(b, SettingsGet, None{})

@@ -82,6 +82,13 @@ func Commands() []Command {
 	}
 }
 
+// Commands lists those that work where the window is, for a palette.
+func (f Frame) Commands() []Command { return commandsFor(f.Task != nil) }
+
+func commandsFor(inTask bool) []Command {
+	return slices.DeleteFunc(Commands(), func(c Command) bool { return c.NeedsTask && !inTask })
+}
+
 // Run carries out a command, as from a palette, and leaves the composer alone. The result
 // is empty, unless the renderer has the rest to do.
 func (w *Window) Run(name, argument string) Action {
@@ -120,6 +127,12 @@ func (w *Window) run(name, argument string) (Action, error) {
 	default:
 		return "", c.run(w, argument)
 	}
+}
+
+// IsCommand reports whether a composer's text is a /command or a !command, and not a prompt.
+func IsCommand(text string) bool {
+	_, _, ok := parseCommand(text)
+	return ok || strings.HasPrefix(text, "!")
 }
 
 // parseCommand splits "/name argument". A path such as /etc/hosts is no command.
@@ -184,7 +197,7 @@ func runUndo(w *Window, _ string) error {
 }
 
 func toggleAlerts(w *Window) {
-	on := !valueOf(w.bench.settings.Alerts)
+	on := !w.bench.settings.AlertsOn()
 	w.saveSettings(Settings{Alerts: &on})
 	w.say(&Note{Text: map[bool]string{true: "Alerts are on.", false: "Alerts are off."}[on]})
 }

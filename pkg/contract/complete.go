@@ -35,8 +35,8 @@ func (w *Window) findFiles() {
 
 func (w *Window) completions(text string) (offers []Completion) {
 	if start, ok := strings.CutPrefix(text, "/"); ok && !strings.ContainsFunc(start, unicode.IsSpace) {
-		for _, c := range Commands() {
-			if !strings.HasPrefix(c.Name, start) || c.NeedsTask && w.task == nil {
+		for _, c := range commandsFor(w.task != nil) {
+			if !strings.HasPrefix(c.Name, start) {
 				continue
 			}
 			offer := Completion{Label: strings.TrimSpace("/" + c.Name + " " + c.Argument), Detail: c.Help, Text: "/" + c.Name}

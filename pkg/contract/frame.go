@@ -27,6 +27,8 @@ type Frame struct {
 	// Alert is the last event that deserves a bell or a notification. Ring when the pointer changes.
 	Alert    *Alert
 	Settings Settings
+	// Allowances are those of the task and its project, as of [Window.RefreshAllowances].
+	Allowances []Allowance
 	// Providers are those that can be used, from the settings and from the environment.
 	Providers []Provider
 }
@@ -49,7 +51,7 @@ type Sidebar struct {
 	// Searching says that more rows and hits may be on their way.
 	Searching    bool
 	ShowArchived bool
-	// Inbox has the tasks that wait for the user, then the turns that ended, newest first.
+	// Inbox has the tasks that wait for the user, then each task's last turn, newest first.
 	Inbox []Alert
 	// Unread counts the unread entries of the inbox.
 	Unread int
@@ -162,6 +164,7 @@ func (w *Window) Frame() Frame {
 		Alert:      b.alert,
 		Settings:   b.settings,
 		Providers:  b.providers,
+		Allowances: w.allowances,
 	}
 	if w.task != nil {
 		f.Task = new(b.row(w.task))

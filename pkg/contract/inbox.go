@@ -60,9 +60,12 @@ func (b *Workbench) inSight(id string) bool {
 	return slices.ContainsFunc(b.windows, func(w *Window) bool { return !w.hidden && w.task != nil && w.task.ID == id })
 }
 
+// AlertsOn reports whether the user wants to hear of tasks that are out of sight.
+func (s Settings) AlertsOn() bool { return valueOf(s.Alerts) }
+
 // raise offers an alert to the renderers, if the user wants alerts and cannot see its task.
 func (b *Workbench) raise(alert Alert) {
-	if valueOf(b.settings.Alerts) && !b.inSight(alert.SessionID) {
+	if b.settings.AlertsOn() && !b.inSight(alert.SessionID) {
 		b.alert = &alert
 	}
 }
@@ -80,8 +83,12 @@ func (b *Workbench) alerts() (alerts []Alert, unread int) {
 	for _, t := range waiting {
 		alerts = append(alerts, waitingAlert(t))
 	}
+	listed := map[string]bool{}
 	for _, n := range b.notifications {
-		alerts = append(alerts, b.alertOf(n))
+		if !listed[n.SessionID] {
+			listed[n.SessionID] = true
+			alerts = append(alerts, b.alertOf(n))
+		}
 	}
 	for _, alert := range alerts {
 		if alert.Unread {

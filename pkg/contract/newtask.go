@@ -15,6 +15,7 @@ func (w *Window) NewTask(group Group) {
 }
 
 func (w *Window) newTask(key Group) {
+	w.setFilter("") // or the sidebar would hide the task
 	b := w.bench
 	g := b.group(b.normal(key))
 	verdict, slot, sure := b.decide(g, g.creating, w.task)

@@ -161,6 +161,9 @@ func (l *transcript) hear(w *Window, update AgentUpdate) {
 	default:
 		l.seq = update.Seq
 		w.wake()
+		if update.Event.Type == ChangeTurnEnded {
+			w.bench.checkFolders()
+		}
 		// A failure that no stored reply tells of, such as that of a compaction.
 		if why := update.Event.Error; why != nil && (len(l.messages) == 0 || l.messages[len(l.messages)-1].Trouble() != why.Message) {
 			w.say(&Note{Text: why.Message, IsError: true, Code: ErrorCode(why.Code)})

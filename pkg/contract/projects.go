@@ -94,8 +94,19 @@ func folderAt(typed string, base Group) (string, error) {
 type FolderList struct {
 	// Path is the absolute path of the folder listed. Parent is empty for a root.
 	Path, Parent string
+	// Exact says that Path is the folder that was typed, and not the one around a part of a name.
+	Exact bool
 	// Folders are the absolute paths of those in it, by name.
 	Folders []string
+}
+
+// StartingFolder returns the path that a folder picker starts with: that beside a group.
+func StartingFolder(near Group) string {
+	const separator = string(filepath.Separator)
+	if near == Temporary {
+		return "~" + separator
+	}
+	return strings.TrimSuffix(filepath.Dir(string(near)), separator) + separator
 }
 
 // ListFolders lists the folders in the one at a typed path, which starts from base, or
@@ -110,7 +121,7 @@ func ListFolders(typed string, base Group) (FolderList, error) {
 	if err != nil {
 		path, start = filepath.Split(resolvePath(typed, base))
 	}
-	list := FolderList{Path: filepath.Clean(path)}
+	list := FolderList{Path: filepath.Clean(path), Exact: err == nil}
 	if parent := filepath.Dir(list.Path); parent != list.Path {
 		list.Parent = parent
 	}

@@ -53,7 +53,7 @@ func (w *Window) submit(t *task, id string) {
 		CreatedAt: TimeOf(time.Now()).String(), Attachments: attachmentsOf(unsent.files),
 	}
 	method, content := AgentPrompt, unsent.text
-	if command, ok := strings.CutPrefix(content, "!"); ok && strings.TrimSpace(command) != "" && len(unsent.files) == 0 {
+	if command, ok := strings.CutPrefix(content, "!"); ok && strings.TrimSpace(command) != "" {
 		method, content = AgentShell, strings.TrimSpace(command)
 	} else {
 		t.sending = append(t.sending, prompt)

@@ -34,7 +34,8 @@ func (b *Workbench) PreferModel(model string) {
 }
 
 // Choose sets the toolbar choices that c has. On the home they are stored nowhere until
-// there is a session. A model also becomes the default for new tasks.
+// there is a session. A model also becomes the default for new tasks. Choosing to be asked,
+// or to plan, ends what [AllowSession] has allowed.
 func (w *Window) Choose(c Choices) {
 	defer w.bench.lock()()
 	w.pick(c)
@@ -73,6 +74,9 @@ func (w *Window) pick(c Choices) {
 		w.homeChoices = c.over(w.homeChoices)
 	} else {
 		w.choose(w.task, c)
+		if c.PermissionMode == PermissionAsk || c.Mode == ModePlan || c.Mode == ModeGoal {
+			w.askAgain(w.task)
+		}
 	}
 	if c.ModelID != "" {
 		b.preferred = Choices{}
@@ -159,6 +163,9 @@ func (w *Window) toolbar(log *Transcript) Toolbar {
 	model := bar.ModelID
 	if model == "" && last != nil {
 		model = last.ModelID // the host picked it
+	}
+	if i := slices.IndexFunc(b.models, func(m ModelOption) bool { return m.ProviderID == bar.ProviderID }); model == "" && i >= 0 {
+		model = b.models[i].ModelID // the host will pick it
 	}
 	switch p := b.provider(bar.ProviderID); {
 	case bar.NeedsProvider:

@@ -172,16 +172,6 @@ func unfinished(m *Message) bool {
 	return m.Trouble() != ""
 }
 
-// LastReply returns the text of the newest loaded reply that has any, for [ActionCopy].
-func (t *Transcript) LastReply() string {
-	for _, m := range slices.Backward(t.Messages) {
-		if m.Role == RoleAssistant && m.Content != "" {
-			return m.Content
-		}
-	}
-	return ""
-}
-
 func valueOf[T any](p *T) (value T) {
 	if p != nil {
 		value = *p

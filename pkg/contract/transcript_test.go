@@ -88,7 +88,7 @@ func TestStopThenRetryIsOffered(t *testing.T) {
 		expect(d, "while running", []any{log.Running, log.CanRetry, len(log.Messages), len(log.Queue)}, []any{true, false, 2, 1})
 		d.win.Stop()
 		log = d.settle().Transcript
-		expect(d, "after Stop", []any{log.Running, log.CanRetry, log.LastReply(), log.Messages[1].Trouble()}, []any{false, true, "half", "Stopped."})
+		expect(d, "after Stop", []any{log.Running, log.CanRetry, log.LastReply().Content, log.Messages[1].Trouble()}, []any{false, true, "half", "Stopped."})
 	})
 }
 

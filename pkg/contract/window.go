@@ -23,6 +23,8 @@ type Window struct {
 	note   *Note
 	rewind *Rewind
 
+	allowances []Allowance
+
 	home        composer
 	homeChoices Choices
 
@@ -79,6 +81,9 @@ func (w *Window) Home(group Group) {
 func (w *Window) SetVisible(visible bool) {
 	defer w.bench.lock()()
 	w.hidden = !visible
+	if visible {
+		w.bench.checkFolders()
+	}
 	w.bench.markRead()
 }
 
@@ -120,9 +125,12 @@ func (w *Window) Restore(mark Bookmark) {
 // show goes to t, or to the home of group if t is nil. Nothing of the last view remains.
 func (w *Window) show(t *task, group Group) {
 	b, left := w.bench, w.task
+	if group != w.currentGroup() {
+		b.checkFolders()
+	}
 	w.view++
 	w.task, w.group, w.log = t, group, &transcript{}
-	w.note, w.rewind, w.drawn = nil, nil, nil
+	w.note, w.rewind, w.drawn, w.allowances = nil, nil, nil, nil
 	if left != nil {
 		b.saveDraft(left)
 	}

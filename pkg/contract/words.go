@@ -95,9 +95,9 @@ func (m PermissionMode) Describe() string {
 func (o RewindOutcome) Describe() string {
 	switch o {
 	case RewindRestore:
-		return "restored"
+		return "will be restored"
 	case RewindRemove:
-		return "removed"
+		return "will be removed"
 	case RewindConflict:
 		return "changed since by someone else, left alone"
 	}

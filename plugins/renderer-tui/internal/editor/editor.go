@@ -24,7 +24,8 @@ type Editor struct {
 	Secret bool
 
 	undo   []state
-	typing bool // the last change was a typed letter, which the next one is undone with
+	killed string // what the last change cut out, for Ctrl+Y
+	typing bool   // the last change was a typed letter, which the next one is undone with
 
 	// The rest is from the last view.
 	style paint.Style
@@ -45,7 +46,7 @@ func (e *Editor) AtEnd() bool { return e.cursor == len(e.text) }
 
 // Reset starts afresh with text, and the cursor at its end.
 func (e *Editor) Reset(text string) {
-	e.state, e.undo, e.typing, e.top = state{text, len(text)}, nil, false, 0
+	e.state, e.undo, e.killed, e.typing, e.top = state{text, len(text)}, nil, "", false, 0
 }
 
 // SetText changes the text. The cursor stays with the text after it, if that is still there.
@@ -72,12 +73,22 @@ func (e *Editor) replace(from, to int, text string) {
 	if from == to && text == "" {
 		return
 	}
+	e.killed = ""
 	letter := from == to && utf8.RuneCountInString(text) == 1 && strings.TrimSpace(text) != ""
 	if !letter || !e.typing {
 		e.undo = append(e.undo[max(0, len(e.undo)-undoDepth+1):], e.state)
 	}
 	e.state, e.typing = state{e.text[:from] + text + e.text[to:], from + len(text)}, letter
 }
+
+func (e *Editor) kill(from, to int) {
+	text := e.text[from:to]
+	e.replace(from, to, "")
+	e.killed = text
+}
+
+// CanYank says whether Ctrl+Y has something to put back.
+func (e *Editor) CanYank() bool { return e.killed != "" }
 
 // Key applies a key, with the bindings of a shell's line editor.
 func (e *Editor) Key(key tea.KeyPressMsg) {
@@ -92,13 +103,15 @@ func (e *Editor) Key(key tea.KeyPressMsg) {
 	case "delete", "ctrl+d":
 		e.replace(e.cursor, e.right(), "")
 	case "ctrl+w", "alt+backspace", "ctrl+backspace":
-		e.replace(e.wordLeft(), e.cursor, "")
+		e.kill(e.wordLeft(), e.cursor)
 	case "alt+d", "alt+delete", "ctrl+delete":
-		e.replace(e.cursor, e.wordRight(), "")
+		e.kill(e.cursor, e.wordRight())
 	case "ctrl+u":
-		e.replace(min(e.lineStart(e.cursor), e.left()), e.cursor, "")
+		e.kill(min(e.lineStart(e.cursor), e.left()), e.cursor)
 	case "ctrl+k":
-		e.replace(e.cursor, max(e.lineEnd(e.cursor), e.right()), "")
+		e.kill(e.cursor, max(e.lineEnd(e.cursor), e.right()))
+	case "ctrl+y":
+		e.Insert(e.killed)
 	case "ctrl+_", "ctrl+/", "ctrl+-", "ctrl+shift+-":
 		if n := len(e.undo); n > 0 {
 			e.state, e.undo, e.typing = e.undo[n-1], e.undo[:n-1], false

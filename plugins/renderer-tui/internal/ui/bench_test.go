@@ -62,7 +62,10 @@ func BenchmarkStreamedReply(b *testing.B) {
 				s := openTask(b, "prompt")
 				for i := 1; i <= chunks; i++ {
 					s.host.Stream("task", chunk)
-					s.await("the chunk", func() bool { return len(s.frame.Transcript.LastReply()) == i*len(chunk) })
+					s.await("the chunk", func() bool {
+						reply := s.frame.Transcript.LastReply()
+						return reply != nil && len(reply.Content) == i*len(chunk)
+					})
 					s.View()
 				}
 			}

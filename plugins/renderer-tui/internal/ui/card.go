@@ -67,12 +67,12 @@ func (m *Model) drawCardHead(b *block, card contract.Card, width int) (head pain
 	if message.AgentName == contract.ShellAgent {
 		name = "! "
 	}
-	head = paint.Line{mark, t.Bold.Text(name), t.Plain.Text(excerpt(card.Subject))}
+	head = paint.Line{mark, t.Bold.Text(name), t.Plain.Text(card.Heading())}
 	end := outcome.Line("  " + card.Summary)
 	if card.CanUndo {
 		end = append(end, paint.Gap(2), t.Accent.Text("undo").OnClick(func() { m.win.Undo(card.Review.SnapshotID) }))
 	}
-	clipped = head.Width()+end.Width() > width || excerpt(card.Subject) != card.Subject
+	clipped = head.Width()+end.Width() > width || card.Heading() != card.Subject
 	return paint.Join(head.Clip(width-end.Width()), end).OnClick(func() { m.toggle(message) }), clipped
 }
 

@@ -3,7 +3,6 @@ package ui
 import (
 	"fmt"
 	"image"
-	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -44,6 +43,7 @@ func (m *Model) composerKey(name string, key tea.KeyPressMsg) {
 		m.edit(func() { m.composer.Insert("\n") })
 	case name == "esc":
 		m.escape()
+	case name == "tab" && m.completing(): // with nothing on offer, the next letters are still text
 	case name == "tab", name == "shift+tab":
 		m.cycleFocus(name == "tab")
 	case m.scrollKey(name):
@@ -67,7 +67,7 @@ func (m *Model) send() {
 }
 
 func (m *Model) escape() {
-	if m.frame.Transcript.Running {
+	if m.frame.Transcript.Running && m.frame.Sidebar.Filter == "" {
 		m.win.Stop()
 		return
 	}
@@ -75,22 +75,20 @@ func (m *Model) escape() {
 	m.clearSearch()
 }
 
-// recall steps through this task's prompts, from an empty composer or one that holds one of them.
 func (m *Model) recall(step int) bool {
-	var prompts []string
-	for _, message := range m.frame.Transcript.Messages {
-		if message.Role == contract.RoleUser && !message.Cut && message.Content != "" {
-			prompts = append(slices.DeleteFunc(prompts, func(p string) bool { return p == message.Content }), message.Content)
-		}
-	}
-	prompts = append(prompts, "")
-	at := slices.Index(prompts, m.composer.Text())
-	if at < 0 || at+step < 0 || at+step >= len(prompts) || !m.composer.AtEnd() {
+	if !m.composer.AtEnd() || !m.win.Recall(step) {
 		return false
 	}
-	m.edit(func() { m.composer.Reset(prompts[at+step]) })
+	m.composer.Reset(m.win.Frame().Composer.Text)
 	m.composer.dismissed = m.composer.Text()
 	return true
+}
+
+// completing says whether the text ends in a word that Tab is meant to finish.
+func (m *Model) completing() bool {
+	text := m.composer.Text()
+	start := strings.LastIndexAny(text, " \t\n") + 1
+	return strings.HasPrefix(text[start:], "@") || start == 0 && strings.HasPrefix(text, "/")
 }
 
 func (m *Model) completions() []contract.Completion {

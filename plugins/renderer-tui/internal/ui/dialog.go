@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-tui/internal/editor"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
@@ -55,21 +56,8 @@ func (m *Model) pick(title, placeholder string, choices func(typed string) []cho
 	return m.dialog
 }
 
-// matching keeps the choices that have every typed word: first those whose label starts so.
 func matching(choices []choice, typed string) []choice {
-	words := strings.Fields(strings.ToLower(typed))
-	var best, others []choice
-	for _, c := range choices {
-		text := strings.ToLower(strings.TrimPrefix(c.label, "/") + " " + c.label + " " + c.detail)
-		switch {
-		case slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }):
-		case len(words) > 0 && strings.HasPrefix(text, strings.TrimPrefix(words[0], "/")):
-			best = append(best, c)
-		default:
-			others = append(others, c)
-		}
-	}
-	return append(best, others...)
+	return contract.Narrow(choices, typed, func(c choice) (label, detail string) { return c.label, c.detail })
 }
 
 func (d *dialog) typed() string {

@@ -54,7 +54,7 @@ func (m *Model) key(key tea.KeyPressMsg) {
 	if key.Text != "" {
 		name = key.Text
 	}
-	m.flash, m.pointer = "", pointer{}
+	m.flash, m.pointer, m.log.toStart = "", pointer{}, false
 	m.setVisible(true) // tmux may not report that the focus is back
 	switch {
 	case name == "ctrl+n":
@@ -67,6 +67,8 @@ func (m *Model) key(key tea.KeyPressMsg) {
 		m.interrupt()
 	case m.dialog != nil:
 		m.dialogKey(name, key)
+	case name == "ctrl+y" && m.focus == inComposer && m.composer.CanYank():
+		m.composerKey(name, key)
 	case press(m.shortcuts(), name):
 	case m.focus == inComposer:
 		m.composerKey(name, key)
@@ -103,7 +105,7 @@ func (m *Model) paste(text string) {
 
 func (m *Model) newTask(group contract.Group) {
 	m.closeDialog()
-	m.clearSearch()
+	m.focus = inComposer
 	m.win.NewTask(group)
 }
 
@@ -177,7 +179,7 @@ func (m *Model) perform(action contract.Action) {
 	case contract.ActionProviders:
 		m.pickProvider()
 	case contract.ActionCopy:
-		m.copyLastReply()
+		m.copyMessage(m.frame.Transcript.LastReply())
 	case contract.ActionSearch:
 		m.startSearch()
 	case contract.ActionOpen:

@@ -67,8 +67,8 @@ func (m *Model) block(index int) *block {
 		message:   message,
 		expanded:  l.expandAll != l.toggled[message.ID],
 		beforeUse: next >= 0 && rest[next].Role == contract.RoleTool && rest[next].AgentName != contract.ShellAgent,
-		asking:    slices.ContainsFunc(log.Approvals, func(r contract.PermissionRequest) bool { return r.ToolCallID == message.ID }),
-		compacted: slices.ContainsFunc(log.Compactions, func(c contract.Compaction) bool { return c.ThroughMessageID == message.ID }),
+		asking:    log.Waits(message),
+		compacted: log.SummaryAfter(index) != "",
 	}
 	b := l.blocks[message.ID]
 	if b == nil {

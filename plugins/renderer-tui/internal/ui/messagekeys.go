@@ -3,7 +3,6 @@ package ui
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
@@ -18,8 +17,7 @@ func (m *Model) transcriptKey(name string) bool {
 	case "down", "j":
 		m.stepMessage(1)
 	case "home", "g":
-		m.scrollTo(position{})
-		m.selectMessage(0)
+		m.log.toStart = true
 	case "end", "G":
 		m.toLatest()
 		if last := len(m.frame.Transcript.Messages) - 1; last >= 0 {
@@ -160,24 +158,10 @@ func (m *Model) toggle(message *contract.Message) {
 func (m *Model) toggleAll() { m.log.expandAll, m.log.toggled = !m.log.expandAll, nil }
 
 func (m *Model) copyMessage(message *contract.Message) {
-	text := message.Content
-	if message.Role == contract.RoleTool {
-		card := message.Card()
-		text = cmp.Or(card.Output, card.Subject)
+	if text := m.win.Copy(message); text != "" {
+		m.copy(text)
+		m.flash = either(message.Cut, "", m.flash) // the window's note says more
 	}
-	if m.copy(text); message.Cut {
-		m.flash = "Copied what is shown. berth export has all of it."
-	}
-}
-
-func (m *Model) copyLastReply() {
-	for _, message := range slices.Backward(m.frame.Transcript.Messages) {
-		if message.Role == contract.RoleAssistant && strings.TrimSpace(message.Content) != "" {
-			m.copyMessage(message)
-			return
-		}
-	}
-	m.flash = "There is no reply to copy."
 }
 
 func (m *Model) editPrompt(title string, prompt *contract.Message, save func(text string)) {
@@ -192,8 +176,8 @@ func (m *Model) editPrompt(title string, prompt *contract.Message, save func(tex
 
 func (m *Model) confirmRewind(rewind *contract.Rewind) {
 	m.menu("Rewind to before this prompt?", []choice{
-		{key: "y", label: "Rewind", do: m.win.ConfirmRewind},
 		{key: "n", label: "Cancel", do: m.win.Dismiss},
+		{key: "y", label: "Rewind", do: m.win.ConfirmRewind},
 	})
 	m.dialog.cancel = m.win.Dismiss
 	m.dialog.body = func(width int) []paint.Line {

@@ -14,13 +14,11 @@ import (
 func (m *Model) openPalette() {
 	keys := map[string]string{"new": "ctrl+n", "search": "ctrl+f", "model": "ctrl+l", "retry": "ctrl+r", "help": "f1", "quit": "ctrl+q"}
 	var choices []choice
-	for _, c := range contract.Commands() {
-		if !c.NeedsTask || m.frame.Task != nil {
-			choices = append(choices, choice{key: keys[c.Name], label: "/" + c.Name, detail: c.Help, do: func() {
-				m.focus = inComposer
-				m.perform(m.win.Run(c.Name, ""))
-			}})
-		}
+	for _, c := range m.frame.Commands() {
+		choices = append(choices, choice{key: keys[c.Name], label: "/" + c.Name, detail: c.Help, do: func() {
+			m.focus = inComposer
+			m.perform(m.win.Run(c.Name, ""))
+		}})
 	}
 	for _, e := range m.sidebar.entries {
 		if e.row != nil {
@@ -50,8 +48,17 @@ func (m *Model) pickMode() {
 }
 
 func (m *Model) pickPermissions() {
-	m.menu("Permissions", options(contract.PermissionModes(), m.frame.Toolbar.PermissionMode, contract.PermissionMode.Describe,
-		func(mode contract.PermissionMode) { m.win.Choose(contract.Choices{PermissionMode: mode}) }))
+	modes := options(contract.PermissionModes(), m.frame.Toolbar.PermissionMode, contract.PermissionMode.Describe,
+		func(mode contract.PermissionMode) { m.win.Choose(contract.Choices{PermissionMode: mode}) })
+	m.win.RefreshAllowances()
+	m.menu("Permissions", modes)
+	m.dialog.choices = func(string) []choice {
+		choices := slices.Clone(modes)
+		for _, allowance := range m.frame.Allowances {
+			choices = append(choices, choice{label: "Stop allowing", detail: excerpt(allowance.Label), do: func() { m.win.Revoke(allowance) }})
+		}
+		return choices
+	}
 }
 
 func (m *Model) pickThinking() {
@@ -90,9 +97,7 @@ func (m *Model) pickModel() {
 // orTyped narrows choices, and offers the typed text itself unless it is one of them.
 func orTyped(choices []choice, typed string, use func(text string)) []choice {
 	typed, choices = strings.TrimSpace(typed), matching(choices, typed)
-	if i := slices.IndexFunc(choices, func(c choice) bool { return c.label == typed }); i >= 0 {
-		choices[0], choices[i] = choices[i], choices[0]
-	} else if typed != "" {
+	if typed != "" && !slices.ContainsFunc(choices, func(c choice) bool { return c.label == typed }) {
 		choices = append(choices, choice{label: "Use “" + typed + "”", do: func() { use(typed) }})
 	}
 	return choices
@@ -116,7 +121,7 @@ func (m *Model) openInbox() {
 				choice{key: "m", label: "Mark all as read", do: m.win.MarkAllRead},
 				choice{key: "c", label: "Clear the inbox", do: m.win.ClearInbox})
 		}
-		on := m.frame.Settings.Alerts != nil && *m.frame.Settings.Alerts
+		on := m.frame.Settings.AlertsOn()
 		return append(choices, choice{key: "b", label: either(on, "Turn the bell off", "Ring the bell for tasks out of sight"), do: func() { m.win.Run("alerts", "") }})
 	}}
 }
@@ -138,7 +143,7 @@ func (m *Model) pickFolder(title string, near contract.Group, use func(path stri
 		}
 		listed, choices = &typed, nil
 		list, err := contract.ListFolders(typed, near)
-		if name := filepath.Base(typed); err == nil && (name == filepath.Base(list.Path) || strings.Trim(name, ".~") == "") {
+		if err == nil && list.Exact {
 			offer(list.Path)
 		}
 		for _, folder := range list.Folders {
@@ -147,7 +152,5 @@ func (m *Model) pickFolder(title string, near contract.Group, use func(path stri
 		return choices
 	})
 	d.complete, d.submit, d.wide = func(c choice) string { return c.label }, use, true
-	if d.field.Reset("~" + separator); near != contract.Temporary {
-		d.field.Reset(strings.TrimSuffix(filepath.Dir(string(near)), separator) + separator)
-	}
+	d.field.Reset(contract.StartingFolder(near))
 }

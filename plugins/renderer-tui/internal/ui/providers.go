@@ -22,7 +22,7 @@ func (m *Model) pickProvider() {
 		choices = append(choices, choice{label: p.Name, detail: detail, do: func() {
 			m.menu(p.Name, []choice{
 				{key: "e", label: "Change", do: func() { m.askName(p.Form()) }},
-				{key: "d", label: "Remove, with its key", do: func() { m.win.RemoveProvider(p.ID) }},
+				{key: "d", label: "Remove, with its key", do: func() { m.confirmRemoval(p) }},
 			})
 			m.dialog.cancel = m.pickProvider
 		}})
@@ -31,6 +31,14 @@ func (m *Model) pickProvider() {
 		choices = append(choices, choice{label: "Add " + form.Name, detail: form.BaseURL, do: func() { m.askName(form) }})
 	}
 	m.pick("Providers", "Choose where your models run", func(typed string) []choice { return matching(choices, typed) })
+}
+
+func (m *Model) confirmRemoval(p contract.Provider) {
+	m.menu("Remove "+excerpt(p.Name)+"?", []choice{
+		{key: "n", label: "Keep it", do: m.pickProvider},
+		{key: "y", label: "Remove it", do: func() { m.win.RemoveProvider(p.ID) }},
+	})
+	m.explain(m.dialog, "Its key is removed with it. Its tasks stay.", m.pickProvider)
 }
 
 // explain gives a dialog a line of help, and a step to go back to.
@@ -54,7 +62,7 @@ func (m *Model) askName(form contract.ProviderForm) {
 
 func (m *Model) askAddress(form contract.ProviderForm) {
 	needed := form.Protocol == contract.ProtocolCompatible
-	d := m.ask(form.Name+": address", either(needed, "http://localhost:8080", "Enter for the usual one"), form.BaseURL, func(address string) {
+	d := m.ask(form.Name+": address", either(needed, "Type one, such as http://localhost:8080", "Enter for the usual one"), form.BaseURL, func(address string) {
 		if form.BaseURL = strings.TrimSpace(address); needed && form.BaseURL == "" {
 			m.askAddress(form)
 		} else {

@@ -5,15 +5,22 @@ import (
 	"image"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
 
+// readingTime is how long a request must have stood before one key or click allows it. A key
+// that repeats, or that was meant for the request before, comes sooner.
+const readingTime = 500 * time.Millisecond
+
 // A request is the panel for the approval or the plan that waits. It never takes the
 // keyboard: only Ctrl+G gives it that, and only until this one request is settled.
 type request struct {
-	id      string
+	id string
+	// touched is when it appeared, or when Ctrl+Y last came too soon after that.
+	touched time.Time
 	title   string
 	answers []choice // from the narrowest allowance to the refusal
 	at      int
@@ -36,7 +43,8 @@ func (m *Model) syncRequest() {
 	if id == m.request.id {
 		return
 	}
-	if m.request = (request{id: id}); m.focus == inRequest {
+	m.request = request{id: id, touched: time.Now()}
+	if m.focus == inRequest {
 		m.focus = inComposer
 	}
 	offer := func(label, detail string, answer func()) {
@@ -69,10 +77,13 @@ func (m *Model) review() {
 
 // allowOnce allows a call that the user can see in full. Anything else is opened to be read.
 func (m *Model) allowOnce() {
-	if r := &m.request; len(m.frame.Transcript.Approvals) > 0 && (r.whole || m.focus == inRequest) {
-		r.answers[0].do()
-	} else {
+	switch r := &m.request; {
+	case len(m.frame.Transcript.Approvals) == 0 || !r.whole:
 		m.review()
+	case time.Since(r.touched) < readingTime:
+		r.touched, m.flash = time.Now(), "This request is new: read it, then allow it."
+	default:
+		r.answers[0].do()
 	}
 }
 
@@ -143,7 +154,10 @@ func (m *Model) drawAnswers(width int, whole bool) (lines []paint.Line) {
 	r := &m.request
 	if m.focus == inRequest {
 		for i, answer := range r.answers { // wrapped, since a label says how much it allows
-			text := paint.Line{m.theme.Plain.Text(answer.label), m.theme.Muted.Text("  " + answer.detail)}
+			text := m.theme.Plain.Line(answer.label)
+			if answer.detail != "" {
+				text = append(text, m.theme.Muted.Text("  "+answer.detail))
+			}
 			for _, line := range paint.Hang(m.theme.Accent.Text(" "+answer.key+" "), paint.Gap(3), text.Wrap(width-3)) {
 				if line = line.Fit(width).OnClick(answer.do); i == r.at {
 					line = line.On(m.theme.Selected)
@@ -186,7 +200,7 @@ func (m *Model) requestBody(width int) (lines []paint.Line) {
 	switch {
 	case asked.Command != "":
 		lines = append(lines, paint.Hang(t.Muted.Text("$ "), paint.Gap(2), t.Bold.Break(asked.Command, width-2))...)
-	case asked.Diff == nil || len(asked.Diff.Hunks) == 0:
+	case asked.Path == "" || asked.Diff != nil && len(asked.Diff.Hunks) == 0:
 		lines = append(lines, t.Plain.Break(string(asked.ArgsPreview), width)...)
 	}
 	return lines

@@ -51,7 +51,8 @@ func (s *sidebar) find(key string) int {
 func (m *Model) syncSidebar() {
 	s, f := &m.sidebar, &m.frame
 	if s.filter.Text() != f.Sidebar.Filter { // by /search
-		if s.filter.Reset(f.Sidebar.Filter); s.width == 0 && f.Sidebar.Filter != "" {
+		s.filter.Reset(f.Sidebar.Filter)
+		if f.Sidebar.Filter != "" {
 			m.focus = inSearch
 		}
 	}

@@ -138,7 +138,7 @@ func (m *Model) entryChoices(e entry) []choice {
 		choices = append(choices,
 			choice{key: "r", label: "Rename", do: func() { m.rename(row.Session) }},
 			choice{key: "p", label: either(row.Pinned, "Unpin", "Pin"), do: func() { m.win.Pin(row.ID, !row.Pinned) }},
-			choice{key: "a", label: either(row.Archived, "Restore", "Archive"), do: func() { m.win.Archive(row.ID, !row.Archived) }},
+			choice{key: "a", label: either(row.Archived, "Restore", "Archive"), do: func() { m.toggleArchived(row.Session) }},
 			choice{key: "ctrl+d", label: "Delete", do: func() { m.confirmDelete(row.Session) }})
 	} else {
 		choices = append(choices, m.projectChoices(group)...)
@@ -163,6 +163,13 @@ func (m *Model) projectChoices(g *contract.SidebarGroup) []choice {
 			m.win.CloseProject(g.Group)
 			m.flash = "Closed " + g.Name + ". Opening it again brings its tasks back."
 		}},
+	}
+}
+
+func (m *Model) toggleArchived(task contract.Session) {
+	m.win.Archive(task.ID, !task.Archived)
+	if !task.Archived {
+		m.flash = "Archived “" + excerpt(task.Title) + "”. /archived shows it again."
 	}
 }
 

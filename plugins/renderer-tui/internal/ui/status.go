@@ -78,13 +78,13 @@ func (m *Model) drawQueue(width int) (lines []paint.Line) {
 	if len(log.Queue) == 0 {
 		return nil
 	}
-	heading := t.Muted.Line(fmt.Sprintf("%d queued · ↑ to edit", len(log.Queue))).OnClick(m.pickQueued)
+	heading := t.Muted.Line(fmt.Sprintf("%d queued · ↑ to edit%s", len(log.Queue), either(log.CanRetry, " or", ""))).OnClick(m.pickQueued)
 	if !log.Running {
-		resume := t.Accent.Line("resume").OnClick(m.win.ResumeQueue)
-		if !log.CanRetry {
-			resume = m.button("ctrl+r", "resume", m.win.ResumeQueue)
+		resume := t.Accent.Line(" resume").OnClick(m.win.ResumeQueue)
+		if !log.CanRetry { // else Ctrl+R retries
+			resume = paint.Join(t.Muted.Line(" · "), m.button("ctrl+r", "resume", m.win.ResumeQueue))
 		}
-		heading = paint.Join(heading, t.Muted.Line(" · "), resume)
+		heading = paint.Join(heading, resume)
 	}
 	lines = append(lines, heading)
 	for _, prompt := range log.Queue[:min(len(log.Queue), shown)] {

@@ -22,6 +22,7 @@ const (
 type transcript struct {
 	following bool // the view keeps to the end
 	seeking   bool // the view has yet to go to the message of a search hit
+	toStart   bool // the view keeps to the top, until the first page is in
 	topID     string
 	topLine   int
 	selected  string // the message that keys act on
@@ -78,7 +79,10 @@ func (m *Model) scrollTo(p position) {
 	}
 }
 
-func (m *Model) scroll(lines int) { m.scrollTo(m.move(m.top(), lines)) }
+func (m *Model) scroll(lines int) {
+	m.log.toStart = false
+	m.scrollTo(m.move(m.top(), lines))
+}
 
 func (m *Model) scrollKey(name string) bool {
 	switch page := max(m.log.box.Dy()-2, 1); name {
@@ -91,7 +95,7 @@ func (m *Model) scrollKey(name string) bool {
 	case "shift+down":
 		m.scroll(1)
 	case "ctrl+home":
-		m.scrollTo(position{})
+		m.log.toStart = true
 	default:
 		return false
 	}
@@ -131,6 +135,10 @@ func (m *Model) drawTranscript(width, height int) (lines []paint.Line) {
 	}
 	if l.seeking {
 		m.seek()
+	}
+	if l.toStart {
+		m.scrollTo(position{})
+		l.selected, l.toStart = log.Messages[0].ID, log.HasOlder
 	}
 	top := m.top()
 	p, query := top, strings.TrimSpace(m.frame.Sidebar.Filter)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode"
 
 	tea "charm.land/bubbletea/v2"
@@ -80,14 +81,58 @@ func TestTypingAnswersNoRequest(t *testing.T) {
 	s.press("enter 1")
 	s.wantCalls(contract.PermissionsResolve, 0)
 
+	s.request.touched = time.Now().Add(time.Hour) // so that it is new, however slow the test
+	s.press("ctrl+y")
+	s.wantCalls(contract.PermissionsResolve, 0)
+
+	s.request.touched = time.Time{}
+	if s.press("x ctrl+u ctrl+y"); !strings.HasSuffix(s.composer.Text(), "x") {
+		t.Errorf("the composer has %q after a yank", s.composer.Text())
+	}
+	s.wantCalls(contract.PermissionsResolve, 0)
+
 	s.press("ctrl+y")
 	s.wantCalls(contract.PermissionsResolve, 1)
+}
+
+func TestTabWithNothingToCompleteStaysInTheComposer(t *testing.T) {
+	s := openTask(t, "go")
+	if s.press("@ z tab a n"); s.composer.Text() != "@zan" {
+		t.Fatal(s.text())
+	}
+}
+
+func TestEscapeLeavesASearchBeforeItStopsATurn(t *testing.T) {
+	s := openTask(t, "go")
+	s.host.Stream("task", "working on it")
+	s.see("working on it")
+	s.write("/search go")
+	if s.press("enter esc"); s.frame.Sidebar.Filter != "" {
+		t.Fatal(s.text())
+	}
+	s.wantCalls(contract.AgentAbort, 0)
+}
+
+func TestCtrlHomeReachesTheFirstMessage(t *testing.T) {
+	s := openTask(t, numbered(200)...)
+	s.press("ctrl+home")
+	s.see("message 1.")
+}
+
+func TestRemovingAProviderIsConfirmed(t *testing.T) {
+	s := openTask(t)
+	s.write("/providers")
+	s.press("enter enter d")
+	s.wantCalls(contract.ProvidersDelete, 0)
+	s.press("y")
+	s.wantCalls(contract.ProvidersDelete, 1)
 }
 
 func TestLongCommandIsReadBeforeItIsAllowed(t *testing.T) {
 	s := openTask(t, "go")
 	ask(s, "long", "echo"+strings.Repeat("\n", 60)+"rm -r src")
-	s.press("ctrl+y")
+	s.request.touched = time.Time{}
+	s.press("ctrl+y ctrl+y")
 	s.wantCalls(contract.PermissionsResolve, 0)
 	if s.press("pgdown pgdown pgdown pgdown"); !s.shows("rm -r src") || !s.shows("every command in this task") {
 		t.Fatal(s.text())
@@ -99,7 +144,7 @@ func TestLongCommandIsReadBeforeItIsAllowed(t *testing.T) {
 func TestViewHoldsStillWhileMessagesArrive(t *testing.T) {
 	s := openTask(t, numbered(200)...)
 	release := s.host.Hold(contract.SessionGet)
-	s.press("ctrl+home")
+	s.press("ctrl+home shift+up")
 	_, before := s.find("message 151.")
 	release()
 	s.host.Stream("task", "more\n\ntext")

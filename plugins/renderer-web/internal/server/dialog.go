@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-web/internal/view"
@@ -33,11 +34,17 @@ func (t *tab) openDialog(name, id string) {
 			d.name = "providers"
 		}
 		t.win.RefreshModels()
+	case "permissions":
+		t.win.RefreshAllowances()
+	case "open":
+		d.query = contract.StartingFolder(f.Group)
+	case "relink":
+		d.query = contract.StartingFolder(contract.Group(id))
 	case "rename", "delete":
 		d.text = rowOf(f, id).Title
 	case "edit":
-		if i := slices.IndexFunc(f.Transcript.Messages, func(m *contract.Message) bool { return m.ID == id }); i >= 0 {
-			d.text = f.Transcript.Messages[i].Content
+		if m := messageOf(f, id); m != nil {
+			d.text = m.Content
 		}
 	case "queued":
 		if i := slices.IndexFunc(f.Transcript.Queue, func(m contract.Message) bool { return m.ID == id }); i >= 0 {
@@ -71,17 +78,25 @@ func (t *tab) useDialog(in intent) bool {
 		}
 		t.closeDialog()
 	case "list-models":
-		var models []string
-		t.waitInDialog(func(ctx context.Context) (err error) {
-			models, err = t.server.config.Bench.ListModels(ctx, form)
-			return err
-		}, func() { t.dialog.provider.Models = models })
+		t.listModels(form)
 	case "save-provider":
+		if strings.TrimSpace(form.Model) == "" && t.dialog.provider.Models == nil {
+			t.listModels(form)
+			break
+		}
 		t.waitInDialog(func(ctx context.Context) error { return t.win.SaveProvider(ctx, form) }, t.closeDialog)
 	default:
 		return false
 	}
 	return true
+}
+
+func (t *tab) listModels(form contract.ProviderForm) {
+	var models []string
+	t.waitInDialog(func(ctx context.Context) (err error) {
+		models, err = t.server.config.Bench.ListModels(ctx, form)
+		return err
+	}, func() { t.dialog.provider.Models = append([]string{}, models...) })
 }
 
 // waitInDialog shows the dialog as busy during work, and then its error, or calls succeeded.

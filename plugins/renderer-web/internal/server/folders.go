@@ -39,7 +39,10 @@ func (d *dialog) folderPicker(f contract.Frame) *view.Dialog {
 		up := enter("", "Up", l.Parent)
 		v.Buttons = []view.Item{up}
 	}
-	v.Text = l.Path
+	if !l.Exact { // with no button, Enter goes into the first folder that matches
+		v.Submit, v.Empty = nil, "There is no such folder."
+		return v
+	}
 	v.Submit.Label, v.Submit.Value = v.Submit.Label+" "+filepath.Base(l.Path), l.Path
 	return v
 }

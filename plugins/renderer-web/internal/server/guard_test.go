@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -144,14 +145,18 @@ func TestUploadLimit(t *testing.T) {
 	p.see("No tasks yet")
 	huge := make([]byte, contract.MaxAttachment+1)
 	// Only a bytes.Reader tells its length ahead.
+	upload := func(name string, body io.Reader) (int, http.Header, string) {
+		seq := p.ack + 1
+		p.write(intent{Seq: seq, Do: "attach", Value: name})
+		p.until(func() bool { return p.ack == seq })
+		return s.request("POST", fmt.Sprint("/upload?tab=t&intent=", seq), body, nil)
+	}
 	for _, body := range []io.Reader{bytes.NewReader(huge), io.MultiReader(bytes.NewReader(huge))} {
-		if status, _, text := s.request("POST", "/upload?tab=t&name=huge", body, nil); status != http.StatusRequestEntityTooLarge || !strings.Contains(text, "20 MiB") {
+		if status, _, text := upload("huge", body); status != http.StatusRequestEntityTooLarge || !strings.Contains(text, "20 MiB") {
 			t.Errorf("status %d: %s", status, text)
 		}
 	}
-	if stored := s.transcripts(); len(stored) > 0 {
-		t.Errorf("a refused file made a task: %q", stored)
-	}
-	s.request("POST", "/upload?tab=t&name=small.txt", strings.NewReader("words"), nil)
+	p.see("huge was not attached")
+	upload("small.txt", strings.NewReader("words"))
 	p.see(`download="small.txt"`)
 }

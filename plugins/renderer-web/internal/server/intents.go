@@ -18,6 +18,12 @@ func (t *tab) applyHarmless(in intent) bool {
 		t.dialog.query = in.Value
 	case "visible":
 		w.SetVisible(in.on())
+	case "recall":
+		w.Recall(in.Index)
+	case "attach":
+		t.expectUpload(in)
+	case "attach-failed":
+		t.dropUpload(in.Index)
 	case "older":
 		w.LoadOlder()
 	case "newer":
@@ -95,7 +101,7 @@ func (t *tab) steer(in intent) bool {
 	case "approve", "reject":
 		t.settlePlan(in)
 	case "copy":
-		t.copyLast(func(m *contract.Message) bool { return m.ID == in.ID })
+		t.effects.Copy = w.Copy(messageOf(w.Frame(), in.ID))
 	case "detach":
 		w.Detach(in.Index)
 	case "dismiss":
@@ -144,6 +150,12 @@ func (t *tab) choose(in intent) bool {
 	switch w := t.win; in.Do {
 	case "model":
 		w.Choose(contract.Choices{ProviderID: in.ID, ModelID: in.Value})
+	case "revoke":
+		for _, allowance := range w.Frame().Allowances {
+			if allowance.Label == in.Value {
+				w.Revoke(allowance)
+			}
+		}
 	case "remove-provider":
 		w.RemoveProvider(in.ID)
 	case "theme":
@@ -165,7 +177,7 @@ func (t *tab) act(action contract.Action) {
 	case contract.ActionSearch:
 		t.effects.Search = true
 	case contract.ActionCopy:
-		t.copyLast(func(m *contract.Message) bool { return m.Role == contract.RoleAssistant && m.Content != "" })
+		t.effects.Copy = t.win.Copy(f.Transcript.LastReply())
 	case contract.ActionRename, contract.ActionDelete:
 		if f.Task != nil {
 			t.openDialog(string(action), f.Task.ID)
@@ -175,13 +187,12 @@ func (t *tab) act(action contract.Action) {
 	}
 }
 
-func (t *tab) copyLast(keep func(*contract.Message) bool) {
-	for _, m := range slices.Backward(t.win.Frame().Transcript.Messages) {
-		if keep(m) {
-			t.effects.Copy = m.Content
-			return
-		}
+// messageOf finds a message that the frame shows, or returns nil.
+func messageOf(f contract.Frame, id string) *contract.Message {
+	if i := slices.IndexFunc(f.Transcript.Messages, func(m *contract.Message) bool { return m.ID == id }); i >= 0 {
+		return f.Transcript.Messages[i]
 	}
+	return nil
 }
 
 // settlePlan answers the plan that the page showed, and not one that has replaced it.

@@ -19,7 +19,7 @@ const maxItems = 200
 func (d *dialog) menu(f contract.Frame) *view.Dialog {
 	switch bar := f.Toolbar; d.name {
 	case "palette":
-		return &view.Dialog{Title: "Commands", Search: "Type a command", Items: matching(commandItems(f), d.query), Empty: "No such command."}
+		return &view.Dialog{Title: "Commands", Search: "Type a command or a task", Items: paletteItems(f, d.query), Empty: "Nothing matches."}
 	case "model":
 		return &view.Dialog{Menu: true, Title: "Model", Search: "Search, or type a model’s id", Items: modelItems(bar, strings.TrimSpace(d.query))}
 	case "mode":
@@ -27,7 +27,7 @@ func (d *dialog) menu(f contract.Frame) *view.Dialog {
 	case "thinking":
 		return chooser("Thinking", d.name, contract.ThinkingLevels(), bar.ThinkingLevel, func(contract.ThinkingLevel) string { return "" })
 	case "permissions":
-		return chooser("Permissions", d.name, contract.PermissionModes(), bar.PermissionMode, contract.PermissionMode.Describe)
+		return permissionsMenu(f)
 	case "context":
 		detail := fmt.Sprintf("%d of %d tokens are in use", bar.ContextUsed, bar.ContextWindow)
 		return &view.Dialog{Menu: true, Title: "Context", Items: []view.Item{{Label: "Summarise to free context", Detail: detail, Do: "run", ID: "compact"}}}
@@ -45,28 +45,35 @@ func (d *dialog) menu(f contract.Frame) *view.Dialog {
 	return nil
 }
 
-// matching keeps the items that mention query, with those whose label starts with it first.
 func matching(items []view.Item, query string) []view.Item {
-	query = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(query), "/"))
-	var best, rest []view.Item
-	for _, item := range items {
-		if label := strings.ToLower(item.Label); strings.HasPrefix(strings.TrimPrefix(label, "/"), query) {
-			best = append(best, item)
-		} else if strings.Contains(label+" "+strings.ToLower(item.Detail), query) {
-			rest = append(rest, item)
-		}
-	}
-	best = append(best, rest...)
-	return best[:min(len(best), maxItems)]
+	items = contract.Narrow(items, query, func(item view.Item) (label, detail string) { return item.Label, item.Detail })
+	return items[:min(len(items), maxItems)]
 }
 
-func commandItems(f contract.Frame) (items []view.Item) {
-	for _, c := range contract.Commands() {
-		if !c.NeedsTask || f.Task != nil {
-			items = append(items, view.Item{Label: "/" + c.Name, Detail: c.Help, Do: "run", ID: c.Name})
+// paletteItems are the commands, and once something is typed the tasks in the sidebar too.
+func paletteItems(f contract.Frame, query string) (items []view.Item) {
+	for _, c := range f.Commands() {
+		items = append(items, view.Item{Label: "/" + c.Name, Detail: c.Help, Do: "run", ID: c.Name})
+	}
+	if query == "" {
+		return items
+	}
+	for _, g := range f.Sidebar.Groups {
+		for _, row := range g.Rows {
+			items = append(items, view.Item{Label: row.Title, Detail: g.Name, Do: "go", Value: view.TaskURL(row.ID)})
 		}
 	}
-	return items
+	return matching(items, query)
+}
+
+func permissionsMenu(f contract.Frame) *view.Dialog {
+	v := chooser("Permissions", "permissions", contract.PermissionModes(), f.Toolbar.PermissionMode, contract.PermissionMode.Describe)
+	heading := "Already allowed"
+	for _, allowance := range f.Allowances {
+		v.Items = append(v.Items, view.Item{Heading: heading, Icon: "close", Label: "Stop allowing", Detail: allowance.Label, Do: "revoke", Value: allowance.Label})
+		heading = ""
+	}
+	return v
 }
 
 func modelItems(bar contract.Toolbar, query string) (items []view.Item) {
@@ -137,7 +144,7 @@ func settingsMenu(f contract.Frame) *view.Dialog {
 		{Icon: "spark", Label: "Providers…", Do: "dialog", Value: "providers"},
 		{Icon: "help", Label: "Keys and commands…", Do: "dialog", Value: "help"},
 		{Icon: "archive", Label: "Show archived tasks", Do: "run", ID: "archived", Checked: f.Sidebar.ShowArchived},
-		{Icon: "bell", Label: "Notify me of tasks out of sight", Do: "run", ID: "alerts", Checked: alertsOn(f.Settings)},
+		{Icon: "bell", Label: "Notify me of tasks out of sight", Do: "run", ID: "alerts", Checked: f.Settings.AlertsOn()},
 		{Icon: "up", Label: "Enter sends", Do: "enter-sends", Value: strconv.FormatBool(!enter), Checked: enter},
 	}
 	heading := "Theme"

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -72,7 +71,8 @@ func (t *tab) remember() {
 func (t *tab) send(seq int) {
 	// The same intent always gives the same id, which the host takes only once.
 	id := uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%s/%d", t.id, seq)).String()
-	if f := t.win.Frame(); isPrompt(f.Composer) {
+	// A server that takes over must not run a /command or a !command on its own.
+	if f := t.win.Frame(); strings.TrimSpace(f.Composer.Text) != "" && !contract.IsCommand(f.Composer.Text) {
 		prompt := contract.PromptParams{SessionID: id, MessageID: id, Content: f.Composer.Text, ClearDraft: true}
 		if f.Task != nil {
 			prompt.SessionID = f.Task.ID
@@ -83,14 +83,6 @@ func (t *tab) send(seq int) {
 	t.remember()
 	t.act(t.win.SendAs(id))
 }
-
-// isPrompt tells words for the model from a /command or a !command, which a server that
-// takes over must not run on its own.
-func isPrompt(c contract.Composer) bool {
-	return strings.TrimSpace(c.Text) != "" && !commandStart.MatchString(c.Text)
-}
-
-var commandStart = regexp.MustCompile(`^(!|/[A-Za-z]+(\s|$))`)
 
 // begin puts a new window where its page is. The page may be new, or may have outlived
 // its last window, with text and prompts that the host never got.

@@ -73,7 +73,7 @@ func stateOf(f contract.Frame, dialog *view.Dialog) state {
 	s := state{
 		View: f.View, URL: view.HomeURL(f.Group), Title: f.Group.Name(), Group: string(f.Group), Home: f.Task == nil,
 		Running: f.Transcript.Running, Detached: f.Transcript.HasNewer, Filter: f.Sidebar.Filter,
-		Theme: themeOf(f.Settings), Alerts: alertsOn(f.Settings), EnterToSend: enterSends(f.Settings),
+		Theme: themeOf(f.Settings), Alerts: f.Settings.AlertsOn(), EnterToSend: enterSends(f.Settings),
 		MaxUpload: contract.MaxAttachment,
 	}
 	if f.Task != nil {
@@ -96,7 +96,5 @@ func themeOf(s contract.Settings) string {
 	}
 	return "system"
 }
-
-func alertsOn(s contract.Settings) bool { return s.Alerts != nil && *s.Alerts }
 
 func enterSends(s contract.Settings) bool { return s.EnterToSend == nil || *s.EnterToSend }

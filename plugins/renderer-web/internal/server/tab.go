@@ -39,6 +39,7 @@ type tab struct {
 	dialog     dialog
 	note       *contract.Note
 	effects    effects
+	uploads    map[int]chan upload // by the intent that announced each, until its request comes
 }
 
 // tabFor returns the tab with an id, for one more socket, or nil if the server has closed.
@@ -50,7 +51,7 @@ func (s *Server) tabFor(id string) *tab {
 	}
 	t := s.tabs[id]
 	if t == nil {
-		t = &tab{server: s, id: id, win: s.config.Bench.NewWindow(s.config.Group), changed: make(chan struct{}, 1)}
+		t = &tab{server: s, id: id, win: s.config.Bench.NewWindow(s.config.Group), changed: make(chan struct{}, 1), uploads: map[int]chan upload{}}
 		s.tabs[id] = t
 	} else if t.expiry != nil {
 		t.expiry.Stop()
@@ -97,8 +98,12 @@ func (t *tab) connect(h hello, hangUp func()) (disconnect func()) {
 	for _, in := range h.Outbox {
 		t.apply(in)
 	}
+	t.dropUploads() // the page may have been reloaded since, and lost the files
 	t.confirmSoon()
 	return func() {
+		t.mu.Lock()
+		t.dropUploads()
+		t.mu.Unlock()
 		t.win.SetVisible(false)
 		t.turn.Unlock()
 		t.server.release(t)

@@ -17,6 +17,8 @@ type messageView struct {
 	Focus bool
 	// EndsReply marks the last message before a prompt or the end.
 	EndsReply bool
+	// Waits marks a call that waits for approval.
+	Waits bool
 	// Summary is that of a compaction that ends here.
 	Summary string
 }
@@ -28,26 +30,19 @@ type paintedMessage struct {
 	prose             markdown.Stream
 }
 
-// MessageKey returns the id of a message's element.
-func MessageKey(id string) string { return key("m", id) }
-
 func (t *taskPainter) paintMessages(log *contract.Transcript) {
-	summaries := map[string]string{}
-	for _, c := range log.Compactions {
-		summaries[c.ThroughMessageID] = c.Summary
-	}
 	painted := make(map[string]*paintedMessage, len(log.Messages))
 	keys := make([]string, 0, len(log.Messages))
 	for i, m := range log.Messages {
-		v := messageView{Message: m, Live: m.Status == contract.MessageRunning, Focus: m.ID == log.Focus, Summary: summaries[m.ID]}
+		v := messageView{Message: m, Live: m.Status == contract.MessageRunning, Focus: m.ID == log.Focus, Summary: log.SummaryAfter(i), Waits: log.Waits(m)}
 		if m.Role == contract.RoleAssistant && !v.Live {
-			v.EndsReply = i+1 == len(log.Messages) || log.Messages[i+1].Role == contract.RoleUser
+			v.EndsReply = i+1 == len(log.Messages) || log.Messages[i+1].Role == contract.RoleUser || log.Messages[i+1].AgentName == contract.ShellAgent
 		}
 		p := t.messages[m.ID]
 		if p != nil {
 			v.Key = p.view.Key
 		} else {
-			v.Key = MessageKey(m.ID)
+			v.Key = key("m", m.ID)
 		}
 		if p == nil || p.view != v {
 			p = t.paintMessage(p, v)
@@ -89,7 +84,7 @@ func (t *taskPainter) paintMessage(p *paintedMessage, v messageView) *paintedMes
 // growsInto says whether v differs from what is painted only by text at its ends.
 func (p *paintedMessage) growsInto(v messageView) bool {
 	old := p.view
-	return old.Live && v.Live && old.ToolName == v.ToolName && len(old.ToolArgs) == len(v.ToolArgs) &&
+	return old.Live && v.Live && old.Waits == v.Waits && old.ToolName == v.ToolName && len(old.ToolArgs) == len(v.ToolArgs) &&
 		(old.Thinking == "") == (v.Thinking == "") &&
 		// A live row's strings share their bytes, so these comparisons are mostly of pointers.
 		strings.HasPrefix(v.Content, old.Content) && strings.HasPrefix(v.Thinking, old.Thinking)

@@ -102,7 +102,6 @@ type (
 		Task  *contract.Row
 	}
 	introView struct {
-		Group                                   contract.Group
 		Empty, Loading, HasOlder, NeedsProvider bool
 	}
 	activityView struct {
@@ -133,7 +132,7 @@ func (t *taskPainter) paint(f contract.Frame) {
 	bar.Models = nil
 
 	t.region("heading", headingView{f.Group, f.Task})
-	t.region("intro", introView{f.Group, empty, log.Loading, log.HasOlder, f.Toolbar.NeedsProvider})
+	t.region("intro", introView{empty, log.Loading, log.HasOlder, f.Toolbar.NeedsProvider})
 	t.region("activity", activityView{log.Activity, log.Running, log.CanRetry, log.HasNewer, working})
 	t.region("requests", log.Approvals)
 	t.region("notices", notice)

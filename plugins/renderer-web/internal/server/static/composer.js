@@ -32,6 +32,7 @@ export function reportTyping() {
 /** Shows the text that the last intent is expected to leave. @param {string} text */
 export function expect(text) {
   show(text);
+  recalling = false;
   changedAt = journal.seq;
   completions.hidden = true;
 }
@@ -66,7 +67,18 @@ function fit() {
   field.style.height = `${field.scrollHeight}px`;
 }
 
+/** Set from an arrow key that brings a prompt back, until the text is edited. */
+let recalling = false;
+
+/** Steps through the task's prompts, and says whether the key was meant for that. @param {number} step */
+export function recall(step) {
+  recalling = field.value === "" || (recalling && field.selectionStart === field.value.length);
+  if (recalling) intend({ do: "recall", index: step });
+  return recalling;
+}
+
 function typed() {
+  recalling = false;
   chosen = 0;
   completions.hidden = false;
   fit();
@@ -92,6 +104,12 @@ function markChosen() {
   list.forEach((offer, i) => (offer.ariaSelected = String(i === chosen)));
   if (list.length > 0) field.setAttribute("aria-activedescendant", list[chosen].id);
   else field.removeAttribute("aria-activedescendant");
+}
+
+/** Puts text that has nowhere else to go after what is there. @param {string} text */
+export function keep(text) {
+  field.value = [field.value, text].filter(Boolean).join("\n");
+  typed();
 }
 
 /** @param {HTMLElement} offer */

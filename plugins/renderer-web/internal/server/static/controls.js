@@ -1,11 +1,12 @@
 // Clicks and keys. A control with data-do sends that intent; one with data-page has
 // something for the page to do first, or instead.
 
-import { complete, completionKey, field, forIME, intend } from "./composer.js";
-import { anchorTo, closeDialog, dialog, setQuery } from "./dialog.js";
+import { complete, completionKey, field, forIME, intend, recall } from "./composer.js";
+import { anchorTo, closeDialog, dialog, openDialog, setQuery, typesAhead } from "./dialog.js";
 import { element } from "./dom.js";
-import { picker, refuse, uploads } from "./files.js";
+import { picker, refuse } from "./files.js";
 import { link } from "./link.js";
+import { mustReadOn } from "./request.js";
 import { go, newTask, open, send, state } from "./task.js";
 import { goToEnd } from "./transcript.js";
 
@@ -49,9 +50,8 @@ function arrive() {
   else field.focus();
 }
 
-function sendWithFiles() {
-  if (uploads) uploads.then(send);
-  else send();
+function sendAndStay() {
+  send();
   field.focus();
 }
 
@@ -89,13 +89,14 @@ const pageActions = {
     arrive();
   },
   "row-menu"(control) {
+    if (link.status !== "connected") return;
     anchorTo(control);
     const url = control.parentElement?.querySelector("a")?.pathname ?? "";
     intend({ do: "dialog", value: "task", id: decodeURIComponent(url.slice("/task/".length)) });
   },
   // The next request may appear under the pointer, and half a double click must not answer it.
   answer(control, event) {
-    if (event.detail > 1) return;
+    if (event.detail > 1 || link.status !== "connected" || mustReadOn(control)) return;
     intend(intentOf(control));
     field.focus();
   },
@@ -109,7 +110,7 @@ const pageActions = {
     element("submit").focus();
   },
   complete,
-  send: sendWithFiles,
+  send: sendAndStay,
   attach: () => picker.click(),
   close: closeDialog,
   sidebar: toggleSidebar,
@@ -138,6 +139,8 @@ document.addEventListener("click", (event) => {
     pageActions[control.dataset.page](control, event);
   } else if (link.status === "connected") {
     press(control);
+    // A control that changes the transcript goes with it, and the keyboard would be nowhere.
+    if (event.detail === 0 && control.matches("#scroller :not([data-do=copy], [data-do=dialog], [data-do=version])")) field.focus();
   }
 });
 
@@ -150,16 +153,15 @@ function neighbour(step) {
   row?.scrollIntoView({ block: "nearest" });
 }
 
-/** @param {string} name */
-function openDialog(name) {
-  anchorTo(undefined);
-  intend({ do: "dialog", value: name });
+function pressNewTask() {
+  if (dialog.open) closeDialog();
+  element("new-task").click();
 }
 
 /** @type {Record<string, (() => void) | undefined>} */
 const shortcuts = {
-  "alt+n": mac ? undefined : () => element("new-task").click(), // on a Mac it types a tilde
-  "ctrl+shift+o": () => element("new-task").click(),
+  "alt+n": mac ? undefined : pressNewTask, // on a Mac it types a tilde
+  "ctrl+shift+o": pressNewTask,
   "ctrl+shift+f": focusSearch,
   "ctrl+k": () => openDialog("palette"),
   "ctrl+/": () => openDialog("help"),
@@ -172,7 +174,7 @@ const shortcuts = {
   "alt+arrowup": () => neighbour(-1),
   "alt+arrowdown": () => neighbour(1),
   escape() {
-    if (document.activeElement === filter) {
+    if (document.activeElement === filter || filter.value) {
       filter.value = "";
       reportFilter();
       field.focus();
@@ -198,9 +200,10 @@ function nameOf(event) {
 function fieldKey(event) {
   const name = nameOf(event);
   if (event.target === field) {
-    if (completionKey(event, sendWithFiles)) return true;
+    if (completionKey(event, sendAndStay)) return true;
+    if ((name === "arrowup" || name === "arrowdown") && recall(name === "arrowup" ? -1 : 1)) return true;
     const sends = name === "ctrl+enter" || (name === "enter" && state?.enterToSend !== false);
-    if (sends) sendWithFiles();
+    if (sends) sendAndStay();
     return sends;
   }
   const step = { arrowdown: 1, arrowup: -1 }[name];
@@ -215,10 +218,10 @@ function fieldKey(event) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (forIME(event) || dialog.open || !event.key) return;
-  if (fieldKey(event)) return event.preventDefault();
+  if (forIME(event) || !event.key) return;
+  if (!dialog.open && (typesAhead(event) || fieldKey(event))) return event.preventDefault();
   const shortcut = shortcuts[nameOf(event)];
-  if (!shortcut) return;
+  if (!shortcut || (dialog.open && shortcut !== pressNewTask)) return;
   event.preventDefault();
   shortcut();
 });

@@ -1,6 +1,6 @@
 // The one dialog. The server draws it; this opens it, places it and gives it keys.
 
-import { field, forIME, intend } from "./composer.js";
+import { field, forIME, intend, keep } from "./composer.js";
 import { element } from "./dom.js";
 import { link } from "./link.js";
 
@@ -18,15 +18,36 @@ export function anchorTo(control) {
   opener = control && !dialog.contains(control) ? control : undefined;
 }
 
+/** The number of the intent by which a key asked for a dialog, and what has been typed since. */
+const ahead = { seq: 0, text: "" };
+/** The prompt that is being edited, while it has changes that the server lacks. */
+let edited = "";
+
+/** Asks for a dialog by keyboard. @param {string} name */
+export function openDialog(name) {
+  if (link.status !== "connected") return;
+  opener = undefined;
+  Object.assign(ahead, { seq: intend({ do: "dialog", value: name }), text: "" });
+}
+
+/** Keeps a key for the dialog that is on its way, and says whether it did. @param {KeyboardEvent} event */
+export function typesAhead({ key, ctrlKey, metaKey, altKey }) {
+  if (link.journal.ack >= ahead.seq || link.status !== "connected" || ctrlKey || metaKey || altKey) return false;
+  if (key.length === 1) ahead.text += key;
+  return true;
+}
+
 /** Shows the dialog with a serial number, or none for 0. @param {number} serial */
 export function syncDialog(serial) {
   if (link.journal.ack < closedAt) return;
   if (serial !== shown) {
+    if (edited) keep(edited); // a renderer that was restarted has no dialog
+    edited = "";
     shown = serial;
     if (serial) present();
     else hide();
   }
-  if (!items().some((item) => item.matches(".chosen"))) choose(picksFirst() ? items()[0] : undefined);
+  if (!items().some((item) => item.matches(".chosen"))) choose(picksFirst() ? firstChoice() : undefined);
 }
 
 function present() {
@@ -42,8 +63,11 @@ function present() {
   }
   const first = ["[autofocus]", ".item[aria-current]", ".item", "button"].map((s) => dialog.querySelector(s)).find(Boolean);
   if (first instanceof HTMLElement) first.focus();
-  if (first instanceof HTMLInputElement) first.select();
-  if (first instanceof HTMLTextAreaElement) first.setSelectionRange(first.value.length, first.value.length);
+  if (first instanceof HTMLInputElement || first instanceof HTMLTextAreaElement) {
+    first.setSelectionRange(first.matches("input:not(#query)") ? 0 : first.value.length, first.value.length);
+  }
+  if (ahead.text && first?.id === "query") setQuery(ahead.text);
+  ahead.text = "";
 }
 
 function hide() {
@@ -57,6 +81,7 @@ function hide() {
 }
 
 export function closeDialog() {
+  edited = "";
   closedAt = intend({ do: "close", index: shown });
   hide();
 }
@@ -65,6 +90,9 @@ const items = () => [...dialog.querySelectorAll("button")].filter((button) => bu
 
 /** In a list that is narrowed by typing and has no button of its own, Enter takes the first item. */
 const picksFirst = () => Boolean(dialog.querySelector("#query") && !dialog.querySelector("#submit"));
+
+/** What is in use stays so on a bare Enter. */
+const firstChoice = () => (element("query", HTMLInputElement).value ? undefined : items().find((item) => item.ariaCurrent)) ?? items()[0];
 
 /** @param {HTMLElement | undefined} item */
 function choose(item) {
@@ -83,6 +111,11 @@ export function setQuery(text) {
 
 dialog.addEventListener("input", ({ target }) => {
   if (target instanceof HTMLInputElement && target.id === "query") intend({ do: "query", value: target.value });
+  if (target instanceof HTMLTextAreaElement) edited = target.value;
+});
+
+dialog.addEventListener("click", ({ target }) => {
+  if (target instanceof Element && target.id === "submit" && link.status === "connected") edited = "";
 });
 
 dialog.addEventListener("cancel", (event) => {

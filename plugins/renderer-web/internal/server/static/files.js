@@ -1,39 +1,31 @@
 // Files that are chosen, pasted or dropped. They go to the composer by upload.
 
-import { field } from "./composer.js";
+import { field, intend } from "./composer.js";
 import { element } from "./dom.js";
 import { link } from "./link.js";
 import { state } from "./task.js";
 
 export const picker = element("files", HTMLInputElement);
 
-/** Resolves when every upload so far has ended, and is unset if none is under way. @type {Promise<void> | undefined} */
-export let uploads;
-
 /** @param {Iterable<File>} files */
 function attach(files) {
   element("refusal").hidden = true;
+  const limit = state?.maxUpload ?? Infinity;
   for (const file of files) {
-    const done = (uploads ?? Promise.resolve())
-      .then(() => upload(file))
-      .catch((/** @type {Error} */ error) => refuse(`${file.name} was not attached: ${error.message}`))
-      .finally(() => {
-        if (uploads === done) uploads = undefined;
-      });
-    uploads = done;
+    if (link.status !== "connected") refuse(`${file.name} was not attached: Berth is not connected.`);
+    else if (file.size > limit) refuse(`${file.name} was not attached: it is over the limit of ${limit / 2 ** 20} MiB; name its path in the prompt instead`);
+    else upload(file);
   }
   field.focus();
 }
 
-/** @param {File} file */
+/** The intent gives the file its place in this task's composer, wherever the tab goes next. @param {File} file */
 async function upload(file) {
-  if (link.status !== "connected") throw new Error("Berth is not connected.");
-  await link.caughtUp(); // the file goes to the task that the page shows
-  const limit = state?.maxUpload ?? Infinity;
-  if (file.size > limit) throw new Error(`it is over the limit of ${limit / 2 ** 20} MiB; name its path in the prompt instead`);
-  const query = new URLSearchParams({ tab: link.journal.tab, name: file.name });
-  const response = await fetch(`/upload?${query}`, { method: "POST", body: file });
-  if (!response.ok) throw new Error(await response.text());
+  const seq = intend({ do: "attach", value: file.name });
+  await link.caughtUp();
+  const query = new URLSearchParams({ tab: link.journal.tab, intent: String(seq) });
+  // Of any failure that the server sees, it tells the user itself.
+  await fetch(`/upload?${query}`, { method: "POST", body: file }).catch(() => intend({ do: "attach-failed", index: seq }));
 }
 
 /** Says what the page itself could not do. @param {string} text */

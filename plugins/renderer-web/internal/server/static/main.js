@@ -5,6 +5,7 @@ import { copy, focusSearch, syncFilter } from "./controls.js";
 import { syncDialog } from "./dialog.js";
 import { applyPatch, element } from "./dom.js";
 import { link } from "./link.js";
+import { syncRequest } from "./request.js";
 import { go, state, syncTask } from "./task.js";
 
 const troubles = {
@@ -19,6 +20,7 @@ function show(update) {
   update.shell?.forEach(applyPatch);
   syncTask(update);
   syncComposer(update.text);
+  syncRequest();
   if (!state) return;
   syncDialog(state.dialog);
   syncFilter(state.filter);

@@ -21,11 +21,13 @@ let changedAt = 0;
 /** The group of the last New Task, if nothing has been sent or opened since. @type {string | undefined} */
 let revealed;
 let shownView = -1;
+let shownAck = 0;
 /** Set while the address bar's entry is to be corrected, and not added to. */
 let replacing = true;
 
 /** Presses New Task, in a group or where the tab is. @param {string} [group] */
 export function newTask(group) {
+  if (ended()) return;
   const current = journal.ack >= changedAt;
   const key = group ?? (current ? undefined : revealed) ?? state?.group ?? "";
   const stays = current ? next[key]?.stay : revealed === key;
@@ -44,8 +46,11 @@ export function go(url) {
 
 /** Sends an intent that goes to a task or a home which the page has not seen. @param {import("./link.js").Intent} intent */
 export function open(intent) {
-  move(intent, "loading-intro", "");
+  if (!ended()) move(intent, "loading-intro", "");
 }
+
+/** With no server to come back, what the page shows is all that there is. */
+const ended = () => link.status === "quit" || link.status === "locked";
 
 /** @param {import("./link.js").Intent} intent @param {string} intro @param {string} text */
 function move(intent, intro, text) {
@@ -90,7 +95,11 @@ export function syncTask(update) {
   const patches = update.task ?? [];
   if (patches.length > 0) keepingPlace(() => patches.forEach(applyPatch), state.detached);
   if (document.title !== state.title) document.title = state.title;
-  if (here() !== state.url) history[replacing || !moved ? "replaceState" : "pushState"](null, "", state.url);
+  // A task that is gone sends the tab home. As a step of its own, that would undo every Back.
+  const sentHome = state.home && update.ack === shownAck;
+  if (here() !== state.url) history[replacing || !moved || sentHome ? "replaceState" : "pushState"](null, "", state.url);
+  if (moved) document.querySelector("#groups [aria-current]")?.scrollIntoView({ block: "nearest" });
+  shownAck = update.ack;
   replacing = false;
 }
 

@@ -9,7 +9,7 @@ const messages = element("messages");
 const toEndButton = element("to-end");
 
 let following = true;
-/** Set while the message that a search jumped to is yet to be shown. */
+/** Set while the message that a search jumped to, or the end, is yet to be shown. */
 let seeking = true;
 /** Set while newer messages are stored than those shown. */
 let detached = false;
@@ -54,7 +54,7 @@ export function keepingPlace(change, hasNewer) {
   change();
   detached = hasNewer;
   const hit = seeking ? messages.querySelector(".focus") : null;
-  seeking &&= messages.childElementCount === 0;
+  seeking &&= messages.childElementCount === 0 || (hasNewer && !hit);
   if (hit) {
     scrollTo(scroller.scrollTop + hit.getBoundingClientRect().top - top - scroller.clientHeight / 4);
     following = false;
