@@ -8,8 +8,10 @@ DISTFLAGS ?= -trimpath
 EXE       = $(shell $(GO) env GOEXE)
 RENDERERS = $(notdir $(wildcard plugins/renderer-*))
 STAMP     = -X main.version=$(VERSION)
-BINDIR    = $(DESTDIR)$(PREFIX)/bin
-SHAREDIR  = $(DESTDIR)$(PREFIX)/share
+# Only some shells expand the ~ in PREFIX=~/.local.
+ROOT      = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
+BINDIR    = $(ROOT)/bin
+SHAREDIR  = $(ROOT)/share
 
 export CGO_ENABLED ?= 0
 
@@ -47,8 +49,8 @@ install: build
 	bin/berth completion fish > '$(SHAREDIR)/fish/vendor_completions.d/berth.fish'
 
 uninstall:
-	cd '$(BINDIR)' && rm -f berth $(RENDERERS)
-	cd '$(SHAREDIR)' && rm -f bash-completion/completions/berth zsh/site-functions/_berth fish/vendor_completions.d/berth.fish
+	rm -f $(foreach program,berth $(RENDERERS),'$(BINDIR)/$(program)')
+	rm -f '$(SHAREDIR)/bash-completion/completions/berth' '$(SHAREDIR)/zsh/site-functions/_berth' '$(SHAREDIR)/fish/vendor_completions.d/berth.fish'
 
 dist: build
 	$(GO) run ./internal/dist -version '$(or $(VERSION),dev)' -flags '$(DISTFLAGS)' $(PLATFORMS)

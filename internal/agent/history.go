@@ -74,7 +74,8 @@ func newHistory(session contract.SessionDetail, target catalog.Target, read func
 		}
 	}
 	for i := start; i < len(session.Messages); i++ {
-		if h.add(session.Messages[i]); i <= through {
+		h.add(session.Messages[i])
+		if i <= through {
 			h.measured = 0
 		}
 	}

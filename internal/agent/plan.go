@@ -43,7 +43,8 @@ func (r *run) submitPlan(m contract.Message) contract.ToolResult {
 func (a *Agent) approved(plan approval) {
 	t := a.hold(plan.SessionID)
 	defer a.release(t)
-	if t.approved = &plan; a.Sessions.TurnID(t.id) == "" {
+	t.approved = &plan
+	if a.Sessions.TurnID(t.id) == "" {
 		a.moveOn(t, contract.TurnCompleted, plan.from)
 	}
 }

@@ -27,13 +27,15 @@ type draft struct {
 }
 
 func (d *draft) AddText(delta string) {
-	if d.text.WriteString(delta); d.turn != nil {
+	d.text.WriteString(delta)
+	if d.turn != nil {
 		d.turn.Text(d.row.ID, delta)
 	}
 }
 
 func (d *draft) AddThinking(delta string) {
-	if d.thinking.WriteString(delta); d.turn != nil {
+	d.thinking.WriteString(delta)
+	if d.turn != nil {
 		d.turn.Think(d.row.ID, delta)
 	}
 }

@@ -78,7 +78,7 @@ func (r *rig) restart() {
 	r.open()
 }
 
-func (r *rig) listen(n contract.Notice) {
+func (r *rig) listen(n contract.RawEvent) {
 	if update, ok := contract.AgentEvent.Decode(n); ok && update.SessionID == "task" {
 		r.mu.Lock()
 		defer r.mu.Unlock()

@@ -25,7 +25,7 @@ func (h *history) promptOf(m contract.Message) (text string, images []provider.I
 		switch {
 		case err != nil:
 			parts = append(parts, fmt.Sprintf("[The attached file %q is no longer available.]", attachment.Name))
-		case attachment.Kind == "image" && strings.HasPrefix(file.MimeType, "image/"):
+		case attachment.Kind == contract.AttachedImage && strings.HasPrefix(file.MimeType, "image/"):
 			images = append(images, provider.Image{MediaType: file.MimeType, Data: file.Data})
 		default:
 			content := files.EncodingOf(file.Data).Decode(file.Data)
@@ -69,7 +69,7 @@ func (h *history) resultOf(m contract.Message) string {
 		text = paragraphs(d.Stdout, d.Stderr, "The command was ended by a signal.")
 	case m.ToolName == contract.ToolBash:
 		text = paragraphs(d.Stdout, d.Stderr, fmt.Sprint("Exit code ", *d.ExitCode))
-	case d.Review.State == "rolledBack":
+	case d.Review.State == contract.ReviewRolledBack:
 		text = fmt.Sprintf("Changed %s, but the user has since undone that.", d.Path)
 	case m.ToolName == contract.ToolWrite || m.ToolName == contract.ToolEdit:
 		text = fmt.Sprintf("Changed %s.", d.Path)

@@ -21,6 +21,7 @@ const sample = `{"berthExport":1}
 // A copier is a sink that writes its tasks out again.
 type copier struct{ *Writer }
 
+func (copier) Check(Summary) error  { return nil }
 func (copier) File([]byte) error    { return nil }
 func (c copier) Task(t *Task) error { return c.Write(t) }
 

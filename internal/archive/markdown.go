@@ -88,9 +88,9 @@ func unified(diff contract.Diff) string {
 		for _, l := range hunk.Lines {
 			mark := " "
 			switch l.Type {
-			case "add":
+			case contract.LineAdded:
 				mark = "+"
-			case "del":
+			case contract.LineDeleted:
 				mark = "-"
 			}
 			text.WriteString(mark + l.Text + "\n")

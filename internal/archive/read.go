@@ -29,6 +29,8 @@ const (
 // A Sink keeps what [Read] finds. An error of the kind INVALID_PARAMS or TOO_LARGE is a
 // problem of the file's, and costs one task. Any other ends the reading.
 type Sink interface {
+	// Check is asked first, so that a fault in a summary is named by its own line.
+	Check(Summary) error
 	File(data []byte) error
 	Task(*Task) error
 }
@@ -112,6 +114,9 @@ func (p *parser) take(text []byte) error {
 		}
 		p.task, p.taskLine, p.skipping = &Task{Summary: *l.Task}, p.line, false
 		p.ids, p.revisions = map[string]bool{}, map[string]int{}
+		if err := p.sink.Check(*l.Task); err != nil {
+			p.refuse("%v", err)
+		}
 	case p.skipping:
 		p.skipping = l.End == ""
 	case p.task == nil:
@@ -179,6 +184,8 @@ func addMessage(list *[]contract.Message, ids map[string]bool, m *contract.Messa
 	switch {
 	case strings.TrimSpace(m.ID) == "":
 		return invalid("the message has no id")
+	case m.Cut:
+		return invalid("the message was cut for display, and is not whole")
 	case ids[m.ID]:
 		return invalid("an earlier message has the id %.80q too", m.ID)
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -18,6 +19,8 @@ const (
 	Piece = 1 << 20
 	// maxTransfers bounds the memory and the snapshots that unfinished transfers hold.
 	maxTransfers = 32
+	// stalled is how long [Transfers.Drain] waits for a caller that has stopped.
+	stalled = 10 * time.Second
 )
 
 // Transfers carries streams of any length through calls of a bounded size. Each stream is
@@ -26,6 +29,8 @@ type Transfers struct {
 	mu   sync.Mutex
 	open map[string]*transfer
 	work sync.WaitGroup
+	// moved, if anyone waits, is closed at the next piece or end of any transfer.
+	moved chan struct{}
 }
 
 type transfer struct {
@@ -78,6 +83,7 @@ func (ts *Transfers) begin(ctx context.Context, inbound bool, work func(*transfe
 		ts.mu.Lock()
 		defer ts.mu.Unlock()
 		delete(ts.open, id)
+		ts.move()
 	})
 	if ts.open == nil {
 		ts.open = map[string]*transfer{}
@@ -97,6 +103,7 @@ var errCutOff error = contract.CodeHostChanged.Errorf("the berth that had the da
 func (ts *Transfers) find(id string, inbound bool) (*transfer, error) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
+	ts.move()
 	switch t := ts.open[id]; {
 	case t == nil:
 		return nil, errCutOff
@@ -143,6 +150,35 @@ func (t *transfer) finish(data []byte) (contract.TransferStep, error) {
 	<-t.done
 	t.forget()
 	return contract.TransferStep{Data: data, Percent: 100, Result: &t.result}, t.err
+}
+
+func (ts *Transfers) move() {
+	if ts.moved != nil {
+		close(ts.moved)
+		ts.moved = nil
+	}
+}
+
+// Drain returns when no transfer is open, none has moved for a while, or ctx ends.
+func (ts *Transfers) Drain(ctx context.Context) {
+	for {
+		ts.mu.Lock()
+		if ts.moved == nil {
+			ts.moved = make(chan struct{})
+		}
+		open, moved := len(ts.open), ts.moved
+		ts.mu.Unlock()
+		if open == 0 {
+			return
+		}
+		select {
+		case <-moved:
+		case <-time.After(stalled):
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // Close waits for the work of every transfer, whose contexts must have ended.

@@ -37,7 +37,7 @@ func (s *Store) Put(_ context.Context, file contract.File) (contract.AttachmentR
 	}
 	switch attachment.MimeType {
 	case "image/png", "image/jpeg", "image/gif", "image/webp": // those that models accept
-		attachment.Kind = "image"
+		attachment.Kind = contract.AttachedImage
 	}
 	var err error
 	attachment.Ref, err = storage.Write(s.store, func(tx *storage.Tx) (string, error) { return tx.PutBlob(file.Data) })

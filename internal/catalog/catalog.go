@@ -85,7 +85,8 @@ func (s *Service) derive(p contract.Provider) contract.Provider {
 	if len(p.Models) == 0 {
 		p.Models = cleanBindings([]contract.Binding{{ID: string(p.DefaultModelID)}})
 	}
-	if p.DefaultModelID = ""; len(p.Models) > 0 {
+	p.DefaultModelID = ""
+	if len(p.Models) > 0 {
 		p.DefaultModelID = contract.Nullable(p.Models[0].ID)
 	}
 	// With the keys' file unreadable, providers still list; using or saving a key reports it.

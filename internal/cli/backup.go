@@ -78,7 +78,7 @@ func (a *app) restoreOver(ctx context.Context, in *source) (outcome string, err 
 	case err != nil:
 		return "", err
 	case kept != "":
-		return fmt.Sprintf("Restored the backup. The store that it replaced is kept: berth --data-dir %s opens it.\n", kept), nil
+		return fmt.Sprintf("Restored the backup. The store that it replaced is kept as the data folder %s.\n", kept), nil
 	}
 	return "Restored the backup.\n", nil
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -46,6 +47,9 @@ func Main(version string, args []string) int {
 	}
 	if sig, ok := errors.AsType[signalError](err); ok {
 		return sig.status()
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		return signalError{syscall.SIGPIPE}.status() // the reader has seen enough
 	}
 	a.warn("%v", err)
 	if exit, ok := errors.AsType[*supervisor.ExitError](err); ok && 0 < exit.Code && exit.Code < 256 {
@@ -85,6 +89,16 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.AddCommand(a.runCommand(), a.rpcCommand(), a.serveCommand(), a.renderersCommand(), a.versionCommand())
 	root.AddCommand(a.dataCommands()...)
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		// Left to itself, it takes any word for the root command's folder.
+		help.Args = func(_ *cobra.Command, args []string) error {
+			if named, _, _ := root.Find(args); len(args) > 0 && named == root {
+				return usagef("there is no command %q: berth help lists them", args[0])
+			}
+			return nil
+		}
+	}
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		// Left to itself, it prints its help and succeeds, into the file meant for the script.

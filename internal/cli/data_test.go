@@ -9,8 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
+	"github.com/berth/berth/internal/archive"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -94,7 +96,7 @@ func TestALargeTaskTravelsInPieces(t *testing.T) {
 	p := u.command("import", "-")
 	p.Stdin = strings.NewReader(large)
 	p.start().exits(0)
-	if u.shows("export --all") != large {
+	if u.shows("export") != large {
 		t.Error("the export differs")
 	}
 }
@@ -229,4 +231,71 @@ func TestDoctorReportsAStoreThatDoesNotOpen(t *testing.T) {
 	if out := u.start("doctor").exits(1); !strings.Contains(out, "upgrade berth") || !strings.Contains(out, "No renderer is installed") {
 		t.Errorf("doctor said:\n%s", out)
 	}
+}
+
+func TestAFolderThatIsNotBerthsIsLeftAlone(t *testing.T) {
+	u := newUser(t)
+	if err := os.Mkdir(filepath.Join(u.project, "search"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	u.write("search/index.js", "mine")
+	u.start("--data-dir", ".", "tasks").exits(1, "not a Berth data folder")
+	if _, err := os.Stat(filepath.Join(u.project, "search", "index.js")); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAMistypedDataFolderGivesNoEmptyBackup(t *testing.T) {
+	u := newUser(t)
+	for _, command := range []string{"backup b.bak", "export", "vacuum"} {
+		u.start(strings.Fields("--data-dir typo "+command)...).exits(1, "there is no store in")
+	}
+}
+
+func TestImportNamesTheLineAtFault(t *testing.T) {
+	u := newUser(t)
+	for line, edit := range map[string][2]string{"line 2:": {`"mode":"plan"`, `"mode":"x"`}, "line 5:": {`"id":"a1"`, `"id":"a1","cut":true`}} {
+		u.write("bad.jsonl", strings.Replace(everything, edit[0], edit[1], 1))
+		u.start("import", "bad.jsonl").exits(1, line)
+	}
+	u.write("windows.jsonl", strings.Replace(everything, "/gone/app", `C:\\gone\\app`, 1))
+	u.shows("import windows.jsonl", "Imported 1 task")
+	u.shows("export", `"C:/gone/app"`)
+}
+
+// importing starts an import from a pipe, and returns once the host has its first task.
+func (u *user) importing() (*process, *os.File) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		u.t.Fatal(err)
+	}
+	u.t.Cleanup(func() { w.Close() })
+	p := u.command("import", "-")
+	p.Stdin = r
+	p.start()
+	r.Close()
+	// It returns when all but a pipe's buffer has been read, so the first pieces have been taken.
+	if _, err := w.WriteString(everything + strings.Repeat("\n", 3*archive.Piece)); err != nil {
+		u.t.Fatal(err)
+	}
+	return p, w
+}
+
+func TestCtrlCStopsAnImportThatWaitsForInput(t *testing.T) {
+	p, _ := newUser(t).importing()
+	p.signal(syscall.SIGINT)
+	p.exits(130)
+}
+
+func TestAnOwnerThatQuitsLetsAnImportFinish(t *testing.T) {
+	u := newUser(t)
+	owner := u.start("serve")
+	owner.prints(&owner.stderr, "serving")
+	p, input := u.importing()
+	owner.signal(syscall.SIGTERM)
+	owner.prints(&owner.stderr, "waiting for another berth's")
+	input.Close()
+	p.exits(0)
+	owner.exits(0)
+	u.exports(everything)
 }

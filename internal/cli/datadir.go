@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/berth/berth/internal/storage"
 )
 
 // resolveDataDir returns the absolute data folder, given the value of --data-dir.
@@ -50,6 +52,15 @@ func absolute(path string) (string, error) {
 func (a *app) makeDataDir() error {
 	if err := os.MkdirAll(a.dataDir, 0o700); err != nil {
 		return fmt.Errorf("make the data folder: %w; name another with --data-dir", err)
+	}
+	return nil
+}
+
+// needStore refuses a data folder that was never used. An empty backup of a mistyped one
+// would pass for a good one.
+func (a *app) needStore() error {
+	if !storage.Exists(a.dataDir) {
+		return fmt.Errorf("there is no store in %s: check --data-dir", a.dataDir)
 	}
 	return nil
 }

@@ -51,7 +51,8 @@ starts each renderer as far as the handshake. The exit status is 1 if it finds a
 			if err != nil && ctx.Err() == nil {
 				d.problem("store", "%v", err)
 			}
-			if d.checkRenderers(ctx); ctx.Err() != nil {
+			d.checkRenderers(ctx)
+			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
 			if d.problems > 0 {
@@ -96,7 +97,8 @@ func (d *doctor) problem(subject, format string, args ...any) {
 func (d *doctor) checkStore(ctx context.Context, host contract.Caller) error {
 	slow := time.AfterFunc(time.Second, func() { d.warn("reading every record of the store") })
 	store, err := contract.ArchiveCheck.Call(ctx, host, contract.None{})
-	if slow.Stop(); err != nil {
+	slow.Stop()
+	if err != nil {
 		return err
 	}
 	for _, finding := range store.Findings {

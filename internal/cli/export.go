@@ -15,7 +15,7 @@ import (
 func (a *app) exportCommand() *cobra.Command {
 	var (
 		format, output string
-		all, force     bool
+		force          bool
 	)
 	cmd := &cobra.Command{
 		Use:   "export [ID...]",
@@ -25,7 +25,7 @@ attachments too. Without --format, the ending of the --output file decides; fail
 task is written as Markdown, and any other number as JSON Lines.`,
 		Example: `  berth export ID > task.md
   berth export ID -o task.jsonl
-  berth export --all -o tasks.jsonl`,
+  berth export -o tasks.jsonl`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var ids []string
@@ -35,9 +35,6 @@ task is written as Markdown, and any other number as JSON Lines.`,
 				} else if !slices.Contains(ids, id) {
 					ids = append(ids, id)
 				}
-			}
-			if all && len(ids) > 0 {
-				return usagef("--all exports every task: leave out either it or the ids")
 			}
 			kind, err := exportKind(format, output, len(ids))
 			if err != nil {
@@ -57,7 +54,6 @@ task is written as Markdown, and any other number as JSON Lines.`,
 	flags := cmd.Flags()
 	flags.StringVar(&format, "format", "", "the `format`: markdown or jsonl")
 	flags.StringVarP(&output, "output", "o", "", "write to this `file`, not to standard output")
-	flags.BoolVar(&all, "all", false, "export every task, archived ones too; the same as giving no id")
 	flags.BoolVar(&force, "force", false, "replace the file if it exists")
 	completeWith(cmd, "format", "markdown", "jsonl")
 	return cmd
@@ -97,7 +93,8 @@ by its number, and costs only its own task.`,
 				return err
 			}
 			result, err := a.upload(cmd.Context(), in)
-			if in.close(); err != nil {
+			in.close()
+			if err != nil {
 				return err
 			}
 			if asJSON {

@@ -64,42 +64,55 @@ func (a *app) save(to destination, r io.Reader) error {
 // A source is a file that a command reads, with a meter of how much it has read.
 type source struct {
 	*meter
-	file       *os.File
+	pipe       *io.PipeReader
 	done, size int
-	stop       func() bool
-	cause      func() error
 }
 
 // openSource opens a path, or stdin for "-". Reads fail once ctx has ended.
 func (a *app) openSource(ctx context.Context, given, doing string) (*source, error) {
-	s := &source{meter: a.newMeter(doing), file: a.stdin, cause: func() error { return context.Cause(ctx) }}
-	if given != "-" {
-		path, err := absolute(given)
-		if err != nil {
-			return nil, err
-		}
-		if s.file, err = os.Open(path); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("there is no file %s", given)
-		} else if err != nil {
-			return nil, err
-		}
+	file, err := a.openFile(given)
+	if err != nil {
+		return nil, err
 	}
-	s.stop = context.AfterFunc(ctx, func() { s.file.Close() })
-	switch info, err := s.file.Stat(); {
+	s := &source{meter: a.newMeter(doing)}
+	switch info, err := file.Stat(); {
 	case err == nil && info.IsDir():
-		s.close()
+		file.Close()
 		return nil, fmt.Errorf("%s is a folder: name a file", given)
 	case err == nil && info.Mode().IsRegular():
 		s.size = int(info.Size())
 	}
+	// A read of stdin cannot be interrupted, and one of a pipe can.
+	var w *io.PipeWriter
+	s.pipe, w = io.Pipe()
+	context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })
+	go func() {
+		defer file.Close()
+		_, err := io.Copy(w, file)
+		w.CloseWithError(err)
+	}()
 	return s, nil
 }
 
-func (s *source) Read(p []byte) (int, error) {
-	n, err := s.file.Read(p)
-	if cause := s.cause(); cause != nil {
-		return 0, cause
+func (a *app) openFile(given string) (*os.File, error) {
+	if given == "-" && terminal.Is(a.stdin) {
+		return nil, usagef("standard input is a terminal: name a file, or pipe one in")
+	} else if given == "-" {
+		return a.stdin, nil
 	}
+	path, err := absolute(given)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no file %s", given)
+	}
+	return file, err
+}
+
+func (s *source) Read(p []byte) (int, error) {
+	n, err := s.pipe.Read(p)
 	s.done += n
 	s.step(s.done, s.size)
 	return n, err
@@ -107,7 +120,5 @@ func (s *source) Read(p []byte) (int, error) {
 
 func (s *source) close() {
 	s.erase()
-	if s.stop() {
-		s.file.Close()
-	}
+	s.pipe.Close()
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/internal/host"
 	"github.com/berth/berth/internal/terminal"
@@ -32,6 +33,7 @@ func (m *member) leave(ask bool) error {
 	}
 	for {
 		choice = m.settle(choice)
+		m.awaitTransfers()
 		released, err := m.node.Release(func() bool {
 			turns, _ := m.turns()
 			return choice != stopAll && len(turns) > 0
@@ -40,6 +42,17 @@ func (m *member) leave(ask bool) error {
 			return err
 		}
 	}
+}
+
+// awaitTransfers lets other processes' exports and imports finish, which no next owner could.
+func (m *member) awaitTransfers() {
+	h := m.host.Load()
+	if h == nil {
+		return
+	}
+	slow := time.AfterFunc(time.Second, func() { m.app.warn("waiting for another berth's export, backup or import; Ctrl+C stops it") })
+	defer slow.Stop()
+	h.AwaitTransfers(m.app.signals.insisted)
 }
 
 // settle returns once no turn runs or all have been told to stop, with the choice that holds then.
@@ -81,7 +94,8 @@ func (m *member) settle(choice farewell) farewell {
 				m.app.warn("waiting; Ctrl+C stops them")
 			}
 		case <-hangUp:
-			if hangUp = nil; choice == undecided && m.app.signals.unattended() {
+			hangUp = nil
+			if choice == undecided && m.app.signals.unattended() {
 				choice, answers = stopOwn, nil
 			}
 		case <-m.app.signals.insisted.Done():

@@ -112,7 +112,8 @@ type window struct {
 func (w *window) open(ctx context.Context, renderer string) error {
 	a := w.app
 	if renderer = strings.TrimSpace(renderer); renderer == "" {
-		if renderer = "web"; terminal.Is(a.stdin) && terminal.Is(a.stdout) {
+		renderer = "web"
+		if terminal.Is(a.stdin) && terminal.Is(a.stdout) {
 			renderer = "tui"
 		}
 	}

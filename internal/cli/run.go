@@ -57,6 +57,8 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 	flags.Var(&r.permission, "permission-mode", "what runs without approval: "+strings.Join(permissionModes(), ", "))
 	flags.BoolVar(&r.json, "json", false, "print the turn's events, one JSON object a line")
 	cmd.MarkFlagsMutuallyExclusive("task", "continue")
+	completeWith(cmd, "task")
+	completeWith(cmd, "model")
 	completeWith(cmd, "permission-mode", permissionModes()...)
 	return cmd
 }

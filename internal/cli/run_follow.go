@@ -37,7 +37,7 @@ func newFollower(client *contract.Client, sessionID string, print func(contract.
 }
 
 // hear never waits, because replies come in behind it.
-func (f *follower) hear(n contract.Notice) {
+func (f *follower) hear(n contract.RawEvent) {
 	if update, ok := contract.AgentEvent.Decode(n); ok && update.SessionID == f.sessionID && len(f.lost) == 0 {
 		select {
 		case f.updates <- update:

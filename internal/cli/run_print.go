@@ -99,7 +99,8 @@ func (p *printer) restart(id string) {
 }
 
 func (p *printer) write(id, text string) {
-	if p.printed[id] += len(text); text == "" {
+	p.printed[id] += len(text)
+	if text == "" {
 		return
 	}
 	p.midLine = !strings.HasSuffix(text, "\n")

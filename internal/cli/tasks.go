@@ -32,6 +32,9 @@ func (a *app) tasksCommand() *cobra.Command {
 			}
 			query := contract.ListParams{Query: strings.TrimSpace(strings.Join(args, " ")), Archived: &archived}
 			if cmd.Flags().Changed("project") {
+				if strings.TrimSpace(project) == "" {
+					return usagef("--project is empty: name a folder, or leave the flag out")
+				}
 				dir, err := absolute(project) // which need not exist: its tasks outlive it
 				if err != nil {
 					return err
@@ -65,7 +68,8 @@ func (a *app) tasksCommand() *cobra.Command {
 func listTasks(ctx context.Context, host contract.Caller, query contract.ListParams, limit int) (tasks []contract.Session, err error) {
 	const pageSize = 1000
 	for {
-		if query.Limit = pageSize; limit > 0 {
+		query.Limit = pageSize
+		if limit > 0 {
 			query.Limit = min(pageSize, limit-len(tasks))
 		}
 		page, err := contract.SessionList.Call(ctx, host, query)

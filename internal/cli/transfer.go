@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,15 +11,15 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// A download reads an export or a backup from the host.
-type download struct {
+// pieces reads an export or a backup from the host.
+type pieces struct {
 	next   func() (contract.TransferStep, error)
 	unread []byte
 	result *contract.TransferResult // set by the last piece
 	err    error
 }
 
-func (d *download) Read(p []byte) (int, error) {
+func (d *pieces) Read(p []byte) (int, error) {
 	for len(d.unread) == 0 {
 		if d.result != nil {
 			return 0, io.EOF
@@ -37,7 +38,10 @@ func (d *download) Read(p []byte) (int, error) {
 // download saves what the host sends, and says what that was. Records that had to be left
 // out make it an error, so that no script takes the result for complete.
 func (a *app) download(ctx context.Context, params contract.TransferParams, to destination) error {
-	var d download
+	if err := a.needStore(); err != nil {
+		return err
+	}
+	var d pieces
 	err := a.withClient(ctx, func(client *contract.Client) error {
 		transfer, err := contract.ArchiveBegin.Call(ctx, client, params)
 		if err != nil {
@@ -50,10 +54,12 @@ func (a *app) download(ctx context.Context, params contract.TransferParams, to d
 			progress.step(step.Percent, 100)
 			return step, err
 		}
-		if err := a.save(to, &d); d.err == nil {
-			return err
+		err = a.save(to, &d)
+		// An import at the other end of a pipe must see the end, since an owner waits for it.
+		if out, ok := a.stdout.(io.Closer); ok && to.path == "" && err == nil {
+			err = out.Close()
 		}
-		return d.err
+		return cmp.Or(d.err, err)
 	})
 	if err != nil {
 		return err

@@ -19,6 +19,9 @@ func (a *app) vacuumCommand() *cobra.Command {
 copy of the store, and every other berth closed. Stopping it at any point loses nothing.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := a.needStore(); err != nil {
+				return err
+			}
 			var done host.Vacuumed
 			progress := a.newMeter("rewriting the store")
 			err := a.exclusively(func() (err error) {

@@ -112,7 +112,8 @@ func follow(dir, path string) (string, error) {
 	rest := filepath.ToSlash(path)
 	for links, fresh := 0, true; rest != ""; {
 		if volume := filepath.VolumeName(rest); fresh && (volume != "" || rest[0] == '/') {
-			if rest = rest[len(volume):]; volume == "" {
+			rest = rest[len(volume):]
+			if volume == "" {
 				volume = filepath.VolumeName(dir)
 			}
 			dir = volume + string(filepath.Separator)

@@ -15,15 +15,12 @@ import (
 )
 
 func (h *Host) wireArchive() error {
-	transfers := &archive.Transfers{}
-	h.onClose(transfers.Close)
+	h.onClose(h.transfers.Close)
 	h.capabilities = append(h.capabilities, "archive")
 	// The context of a call that waits is its connection's, and so is a transfer's.
-	rpc.Handle(h.table, contract.ArchiveBegin, func(ctx context.Context, p contract.TransferParams) (contract.ByID, error) {
-		return h.beginTransfer(ctx, transfers, p)
-	}, rpc.Waits)
-	rpc.Handle(h.table, contract.ArchiveRead, transfers.Read, rpc.Waits)
-	rpc.Handle(h.table, contract.ArchiveWrite, transfers.Write, rpc.Waits)
+	rpc.Handle(h.table, contract.ArchiveBegin, h.beginTransfer, rpc.Waits)
+	rpc.Handle(h.table, contract.ArchiveRead, h.transfers.Read, rpc.Waits)
+	rpc.Handle(h.table, contract.ArchiveWrite, h.transfers.Write, rpc.Waits)
 	rpc.Handle(h.table, contract.ArchiveCheck, h.check, rpc.Waits)
 	rpc.Handle(h.table, contract.SearchRebuild, func(ctx context.Context, _ contract.None) (contract.OK, error) {
 		return contract.OK{OK: true}, h.index.Rebuild(ctx)
@@ -31,21 +28,24 @@ func (h *Host) wireArchive() error {
 	return nil
 }
 
-func (h *Host) beginTransfer(ctx context.Context, transfers *archive.Transfers, p contract.TransferParams) (contract.ByID, error) {
+// AwaitTransfers lets the exports, backups and imports that are under way finish, until ctx ends.
+func (h *Host) AwaitTransfers(ctx context.Context) { h.transfers.Drain(ctx) }
+
+func (h *Host) beginTransfer(ctx context.Context, p contract.TransferParams) (contract.ByID, error) {
 	switch p.Kind {
 	case contract.TransferExport, contract.TransferMarkdown:
-		return transfers.Send(ctx, func(w io.Writer, progress func(done, total int)) (contract.TransferResult, error) {
+		return h.transfers.Send(ctx, func(w io.Writer, progress func(done, total int)) (contract.TransferResult, error) {
 			e := exporter{Host: h}
 			err := e.run(ctx, w, p, progress)
 			return e.result, err
 		})
 	case contract.TransferBackup:
-		return transfers.Send(ctx, func(w io.Writer, progress func(done, total int)) (contract.TransferResult, error) {
+		return h.transfers.Send(ctx, func(w io.Writer, progress func(done, total int)) (contract.TransferResult, error) {
 			copied, err := h.store.Backup(ctx, w, progress)
 			return contract.TransferResult{Sessions: copied.Sessions, Messages: copied.Messages, Damaged: copied.Damaged}, err
 		})
 	case contract.TransferImport:
-		return transfers.Receive(ctx, func(r io.Reader) (_ contract.TransferResult, err error) {
+		return h.transfers.Receive(ctx, func(r io.Reader) (_ contract.TransferResult, err error) {
 			i := &importer{Host: h}
 			i.result.Problems, err = archive.Read(r, i)
 			return i.result, err
@@ -142,6 +142,8 @@ type importer struct {
 func (i *importer) File(data []byte) error {
 	return i.store.Update(func(tx *storage.Tx) error { _, err := tx.PutBlob(data); return err })
 }
+
+func (i *importer) Check(summary archive.Summary) error { return i.sessions.CheckSummary(summary) }
 
 func (i *importer) Task(t *archive.Task) error {
 	added, err := i.sessions.Unpack(t)

@@ -43,7 +43,7 @@ func BenchmarkEventTo50Clients(b *testing.B) {
 	var arrived sync.WaitGroup
 	for range clients {
 		client := connect(b, h, &rpc.Peer{Renderer: true})
-		client.Listen(func(n contract.Notice) {
+		client.Listen(func(n contract.RawEvent) {
 			if update, _ := contract.AgentEvent.Decode(n); update.Event.Type == contract.ChangeRow {
 				arrived.Done()
 			}

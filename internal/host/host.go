@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/berth/berth/internal/archive"
 	"github.com/berth/berth/internal/attachments"
 	"github.com/berth/berth/internal/catalog"
 	"github.com/berth/berth/internal/events"
@@ -63,6 +64,7 @@ type Host struct {
 	tools       *tools.Service
 	plans       *plans.Service
 	index       *search.Index
+	transfers   archive.Transfers
 
 	capabilities []string // each service adds its own as it is wired
 

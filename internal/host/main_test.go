@@ -43,12 +43,12 @@ func dial(h *Host, peer *rpc.Peer) contract.Conn {
 type wire struct {
 	testing.TB
 	*contract.Client
-	notices chan contract.Notice
+	notices chan contract.RawEvent
 }
 
 func connect(t testing.TB, h *Host, peer *rpc.Peer) *wire {
-	w := &wire{TB: t, notices: make(chan contract.Notice, 1000)}
-	w.Client = contract.NewClient(dial(h, peer), func(n contract.Notice) {
+	w := &wire{TB: t, notices: make(chan contract.RawEvent, 1000)}
+	w.Client = contract.NewClient(dial(h, peer), func(n contract.RawEvent) {
 		select {
 		case w.notices <- n:
 		default:

@@ -21,13 +21,6 @@ type Query struct {
 	DeclaredRisk contract.Risk
 }
 
-// The risks.
-const (
-	Low    contract.Risk = "low"
-	Medium contract.Risk = "medium"
-	High   contract.Risk = "high"
-)
-
 // Reads reports whether tool only reads files.
 func Reads(tool string) bool {
 	return tool == contract.ToolRead || tool == contract.ToolGlob || tool == contract.ToolGrep
@@ -44,13 +37,13 @@ func Plugin(tool string) bool { return strings.HasPrefix(tool, "plugin_") }
 func (q Query) Risk() contract.Risk {
 	switch {
 	case Reads(q.Tool) || strings.HasPrefix(q.Tool, "mcp_"):
-		return Low
+		return contract.RiskLow
 	case Writes(q.Tool) || q.Tool == contract.ToolBash:
-		return High
-	case Plugin(q.Tool) && (q.DeclaredRisk == Low || q.DeclaredRisk == High):
+		return contract.RiskHigh
+	case Plugin(q.Tool) && (q.DeclaredRisk == contract.RiskLow || q.DeclaredRisk == contract.RiskHigh):
 		return q.DeclaredRisk
 	}
-	return Medium
+	return contract.RiskMedium
 }
 
 // DisabledCode returns the code with which the session's mode refuses the call, or "".
@@ -85,5 +78,5 @@ func (q Query) free(fallback contract.PermissionMode) bool {
 	case Writes(q.Tool):
 		return mode == contract.PermissionAcceptEdits || q.Root == files.Scratch
 	}
-	return q.Risk() == Low
+	return q.Risk() == contract.RiskLow
 }

@@ -48,15 +48,15 @@ func TestTable(t *testing.T) {
 		{Query{Tool: "Read", Root: files.Workspace}, "allow allow allow", "allow allow allow"},
 		{Query{Tool: "Glob", Root: files.Scratch}, "allow allow allow", "allow allow allow"},
 		{Query{Tool: "Grep", Root: files.External}, "ask ask allow", "ask ask allow"},
-		{Query{Tool: "Bash", DeclaredRisk: Low}, "ask ask allow", "ask ask allow"},
+		{Query{Tool: "Bash", DeclaredRisk: contract.RiskLow}, "ask ask allow", "ask ask allow"},
 		{Query{Tool: "new_context"}, "ask ask allow", "ask ask allow"},
 		{Query{Tool: "Write", Root: files.Workspace}, "ask allow allow", "deny deny deny"},
 		{Query{Tool: "Edit", Root: files.Scratch}, "allow allow allow", "deny deny deny"},
 		{Query{Tool: "Edit", Root: files.External}, "ask ask allow", "deny deny deny"},
 		{Query{Tool: "mcp_x"}, "allow allow allow", "deny deny deny"},
-		{Query{Tool: "plugin_x", DeclaredRisk: Low}, "allow allow allow", "deny deny deny"},
+		{Query{Tool: "plugin_x", DeclaredRisk: contract.RiskLow}, "allow allow allow", "deny deny deny"},
 		{Query{Tool: "plugin_x"}, "ask ask allow", "deny deny deny"},
-		{Query{Tool: "Other", DeclaredRisk: Low}, "ask ask allow", "deny deny deny"},
+		{Query{Tool: "Other", DeclaredRisk: contract.RiskLow}, "ask ask allow", "deny deny deny"},
 	} {
 		for mode, want := range map[contract.Mode]string{"agent": row.agent, "plan": row.plan, "goal": row.plan} {
 			var got []string

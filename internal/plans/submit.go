@@ -126,7 +126,8 @@ func (s *Service) Pending(filter contract.SessionFilter) (contract.PendingPlans,
 		if err != nil {
 			return result, err
 		}
-		if result.State = contract.Nullable(s.state(session.ID)); session.Mode != contract.ModeAgent {
+		result.State = contract.Nullable(s.state(session.ID))
+		if session.Mode != contract.ModeAgent {
 			result.Kind = contract.Nullable(session.Mode)
 		}
 	}

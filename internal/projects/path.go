@@ -30,9 +30,9 @@ func (s *Service) Group(path string) (contract.Group, error) {
 // ImportedGroup is [Service.Group], but also takes a path that is absolute only on another
 // system. Its project shows as missing until it is relinked.
 func (s *Service) ImportedGroup(path string) (contract.Group, error) {
-	foreign := len(path) > 2 && path[1:3] == ":/" || strings.HasPrefix(path, "/") && runtime.GOOS == "windows"
+	foreign := len(path) > 2 && (path[1:3] == ":/" || path[1:3] == `:\`) || strings.HasPrefix(path, "/") && runtime.GOOS == "windows"
 	if foreign && !filepath.IsAbs(path) && len(path) <= maxPath {
-		return contract.Group(path), nil
+		return contract.Group(strings.ReplaceAll(path, `\`, "/")), nil
 	}
 	return s.Group(path)
 }

@@ -72,7 +72,8 @@ func (d *responsesDialect) observe(part fantasy.StreamPart) {
 		d.result.Calls = append(d.result.Calls, Call{ID: part.ID, Name: part.ToolCallName, Args: part.ToolCallInput})
 	}
 	if part.Type == fantasy.StreamPartTypeFinish {
-		if d.result.Usage = usageOf(part.Usage); d.reason == "" {
+		d.result.Usage = usageOf(part.Usage)
+		if d.reason == "" {
 			d.reason = part.FinishReason
 		}
 	}

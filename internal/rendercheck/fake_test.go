@@ -78,7 +78,7 @@ func (f *fake) connect(_ any, stream grpc.ServerStream) error {
 		}
 		// Decoding the large frame would be slow with -race, and the fake ignores its event.
 		if len(frame.Value) < 1<<20 {
-			var n contract.Notice
+			var n contract.RawEvent
 			if err := json.Unmarshal(frame.Value, &n); err != nil {
 				log.Fatal(err)
 			}
@@ -87,7 +87,7 @@ func (f *fake) connect(_ any, stream grpc.ServerStream) error {
 	}
 }
 
-func (f *fake) hear(n contract.Notice) {
+func (f *fake) hear(n contract.RawEvent) {
 	switch n.Method + ", " + f.fault {
 	case "renderer.shutdown, ignores shutdown", "host.resync, ignores resync":
 		return

@@ -65,7 +65,7 @@ func (w *wire) note(frame []byte, err error) (forHost bool) {
 	case w.changed <- struct{}{}:
 	default:
 	}
-	var message contract.Notice
+	var message contract.RawEvent
 	if err == nil && json.Unmarshal(frame, &message) != nil {
 		err = fmt.Errorf("%.60q is no JSON-RPC message", frame)
 	}

@@ -52,12 +52,12 @@ func (c Change) Diff() contract.Diff {
 		var hunk contract.Hunk
 		var adds, dels int
 		for _, line := range h.Lines {
-			kind := "context"
+			kind := contract.LineContext
 			switch line.Kind {
 			case udiff.Insert:
-				kind, adds = "add", adds+1
+				kind, adds = contract.LineAdded, adds+1
 			case udiff.Delete:
-				kind, dels = "del", dels+1
+				kind, dels = contract.LineDeleted, dels+1
 			}
 			if size += len(line.Content); size > maxHunkBytes {
 				return truncated()

@@ -67,7 +67,7 @@ func (s *Service) Apply(sessionID, callID, operation string, c Change) (*contrac
 	}
 	review := &contract.Review{
 		Version: 1, SnapshotID: snap.ID, MessageID: callID, Path: snap.Path, Operation: operation,
-		Status: "modified", State: "active", Diff: c.reviewDiff(), Reversible: true,
+		Status: "modified", State: contract.ReviewActive, Diff: c.reviewDiff(), Reversible: true,
 	}
 	var err error
 	switch {

@@ -65,7 +65,7 @@ func (s *Service) Undo(sessionID string, messages []contract.Message, preview bo
 		if err != nil {
 			return nil, err
 		} else if !found {
-			snap = snapshot{Path: review.Path, Before: unknown, After: unknown, RolledBack: review.State == "rolledBack"}
+			snap = snapshot{Path: review.Path, Before: unknown, After: unknown, RolledBack: review.State == contract.ReviewRolledBack}
 		}
 		if snap.RolledBack {
 			continue
@@ -146,11 +146,11 @@ func (s *Service) snapshot(sessionID, id string) (snap snapshot, found bool, err
 // markMessage says, in the tool message that shows a change, that it was rolled back.
 func (s *Service) markMessage(sessionID string, snap snapshot) error {
 	return s.Sessions.UpdateMessage(sessionID, snap.MessageID, func(m *contract.Message) bool {
-		if review := reviewIn(*m); review.SnapshotID != snap.ID || review.State == "rolledBack" {
+		if review := reviewIn(*m); review.SnapshotID != snap.ID || review.State == contract.ReviewRolledBack {
 			return false
 		}
 		var err error
-		m.ToolResult, err = sjson.SetBytes(m.ToolResult, "details.review.state", "rolledBack")
+		m.ToolResult, err = sjson.SetBytes(m.ToolResult, "details.review.state", contract.ReviewRolledBack)
 		return err == nil
 	})
 }

@@ -108,7 +108,8 @@ func (v *inverter) add(text []byte) {
 		if i < len(text) {
 			c = text[i]
 		}
-		if t = t<<8&0xffffff | term(c); i < 2 {
+		t = t<<8&0xffffff | term(c)
+		if i < 2 {
 			continue
 		}
 		if list := v.list(t); list.next <= v.docs {

@@ -87,7 +87,8 @@ func (r *reader) session(gen int64) (*contract.Session, error) {
 		return session, nil
 	}
 	session, found, err := r.tx.SessionOf(gen)
-	if r.sessions[gen] = nil; found {
+	r.sessions[gen] = nil
+	if found {
 		r.sessions[gen] = &session
 	}
 	return r.sessions[gen], err

@@ -102,6 +102,12 @@ func (s *Service) Unpack(in *archive.Task) (added bool, err error) {
 	return true, err
 }
 
+// CheckSummary returns what [Service.Unpack] would say of a task's summary.
+func (s *Service) CheckSummary(summary archive.Summary) error {
+	_, err := s.checkPacked(&archive.Task{Summary: summary})
+	return err
+}
+
 // checkPacked holds a task to the rules of the methods that would have made it, and returns its summary.
 func (s *Service) checkPacked(in *archive.Task) (session contract.Session, err error) {
 	choices := contract.Choices{

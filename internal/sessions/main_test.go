@@ -115,10 +115,10 @@ func (r *rig) read(id string) contract.SessionDetail { return must(r.Transcript(
 func (r *rig) begin(id string) *Turn { return must(r.Begin(r.Context(), id, Start{})) }
 
 // notices returns the events since it was last called.
-func (r *rig) notices() (notices []contract.Notice) {
+func (r *rig) notices() (notices []contract.RawEvent) {
 	r.queue.Reply(nil, func() {})
 	for frame, _ := r.queue.Next(); frame != nil; frame, _ = r.queue.Next() {
-		var n contract.Notice
+		var n contract.RawEvent
 		must(0, json.Unmarshal(frame, &n))
 		notices = append(notices, n)
 	}

@@ -97,7 +97,8 @@ func (s *Service) GetJSON(_ context.Context, p contract.GetParams, reply []byte)
 		if err != nil {
 			return append(reply, `{"session":null}`...), unlessMissing(err)
 		}
-		if reply = append(reply, `{"session":{"messages":`...); isWindow(p) {
+		reply = append(reply, `{"session":{"messages":`...)
+		if isWindow(p) {
 			reply, err = tx.AppendWindowJSON(reply, p.ID, detail.MessageStart, end, shownString, display)
 		} else {
 			reply, err = tx.AppendTranscriptJSON(reply, p.ID)
@@ -148,7 +149,8 @@ func (t *task) outline(tx *storage.Tx, p contract.GetParams) (detail contract.Se
 	if detail.Session, err = t.summaryIn(tx); err != nil {
 		return detail, 0, err
 	}
-	if end = detail.MessageCount; p.MessageBefore != nil {
+	end = detail.MessageCount
+	if p.MessageBefore != nil {
 		end = min(end, *p.MessageBefore)
 	}
 	if p.MessageLimit > 0 && end > p.MessageLimit {
@@ -158,7 +160,8 @@ func (t *task) outline(tx *storage.Tx, p contract.GetParams) (detail contract.Se
 		return detail, 0, err
 	}
 	for i, c := range detail.Compactions {
-		if detail.Compaction = &detail.Compactions[i]; isWindow(p) {
+		detail.Compaction = &detail.Compactions[i]
+		if isWindow(p) {
 			*detail.Compaction = displayCompaction(c)
 		}
 	}

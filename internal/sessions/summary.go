@@ -115,7 +115,8 @@ func (s *Service) Configure(_ context.Context, p contract.ConfigureParams) (cont
 			return contract.SessionResult{}, err
 		}
 		next := old
-		if choose(&next, choices); next != old {
+		choose(&next, choices)
+		if next != old {
 			return contract.SessionResult{}, contract.ErrorCode("PLAN_CONFIGURATION_BLOCKED").Errorf(
 				"the task is running or has a plan under way: change its model and modes when that ends, or stop it")
 		}

@@ -197,7 +197,8 @@ func (s *Service) UpdateActivity(id string, change func(*contract.Activity)) {
 	if _, err := t.summary(); err != nil {
 		return
 	}
-	if t.setActivity(change); t.updateStatus() {
+	t.setActivity(change)
+	if t.updateStatus() {
 		_, _ = t.changed() // the summary was just read
 	}
 }

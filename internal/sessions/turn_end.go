@@ -54,7 +54,8 @@ func (t *task) noteSaving(err error) {
 		return
 	}
 	t.setActivity(func(a *contract.Activity) {
-		if a.Unsaved = ""; err != nil {
+		a.Unsaved = ""
+		if err != nil {
 			a.Unsaved = err.Error()
 		}
 	})

@@ -76,7 +76,7 @@ func openBackup(r io.Reader) (*bufio.Reader, error) {
 		_, err = fmt.Sscanf(string(line), backupHeader, &schema)
 	}
 	if err != nil || schema < Schema {
-		return nil, errors.New("the file is not a Berth backup; give one that berth backup wrote, as it wrote it")
+		return nil, errors.New("the file is not a Berth backup; give one that berth backup wrote, as it wrote it, or use berth import for an export")
 	}
 	if schema > Schema {
 		return nil, fmt.Errorf("the backup has schema %d, and this berth reads only %d; upgrade berth", schema, Schema)

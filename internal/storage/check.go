@@ -70,7 +70,8 @@ func (c *checker) run(ctx context.Context) (err error) {
 		}
 	}
 	var sound bool
-	if c.tx.survive(func() { sound = c.tx.store.db.VerifyChecksum() == nil }); c.tx.torn > 0 {
+	c.tx.survive(func() { sound = c.tx.store.db.VerifyChecksum() == nil })
+	if c.tx.torn > 0 {
 		c.found("", "%s", tornAdvice)
 	} else if !sound && len(c.Findings) == 0 {
 		c.found("", "a table file fails its checksum, though every record that is in use can be read")

@@ -31,7 +31,7 @@ func checkSchema(dir string) (stated bool, err error) {
 	path := filepath.Join(dir, schemaFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
-		return false, nil
+		return false, checkUnused(dir)
 	} else if err != nil {
 		return false, fmt.Errorf("reading the data folder: %w", err)
 	}
@@ -43,6 +43,27 @@ func checkSchema(dir string) (stated bool, err error) {
 		return false, fmt.Errorf("the data in %s has schema %d, and this berth reads only %d; upgrade berth, or choose another data folder", dir, schema, Schema)
 	}
 	return true, nil
+}
+
+// checkUnused refuses a folder with no schema if it has anything under a name that Berth would
+// write to and clear out, as a project named by mistake may. A store that lost its schema passes.
+func checkUnused(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, storeFolder, "KEYREGISTRY")); err == nil {
+		return nil
+	}
+	for _, name := range []string{storeFolder, draftFolder, nextFolder, IndexFolder, "scratch", "snapshots", "restoring"} {
+		if entries, _ := os.ReadDir(filepath.Join(dir, name)); len(entries) > 0 {
+			return fmt.Errorf("%s is not a Berth data folder, and Berth would take over its %s folder; choose an empty folder, or a new one", dir, name)
+		}
+	}
+	return nil
+}
+
+// Exists reports whether dir has been used as a data folder.
+func Exists(dir string) bool {
+	_, schemaErr := os.Stat(filepath.Join(dir, schemaFile))
+	_, storeErr := os.Stat(filepath.Join(dir, storeFolder))
+	return schemaErr == nil || storeErr == nil
 }
 
 // prepare readies a locked data folder for Badger.

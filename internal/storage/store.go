@@ -81,7 +81,8 @@ func newStore(dir string, opts Options) (*Store, error) {
 	if s.log == nil {
 		s.log = hclog.NewNullLogger()
 	}
-	if s.clock.now = opts.Now; opts.Now == nil {
+	s.clock.now = opts.Now
+	if opts.Now == nil {
 		s.clock.now = time.Now
 	}
 	if s.freeSpace == nil {
@@ -108,7 +109,7 @@ func (s *Store) openBadger(m mode) (err error) {
 	}
 	db, err := openBadger(filepath.Join(s.dir, storeFolder), s.log, m)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; if the store is damaged, berth restore --replace goes back to a backup", err)
 	}
 	s.db, s.mode = db, m
 	s.takeReserve()
@@ -134,7 +135,8 @@ func (s *Store) resume() error {
 
 func (s *Store) closeBadger() error {
 	db := s.db
-	if s.db = nil; db == nil {
+	s.db = nil
+	if db == nil {
 		return nil
 	}
 	s.releaseReserve()

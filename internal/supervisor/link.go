@@ -74,17 +74,17 @@ func (l *link) read() {
 // lifecycle acts on frame, if it is meant for the launcher and not for the host.
 func (l *link) lifecycle(frame []byte) bool {
 	var message struct {
-		contract.Notice
+		contract.RawEvent
 		ID json.RawMessage `json:"id"`
 	}
 	if !bytes.Contains(frame, []byte(`"renderer.`)) || json.Unmarshal(frame, &message) != nil {
 		return false
 	}
-	if line, ok := contract.RendererNotice.Decode(message.Notice); ok {
+	if line, ok := contract.RendererNotice.Decode(message.RawEvent); ok {
 		l.host.Notice(line.Text)
-	} else if saved, ok := contract.RendererSaveState.Decode(message.Notice); ok {
+	} else if saved, ok := contract.RendererSaveState.Decode(message.RawEvent); ok {
 		l.launch.State = saved.State
-	} else if exit, ok := contract.RendererExit.Decode(message.Notice); ok {
+	} else if exit, ok := contract.RendererExit.Decode(message.RawEvent); ok {
 		l.exit = &exit
 	} else if message.Method == string(contract.RendererMaySuspend) && message.ID != nil {
 		answer := envelope{ID: message.ID, Result: contract.OK{OK: true}}

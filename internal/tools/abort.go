@@ -29,7 +29,8 @@ func (s *Service) register(c *call) error {
 			}
 		}
 		until := s.aborts[c.ref()]
-		if delete(s.aborts, c.ref()); time.Now().Before(until) {
+		delete(s.aborts, c.ref())
+		if time.Now().Before(until) {
 			return aborted()
 		}
 	}

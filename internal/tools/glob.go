@@ -68,7 +68,8 @@ func (t globTool) run(ctx context.Context, c *call) (any, error) {
 		}
 		content.Matches = append(content.Matches, name)
 	}
-	if content.Count = len(content.Matches); content.Truncated {
+	content.Count = len(content.Matches)
+	if content.Truncated {
 		content.Notice = narrowNotice
 	}
 	return content, nil

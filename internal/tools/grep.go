@@ -139,10 +139,12 @@ func (t grepTool) search(ctx context.Context, place files.Place) []hit {
 	var hits []hit
 	var number, count, size int
 	_ = eachLine(ctx, f, func(line []byte) bool {
-		if number++; !t.pattern.Match(line) {
+		number++
+		if !t.pattern.Match(line) {
 			return true
 		}
-		if count++; t.mode != modeContent {
+		count++
+		if t.mode != modeContent {
 			return t.mode == modeCount
 		}
 		text, cut := showLine(line)

@@ -109,7 +109,8 @@ func (s *Service) Execute(ctx context.Context, p contract.ExecuteParams, env []s
 			notify(contract.ToolOutput{ToolCallRef: p.ToolCallRef, CommandShellID: c.shell.ID, Stream: stream, Chunk: chunk})
 		}
 	}
-	if c.input = ctx; c.Name != contract.ToolBash {
+	c.input = ctx
+	if c.Name != contract.ToolBash {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(context.WithoutCancel(ctx))
 		defer cancel()

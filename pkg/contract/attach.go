@@ -104,7 +104,7 @@ func (w *Window) attachPath(path string) error {
 
 func (w *Window) attach(name string, read func() ([]byte, error)) {
 	b, t := w.bench, w.ensureTask(uuid.NewString())
-	file := &upload{Attachment: Attachment{Kind: "file", Name: name}, done: make(chan struct{})}
+	file := &upload{Attachment: Attachment{Kind: AttachedFile, Name: name}, done: make(chan struct{})}
 	t.draft.addFiles([]*upload{file})
 	b.draftEdited(t)
 	b.spawn(func() {
@@ -112,7 +112,8 @@ func (w *Window) attach(name string, read func() ([]byte, error)) {
 		var result AttachmentResult
 		var data []byte
 		var err error
-		if b.unlocked(func() { data, err = read() }); err == nil {
+		b.unlocked(func() { data, err = read() })
+		if err == nil {
 			result, err = ask(b, AttachmentsPut, File{Name: name, Data: data})
 		}
 		file.Attachment, file.err = result.Attachment, err

@@ -53,7 +53,7 @@ func (m *Message) Card() Card {
 		Status:  cmp.Or(m.ToolStatus, m.Status, MessageComplete),
 		Output:  cmp.Or(d.output(), args.Markdown, m.Content),
 		Review:  d.Review,
-		CanUndo: d.Review != nil && d.Review.Reversible && d.Review.State == "active",
+		CanUndo: d.Review != nil && d.Review.Reversible && d.Review.State == ReviewActive,
 	}
 	if m.Status == MessageRunning {
 		card.Status = MessageRunning
@@ -92,7 +92,7 @@ func asDisplayed(output string) string {
 
 func (d toolDetails) summary() string {
 	switch {
-	case d.Review != nil && d.Review.State != "active":
+	case d.Review != nil && d.Review.State != ReviewActive:
 		return "undone"
 	case d.Review != nil && (d.Review.Binary || d.Review.Truncated):
 		return d.Review.Status

@@ -23,7 +23,7 @@ type Client struct {
 	mu        sync.Mutex
 	lastID    int64
 	waiting   map[int64]chan<- incoming
-	listeners []*func(Notice)
+	listeners []*func(RawEvent)
 }
 
 type outgoing struct {
@@ -34,7 +34,7 @@ type outgoing struct {
 }
 
 type incoming struct {
-	Notice
+	RawEvent
 	ID     int64           `json:"id"`
 	Result json.RawMessage `json:"result"`
 	Error  *Error          `json:"error"`
@@ -42,7 +42,7 @@ type incoming struct {
 
 // NewClient starts reading conn. The listeners, as in [Client.Listen], miss no event.
 // It makes no call: the first must be [AppHandshake], which [Open] sends.
-func NewClient(conn Conn, listeners ...func(Notice)) *Client {
+func NewClient(conn Conn, listeners ...func(RawEvent)) *Client {
 	c := &Client{
 		conn:    conn,
 		slots:   make(chan struct{}, MaxInFlight),
@@ -58,14 +58,14 @@ func NewClient(conn Conn, listeners ...func(Notice)) *Client {
 
 // Listen calls f with each event, in order, until stop is called. No later reply or
 // event is delivered while f runs, so f must not wait for a call.
-func (c *Client) Listen(f func(Notice)) (stop func()) {
+func (c *Client) Listen(f func(RawEvent)) (stop func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.listeners = append(c.listeners, &f)
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		var kept []*func(Notice) // a copy, because read may be ranging over the old slice
+		var kept []*func(RawEvent) // a copy, because read may be ranging over the old slice
 		for _, listener := range c.listeners {
 			if listener != &f {
 				kept = append(kept, listener)
@@ -172,7 +172,7 @@ func (c *Client) read() {
 		listeners := c.listeners
 		c.mu.Unlock()
 		for _, listener := range listeners {
-			(*listener)(message.Notice)
+			(*listener)(message.RawEvent)
 		}
 	}
 }

@@ -14,8 +14,8 @@ type composer struct {
 	returned string
 }
 
-// SetDraft replaces the composer's text. A renderer that keeps its own copy of the text
-// uses [Window.EditDraft].
+// SetDraft replaces the composer's text, whatever it is by now. For typing, use
+// [Window.EditDraft], which loses nothing that came since the last frame.
 func (w *Window) SetDraft(text string) {
 	defer w.bench.lock()()
 	w.setText(text)

@@ -118,7 +118,8 @@ func (b *Workbench) learnDraft(remote Draft) {
 	}
 	d := &t.draft
 	first := !d.loaded
-	if d.loaded = true; remote.Version <= d.version {
+	d.loaded = true
+	if remote.Version <= d.version {
 		return
 	}
 	d.version = remote.Version

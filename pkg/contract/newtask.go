@@ -14,10 +14,10 @@ func (w *Window) NewTask(group Group) {
 	w.newTask(group)
 }
 
-func (w *Window) newTask(key Group) {
+func (w *Window) newTask(group Group) {
 	w.setFilter("") // or the sidebar would hide the task
 	b := w.bench
-	g := b.group(b.normal(key))
+	g := b.group(b.normal(group))
 	verdict, slot, sure := b.decide(g, g.creating, w.task)
 	switch verdict {
 	case Stay:
@@ -36,12 +36,12 @@ type Destination struct {
 	Draft Composer
 }
 
-// NextTask says what [Window.NewTask] would show now, for a renderer whose screen is a
+// PeekNewTask says what [Window.NewTask] would show now, for a renderer whose screen is a
 // hop away and must reveal it before it can ask.
-func (w *Window) NextTask(key Group) Destination {
+func (w *Window) PeekNewTask(group Group) Destination {
 	b := w.bench
 	defer b.lock()()
-	g := b.group(b.normal(key))
+	g := b.group(b.normal(group))
 	verdict, slot, _ := b.decide(g, g.creating, w.task)
 	if slot == nil {
 		return Destination{}

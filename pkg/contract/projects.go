@@ -66,7 +66,8 @@ func (w *Window) relink(group Group, typed string) error {
 	}
 	b.spawn(func() {
 		result, err := ask(b, ProjectsRelink, RelinkParams{Path: string(group), NewPath: path})
-		if w.report("The project was not relinked", err); err != nil {
+		w.report("The project was not relinked", err)
+		if err != nil {
 			return
 		}
 		for _, other := range b.windows {

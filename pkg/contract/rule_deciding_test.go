@@ -51,7 +51,7 @@ func TestRule02SelectedSlotStays(t *testing.T) {
 			return []int{d.creates(), d.host.Count(contract.SessionGet), d.host.Count(contract.SessionList), d.host.Count(contract.DraftsSet)}
 		}
 		callsBefore := calls()
-		expect(d, "the forecast", d.win.NextTask(project).Stay, true)
+		expect(d, "the forecast", d.win.PeekNewTask(project).Stay, true)
 		d.win.NewTask(project)
 		expect(d, "the frame", d.pause(), before)
 		expect(d, "the calls", calls(), callsBefore)
@@ -198,7 +198,7 @@ func TestRule10FirstFrameIsClean(t *testing.T) {
 			expect(d, "before", textsIn(d.settle()), []string{"old prompt", "old reply"})
 
 			d.host.Freeze()
-			expect(d, "the forecast", d.win.NextTask(project), contract.Destination{Draft: contract.Composer{Text: draft}})
+			expect(d, "the forecast", d.win.PeekNewTask(project), contract.Destination{Draft: contract.Composer{Text: draft}})
 			d.win.NewTask(project)
 			frame := d.win.Frame()
 			expect(d, "the transcript", *frame.Transcript, contract.Transcript{})

@@ -20,13 +20,13 @@ type listing struct {
 }
 
 // ShowMore adds a page of rows to a group.
-func (w *Window) ShowMore(key Group) {
+func (w *Window) ShowMore(group Group) {
 	defer w.bench.lock()()
 	if w.pages == nil {
 		w.pages = map[Group]int{}
 	}
-	w.pages[key]++
-	w.bench.fill(w.bench.group(key))
+	w.pages[group]++
+	w.bench.fill(w.bench.group(group))
 	w.redrawSidebar()
 }
 
@@ -53,7 +53,8 @@ func (w *Window) setFilter(text string) {
 	if w.filter == text {
 		return
 	}
-	if w.filter = text; w.query() == "" {
+	w.filter = text
+	if w.query() == "" {
 		w.hits = nil
 	} else {
 		w.bench.refresh(&w.searchJob, w.search)

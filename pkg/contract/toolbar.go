@@ -97,7 +97,8 @@ func (w *Window) choose(t *task, c Choices) {
 				ID: t.ID, Mode: want.Mode, ProviderID: c.ProviderID, ModelID: c.ModelID,
 				ThinkingLevel: c.ThinkingLevel, PermissionMode: c.PermissionMode,
 			})
-			if w.report("The choice was not applied", err); err == nil {
+			w.report("The choice was not applied", err)
+			if err == nil {
 				b.learn(result.Session, result.Session.Version)
 			}
 		}

@@ -42,7 +42,7 @@ func (m Method[P, R]) String() string { return string(m) }
 type Event[P any] string
 
 // Decode returns the params of n if n is this event and is well formed.
-func (e Event[P]) Decode(n Notice) (params P, ok bool) {
+func (e Event[P]) Decode(n RawEvent) (params P, ok bool) {
 	if n.Method != string(e) {
 		return params, false
 	}
@@ -50,8 +50,8 @@ func (e Event[P]) Decode(n Notice) (params P, ok bool) {
 	return params, ok
 }
 
-// A Notice is an event as it arrived, not yet decoded.
-type Notice struct {
+// A RawEvent is an event as it arrived, not yet decoded.
+type RawEvent struct {
 	Method string          `json:"method"`
 	Params json.RawMessage `json:"params,omitempty"`
 }

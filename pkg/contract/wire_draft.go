@@ -58,6 +58,12 @@ type AttachmentRef struct {
 	Ref string `json:"ref"`
 }
 
+// The kinds of an [Attachment].
+const (
+	AttachedImage = "image"
+	AttachedFile  = "file"
+)
+
 // AttachmentData is the result of [AttachmentsGet]. The type is judged from the bytes.
 type AttachmentData struct {
 	MimeType string `json:"mimeType"`

@@ -31,8 +31,15 @@ const (
 	ToolSubmitPlan = "SubmitPlan"
 )
 
-// Risk is "low", "medium" or "high".
+// Risk is how much harm a tool call could do.
 type Risk string
+
+// The risks.
+const (
+	RiskLow    Risk = "low"
+	RiskMedium Risk = "medium"
+	RiskHigh   Risk = "high"
+)
 
 // A Tool is something that a model can call. Its parameters are a JSON Schema.
 type Tool struct {
@@ -129,6 +136,19 @@ type Hunk struct {
 	Header string     `json:"header"`
 	Lines  []DiffLine `json:"lines"`
 }
+
+// The states of a [Review].
+const (
+	ReviewActive     = "active"
+	ReviewRolledBack = "rolledBack"
+)
+
+// The types of a [DiffLine].
+const (
+	LineContext = "context"
+	LineDeleted = "del"
+	LineAdded   = "add"
+)
 
 // A DiffLine is one line of a hunk. Its type is "context", "del" or "add".
 type DiffLine struct {

@@ -115,7 +115,7 @@ func (b *Workbench) setOffline(err error) {
 }
 
 // hear applies one event. Those that it does not know are for other versions.
-func (b *Workbench) hear(n Notice) {
+func (b *Workbench) hear(n RawEvent) {
 	if update, ok := AgentEvent.Decode(n); ok {
 		defer b.lock()()
 		b.hearAgent(update)

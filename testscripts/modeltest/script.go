@@ -136,7 +136,8 @@ func parseStep(verb, arg string) (s step, err error) {
 		s.delay, err = time.ParseDuration(arg)
 	case "words":
 		var rate int
-		if _, err = fmt.Sscan(arg+" 0", &s.count, &rate); rate > 0 {
+		_, err = fmt.Sscan(arg+" 0", &s.count, &rate)
+		if rate > 0 {
 			s.delay = time.Second / time.Duration(rate)
 		}
 	case "cut", "drop", "silence":

@@ -61,7 +61,7 @@ func spawn(t *testing.T, dir string) *process {
 	p.cmd.Env, p.cmd.Stderr = []string{dataEnv + "=" + dir, "GORACE=atexit_sleep_ms=0"}, &p.stderr
 	stdin, stdout := must(p.cmd.StdinPipe()), must(p.cmd.StdoutPipe())
 	must(0, p.cmd.Start())
-	p.stdin, p.Client = stdin, contract.NewClient(rpc.Lines(stdout, stdin), func(contract.Notice) {})
+	p.stdin, p.Client = stdin, contract.NewClient(rpc.Lines(stdout, stdin), func(contract.RawEvent) {})
 	t.Cleanup(p.kill)
 	return p
 }

@@ -11,12 +11,12 @@ import (
 type probe struct {
 	t      *testing.T
 	client *contract.Client
-	events chan contract.Notice
+	events chan contract.RawEvent
 }
 
 func newProbe(t *testing.T, conn contract.Conn) *probe {
-	p := &probe{t: t, events: make(chan contract.Notice, 1024)}
-	p.client = contract.NewClient(conn, func(n contract.Notice) { p.events <- n })
+	p := &probe{t: t, events: make(chan contract.RawEvent, 1024)}
+	p.client = contract.NewClient(conn, func(n contract.RawEvent) { p.events <- n })
 	t.Cleanup(func() { p.client.Close() })
 	call(p, contract.AppHandshake, contract.HandshakeParams{ProtocolVersion: contract.ProtocolVersion})
 	call(p, contract.EventsSubscribe, contract.None{})

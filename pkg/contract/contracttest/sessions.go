@@ -124,7 +124,8 @@ func (h *Host) store(s *session, m contract.Message) {
 	first := !slices.ContainsFunc(s.messages, func(m contract.Message) bool { return m.Role == contract.RoleUser })
 	untitled := slices.Contains([]string{"", contract.DefaultTitle, "New chat", "新建任务", "新对话"}, strings.TrimSpace(s.Title))
 	if title := []rune(strings.Join(strings.Fields(m.Content), " ")); first && untitled && m.Role == contract.RoleUser && len(title) > 0 {
-		if s.Title = string(title); len(title) > longestTitle {
+		s.Title = string(title)
+		if len(title) > longestTitle {
 			s.Title = string(title[:longestTitle]) + "…"
 		}
 	}

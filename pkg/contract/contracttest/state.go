@@ -52,11 +52,11 @@ func (s *state) now() contract.Time {
 
 func (h *Host) putAttachment(file contract.File) contract.AttachmentResult {
 	a := contract.Attachment{
-		Kind: "file", Name: file.Name, Ref: fmt.Sprintf("%x", sha256.Sum256(file.Data)),
+		Kind: contract.AttachedFile, Name: file.Name, Ref: fmt.Sprintf("%x", sha256.Sum256(file.Data)),
 		MimeType: http.DetectContentType(file.Data), Size: new(int64(len(file.Data))),
 	}
 	if strings.HasPrefix(a.MimeType, "image/") {
-		a.Kind = "image"
+		a.Kind = contract.AttachedImage
 	}
 	h.attachments[a.Ref] = file.Data
 	return contract.AttachmentResult{Attachment: a}

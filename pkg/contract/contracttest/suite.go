@@ -145,7 +145,8 @@ func testPrompt(p *probe) {
 	call(p, contract.AgentAbort, contract.BySession{SessionID: s.ID})
 	for seq := int64(1); ; seq++ {
 		update := next(p, contract.AgentEvent)
-		if p.equal("seq", update.Seq, seq); update.Event.Type == contract.ChangeTurnEnded {
+		p.equal("seq", update.Seq, seq)
+		if update.Event.Type == contract.ChangeTurnEnded {
 			p.equal("the end", update.Event.Status, contract.TurnAborted)
 			break
 		}

@@ -48,7 +48,8 @@ func (h *Host) SetActivity(sessionID string, activity contract.Activity) {
 	h.t.Helper()
 	h.inTurn(sessionID, func(s *session) {
 		h.setActivity(s, activity)
-		if s.Status = contract.StatusRunning; len(activity.Approvals) > 0 || activity.Plan != nil {
+		s.Status = contract.StatusRunning
+		if len(activity.Approvals) > 0 || activity.Plan != nil {
 			s.Status = contract.StatusWaiting
 		}
 		h.changed(s)

@@ -94,7 +94,7 @@ func run(ctx context.Context, conn contract.Conn, render func(context.Context, *
 	}
 	ctx, shutdown := context.WithCancel(ctx)
 	defer shutdown()
-	client := contract.NewClient(conn, func(n contract.Notice) {
+	client := contract.NewClient(conn, func(n contract.RawEvent) {
 		if _, ok := contract.RendererShutdown.Decode(n); ok {
 			shutdown()
 		}
@@ -126,7 +126,7 @@ func run(ctx context.Context, conn contract.Conn, render func(context.Context, *
 
 func awaitLaunch(conn contract.Conn) (launch contract.Launch, ok bool) {
 	frame, err := conn.ReadFrame()
-	var first contract.Notice
+	var first contract.RawEvent
 	if err != nil || json.Unmarshal(frame, &first) != nil {
 		return launch, false
 	}

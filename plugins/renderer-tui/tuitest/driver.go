@@ -55,7 +55,8 @@ func (d *driver) Type(_ context.Context, text string) error {
 
 func (d *driver) Send(context.Context) error {
 	typed := d.typed
-	if d.typed = ""; strings.Contains(typed, "@") { // Enter could take a completion
+	d.typed = ""
+	if strings.Contains(typed, "@") { // Enter could take a completion
 		return d.term.Type(ctrlEnter)
 	}
 	return d.term.Type(enter)

@@ -78,7 +78,8 @@ func (d *driver) Draft(context.Context) (string, error) {
 			continue
 		}
 		text, first := strings.CutPrefix(strings.TrimRight(text, " │"), "❯")
-		if lines = slices.Insert(lines, 0, strings.TrimSpace(text)); !first {
+		lines = slices.Insert(lines, 0, strings.TrimSpace(text))
+		if !first {
 			continue
 		}
 		if strings.HasPrefix(text, " Type a prompt") && strings.HasSuffix(text, "…") {

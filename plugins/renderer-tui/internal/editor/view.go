@@ -65,7 +65,8 @@ func (e *Editor) rows(from int) (rows []row) {
 			}
 			rows, from, x = append(rows, row{from, word}), word, x-wordX
 		}
-		if at, x = at+len(cluster), x+width; cluster == " " || width > 1 {
+		at, x = at+len(cluster), x+width
+		if cluster == " " || width > 1 {
 			word, wordX = at, x
 		}
 	}

@@ -40,7 +40,8 @@ func (d *document) table(n *gfm.Table, width int) (lines []paint.Line) {
 		rules = append(rules, strings.Repeat("─", w))
 	}
 	for i, cells := range rows {
-		if lines = append(lines, d.tableRow(cells, widths, n.Alignments)...); i == 0 {
+		lines = append(lines, d.tableRow(cells, widths, n.Alignments)...)
+		if i == 0 {
 			lines = append(lines, t.Rule.Line(strings.Join(rules, "─┼─")))
 		}
 	}

@@ -114,7 +114,8 @@ func (l Line) Slice(from, to int) (part Line) {
 	x := 0
 	for _, s := range l {
 		lo, hi := max(from-x, 0), min(to-x, s.width)
-		if x += s.width; lo < hi {
+		x += s.width
+		if lo < hi {
 			part = append(part, s.slice(lo, hi))
 		}
 	}

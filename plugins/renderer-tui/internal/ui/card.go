@@ -38,7 +38,7 @@ func (m *Model) drawCard(b *block, width int) {
 	case card.Tool == contract.ToolBash || card.Status != contract.MessageComplete:
 		limit = foldedOutput
 	}
-	if review := card.Review; review != nil && (review.State == "active" || b.expanded) {
+	if review := card.Review; review != nil && (review.State == contract.ReviewActive || b.expanded) {
 		body = append(body, m.drawDiff(review.Path, &review.Diff, width-4, diffLimit)...)
 		if hidden := diffLines(&review.Diff) - diffLimit; hidden > 0 {
 			body = append(body, m.drawMore(message, hidden))
@@ -55,7 +55,8 @@ func (m *Model) drawCardHead(b *block, card contract.Card, width int) (head pain
 	switch card.Status {
 	case contract.MessageComplete:
 	case contract.MessageRunning:
-		if mark = t.Accent.Text("◐ "); b.asking {
+		mark = t.Accent.Text("◐ ")
+		if b.asking {
 			mark, outcome, card.Summary = t.Warn.Text("◆ "), t.Warn, "waits for you"
 		}
 	case contract.MessageError:
@@ -137,9 +138,9 @@ func (m *Model) drawHunk(language string, hunk contract.Hunk, width int) (lines 
 	for i, code := range m.markdown.Highlight(language, strings.Join(texts, "\n"))[:len(texts)] {
 		number, sign, under := after, paint.Gap(2), t.Plain
 		switch hunk.Lines[i].Type {
-		case "add":
+		case contract.LineAdded:
 			sign, under, after = t.Good.Text("+ "), t.Added, after+1
-		case "del":
+		case contract.LineDeleted:
 			number, sign, under, before = before, t.Bad.Text("- "), t.Removed, before+1
 		default:
 			before, after = before+1, after+1

@@ -25,7 +25,8 @@ type composer struct {
 // edit runs a change to the editor, and tells the window.
 func (m *Model) edit(change func()) {
 	before := m.composer.Text()
-	if change(); m.composer.Text() != before {
+	change()
+	if m.composer.Text() != before {
 		m.composer.offer, m.composer.dismissed = 0, ""
 		m.win.EditDraft(before, m.composer.Text())
 	}
@@ -178,7 +179,8 @@ func (m *Model) drawAttachments(files []contract.Attachment, detach func(index i
 		if file.Ref == "" {
 			style = m.theme.Muted
 		}
-		if line = append(line, style.Text("▤ "+file.Name)); detach != nil {
+		line = append(line, style.Text("▤ "+file.Name))
+		if detach != nil {
 			line = append(line, m.theme.Muted.Text(" ×").OnClick(func() { detach(i) }))
 		}
 		line = append(line, paint.Gap(2))

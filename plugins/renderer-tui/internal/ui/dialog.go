@@ -94,7 +94,8 @@ func (m *Model) closeDialog() {
 
 func (m *Model) cancelDialog() {
 	d := m.dialog
-	if m.dialog = nil; d.cancel != nil {
+	m.dialog = nil
+	if d.cancel != nil {
 		d.cancel()
 	}
 }
@@ -159,7 +160,8 @@ func (m *Model) drawDialog() {
 	var field, list, body []paint.Line
 	var cursor image.Point
 	if d.field != nil {
-		if field, cursor = d.field.View(t.Plain, width-6, either(d.multiline, room-2, 1)); d.typed() == "" {
+		field, cursor = d.field.View(t.Plain, width-6, either(d.multiline, room-2, 1))
+		if d.typed() == "" {
 			field[0] = t.Muted.Line(d.placeholder)
 		}
 		field = paint.Hang(t.Accent.Text("❯ "), paint.Gap(2), field)
@@ -186,11 +188,13 @@ func (m *Model) drawDialog() {
 	box := paint.Box(t.Accent, t.Bold.Line(d.title), corner, slices.Concat(body, field, list), width)
 	d.box = image.Rect(0, 0, width, len(box)).Add(image.Pt((m.size.X-width)/2, top))
 	for y := range m.screen {
-		if m.screen[y] = m.screen[y].Only(t.Rule); y >= top && y < d.box.Max.Y {
+		m.screen[y] = m.screen[y].Only(t.Rule)
+		if y >= top && y < d.box.Max.Y {
 			m.screen[y] = m.screen[y].Overlay(d.box.Min.X, box[y-top])
 		}
 	}
-	if m.cursor = nil; d.field != nil {
+	m.cursor = nil
+	if d.field != nil {
 		m.placeCursor(d.box.Min.Add(cursor).Add(image.Pt(4, 1+len(body))))
 	}
 }

@@ -97,7 +97,8 @@ func (m *Model) paste(text string) {
 		m.sidebar.filter.Insert(oneLine(text))
 		m.filterChanged()
 	default:
-		if m.focus = inComposer; !m.win.Paste(text) {
+		m.focus = inComposer
+		if !m.win.Paste(text) {
 			m.edit(func() { m.composer.Insert(text) })
 		}
 	}

@@ -69,7 +69,8 @@ func (m *Model) sidebarWidth() int {
 func (m *Model) drawMain(x, width, height int) []paint.Line {
 	var head, foot []paint.Line
 	inner := width - 2*margin
-	if foot = []paint.Line{m.drawToolbar(inner).Indent(margin)}; height >= short {
+	foot = []paint.Line{m.drawToolbar(inner).Indent(margin)}
+	if height >= short {
 		head = []paint.Line{m.drawTitle(inner).Indent(margin), nil}
 		foot = append(foot, m.drawHints(m.hints(), inner).Indent(margin))
 	}
@@ -86,7 +87,8 @@ func (m *Model) drawMain(x, width, height int) []paint.Line {
 	top := height - len(foot) - len(composer)
 	m.request.box = image.Rect(x, top-len(status)-len(request), x+width, top-len(status))
 	m.composer.box = image.Rect(x, top, x+width, top+len(composer))
-	if m.composer.origin = m.composer.origin.Add(image.Pt(x+1, top)); m.focus == inComposer {
+	m.composer.origin = m.composer.origin.Add(image.Pt(x+1, top))
+	if m.focus == inComposer {
 		m.placeCursor(m.composer.origin.Add(cursor))
 	}
 	return lines

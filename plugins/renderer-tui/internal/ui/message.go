@@ -72,7 +72,8 @@ func (m *Model) block(index int) *block {
 	}
 	b := l.blocks[message.ID]
 	if b == nil {
-		if b = new(block); l.blocks == nil || len(l.blocks) >= keptBlocks {
+		b = new(block)
+		if l.blocks == nil || len(l.blocks) >= keptBlocks {
 			l.blocks = map[string]*block{}
 		}
 		l.blocks[message.ID] = b
@@ -157,7 +158,8 @@ func (m *Model) drawReply(b *block, width int) {
 		b.add((*stream).Lines(text)...)
 	}
 	if b.folds = message.Thinking != ""; b.folds {
-		if b.add(m.drawThinking(b, width)); b.expanded {
+		b.add(m.drawThinking(b, width))
+		if b.expanded {
 			prose(&b.thinking, message.Thinking, t.Muted.With(t.Italic))
 		}
 		if strings.TrimSpace(message.Content) != "" {

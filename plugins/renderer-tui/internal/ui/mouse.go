@@ -24,7 +24,8 @@ func (m *Model) mouse(msg tea.MouseMsg) {
 			m.wheel(at, either(event.Button == tea.MouseWheelUp, -3, 3))
 		}
 	case tea.MouseClickMsg:
-		if m.flash = ""; event.Button == tea.MouseLeft {
+		m.flash = ""
+		if event.Button == tea.MouseLeft {
 			m.click(at)
 		} else if event.Button == tea.MouseRight && m.dialog == nil {
 			m.contextMenu(at)

@@ -87,7 +87,8 @@ func (m *Model) askModel(form contract.ProviderForm) {
 	var models []choice
 	status, failed, saving := "Asking the server for its models…", false, false
 	save := func(model string) {
-		if m.dialog = d; saving {
+		m.dialog = d
+		if saving {
 			return
 		}
 		filled := form
@@ -95,7 +96,8 @@ func (m *Model) askModel(form contract.ProviderForm) {
 		m.background(func() func() {
 			err := m.win.SaveProvider(m.ctx, filled)
 			return func() {
-				if saving = false; err != nil {
+				saving = false
+				if err != nil {
 					status, failed = "Not saved: "+err.Error(), true
 					m.flash = either(m.dialog == d, "", status)
 				} else if m.dialog == d {

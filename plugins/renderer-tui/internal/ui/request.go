@@ -159,7 +159,8 @@ func (m *Model) drawAnswers(width int, whole bool) (lines []paint.Line) {
 				text = append(text, m.theme.Muted.Text("  "+answer.detail))
 			}
 			for _, line := range paint.Hang(m.theme.Accent.Text(" "+answer.key+" "), paint.Gap(3), text.Wrap(width-3)) {
-				if line = line.Fit(width).OnClick(answer.do); i == r.at {
+				line = line.Fit(width).OnClick(answer.do)
+				if i == r.at {
 					line = line.On(m.theme.Selected)
 				}
 				lines = append(lines, line)

@@ -136,7 +136,8 @@ func (m *Model) drawSidebar(width, height int) []paint.Line {
 		foot = m.drawHints(m.hints(), width-1).Indent(1)
 	}
 	rows := max(height-sidebarHead-1, 0)
-	if s.top = max(min(s.top, len(s.entries)-rows), 0); !s.free {
+	s.top = max(min(s.top, len(s.entries)-rows), 0)
+	if !s.free {
 		s.top = scrolled(min(s.top, max(s.at-2, 0)), s.at, len(s.entries), max(rows, 1))
 	}
 	now := time.Now()

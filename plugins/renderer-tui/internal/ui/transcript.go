@@ -110,7 +110,8 @@ func (m *Model) toLatest() {
 // seek scrolls to the message of a search hit, and in it to the first line that matches.
 func (m *Model) seek() {
 	i := m.indexOf(m.frame.Transcript.Focus)
-	if m.log.seeking = m.frame.Transcript.Loading; i < 0 {
+	m.log.seeking = m.frame.Transcript.Loading
+	if i < 0 {
 		return
 	}
 	query, line := strings.ToLower(strings.TrimSpace(m.frame.Sidebar.Filter)), 0
@@ -127,7 +128,8 @@ func (m *Model) seek() {
 // drawTranscript draws the messages in sight, and asks for more when an end is near.
 func (m *Model) drawTranscript(width, height int) (lines []paint.Line) {
 	t, l, log := m.theme, &m.log, m.frame.Transcript
-	if l.rows = l.rows[:0]; len(log.Messages) == 0 {
+	l.rows = l.rows[:0]
+	if len(log.Messages) == 0 {
 		return m.drawWelcome(width, height)
 	}
 	if l.width != width {

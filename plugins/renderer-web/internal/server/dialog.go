@@ -110,7 +110,8 @@ func (t *tab) waitInDialog(work func(context.Context) error, succeeded func()) {
 		if t.dialog.serial != serial {
 			return
 		}
-		if t.dialog.busy, t.dialog.err = false, err; err == nil {
+		t.dialog.busy, t.dialog.err = false, err
+		if err == nil {
 			succeeded()
 		}
 	})
@@ -119,7 +120,8 @@ func (t *tab) waitInDialog(work func(context.Context) error, succeeded func()) {
 // followFrame opens and closes the dialogs that a frame calls for.
 func (t *tab) followFrame(f contract.Frame) {
 	if f.Note != t.note {
-		if t.note = f.Note; f.Note != nil && f.Note.Code == contract.CodeNoProvider && t.dialog.name == "" {
+		t.note = f.Note
+		if f.Note != nil && f.Note.Code == contract.CodeNoProvider && t.dialog.name == "" {
 			t.openDialog("providers", "")
 		}
 	}

@@ -80,7 +80,8 @@ func modelItems(bar contract.Toolbar, query string) (items []view.Item) {
 	for _, m := range bar.Models {
 		items = append(items, view.Item{Label: m.Label, Do: "model", ID: m.ProviderID, Value: m.ModelID, Checked: m.Label == bar.Model})
 	}
-	if items = matching(items, query); query != "" {
+	items = matching(items, query)
+	if query != "" {
 		items = append(items, view.Item{Label: "Use “" + query + "”", Do: "run", ID: "model", Value: query})
 	}
 	return append(items, view.Item{Icon: "settings", Label: "Providers…", Do: "dialog", Value: "providers"})

@@ -54,7 +54,8 @@ func (j *journal) put(id string, r Record) {
 	if j.records == nil {
 		j.records = Records{}
 	}
-	if j.records[id] = r; len(j.records) > maxRecords {
+	j.records[id] = r
+	if len(j.records) > maxRecords {
 		byAge := func(a, b string) int { return j.records[a].At.Compare(j.records[b].At) }
 		delete(j.records, slices.MinFunc(slices.Collect(maps.Keys(j.records)), byAge))
 	}

@@ -56,7 +56,7 @@ func (t *tab) nextUpdate(page *screen) (u update, changed bool) {
 func (t *tab) destinations(f contract.Frame) map[contract.Group]destination {
 	next := map[contract.Group]destination{}
 	add := func(group contract.Group) {
-		if d := t.win.NextTask(group); d.Stay {
+		if d := t.win.PeekNewTask(group); d.Stay {
 			next[group] = destination{Stay: true}
 		} else if d.Draft.Text != "" {
 			next[group] = destination{Text: d.Draft.Text}
@@ -79,7 +79,8 @@ func stateOf(f contract.Frame, dialog *view.Dialog) state {
 	if f.Task != nil {
 		s.URL, s.Title = view.TaskURL(f.Task.ID), f.Task.Title
 	}
-	if s.Title = contract.PrintableLine(s.Title) + " · Berth"; f.Sidebar.Unread > 0 {
+	s.Title = contract.PrintableLine(s.Title) + " · Berth"
+	if f.Sidebar.Unread > 0 {
 		s.Title = fmt.Sprintf("(%d) %s", f.Sidebar.Unread, s.Title)
 	}
 	if dialog != nil {

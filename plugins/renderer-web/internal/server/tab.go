@@ -152,7 +152,8 @@ func (t *tab) confirmSoon() {
 			signal(t.changed)
 		}
 		// Even if some draft was not saved, every prompt has had its answer.
-		if t.record.Prompts = t.record.Prompts[prompts:]; prompts > 0 {
+		t.record.Prompts = t.record.Prompts[prompts:]
+		if prompts > 0 {
 			t.remember()
 		}
 		t.confirming = false

@@ -59,7 +59,8 @@ func (t *taskPainter) paintMessage(p *paintedMessage, v messageView) *paintedMes
 		p = &paintedMessage{}
 		t.add(Patch{Op: Put, ID: "messages", HTML: draw("message", v)})
 	}
-	if p.view = v; !v.Live {
+	p.view = v
+	if !v.Live {
 		return p
 	}
 	if piece := p.thinking.next(v.Thinking); piece != "" {
