@@ -165,7 +165,7 @@ func TestBackupAndRestore(t *testing.T) {
 	u.shows("restore b", "skipped 2 tasks")
 	kept := strings.Fields(u.shows("restore --replace b", "is kept"))
 	u.exports(everything)
-	u.shows("tasks --archived --data-dir "+kept[len(kept)-3], "Renamed")
+	u.shows("tasks --archived --data-dir "+strings.TrimSuffix(kept[len(kept)-1], "."), "Renamed")
 
 	u.data = filepath.Join(t.TempDir(), "new")
 	u.shows("restore b", "Restored the backup.")

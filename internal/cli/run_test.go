@@ -126,6 +126,6 @@ func TestRunStopsWhenStdoutCloses(t *testing.T) {
 	defer w.Close()
 	r.Close()
 	p.Stdout = w
-	p.start().exits(1, "print the reply")
+	p.start().exits(141)
 	u.rpc().stores("user: count, aborted: one")
 }

@@ -26,11 +26,13 @@ func openWindow(t *testing.T, project string) (*wire, *contract.Window) {
 
 func TestWhatWasAllowedCanBeTakenBack(t *testing.T) {
 	w, win := openWindow(t, t.TempDir())
+	shell := must(contract.CommandShellsList.Call(t.Context(), w.Client, contract.None{})).Effective
 	allow := func(command string, decision contract.Decision) {
 		ran := make(chan error)
 		go func() {
 			_, err := contract.ToolsExecute.Call(t.Context(), w.Client, contract.ExecuteParams{
 				ToolCallRef: contract.ToolCallRef{SessionID: "s", ToolCallID: command}, ToolName: contract.ToolBash, Args: fmt.Appendf(nil, `{"command":%q}`, command),
+				ExpectedCommandShellID: shell.ID, ExpectedCommandShellDialect: shell.Dialect,
 			})
 			ran <- err
 		}()

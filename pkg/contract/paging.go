@@ -62,7 +62,7 @@ func (l *transcript) open(w *Window) {
 
 func (l *transcript) goToEnd(w *Window) {
 	w.view++
-	l.focus = ""
+	l.focus, l.drawn = "", nil
 	l.read(w, GetParams{MessageLimit: messagePage}, false)
 }
 

@@ -167,7 +167,9 @@ func TestSearchJumpsToTheLineThatMatches(t *testing.T) {
 	s.see("Messages")
 	s.press("enter")
 	s.see("│  the needle is here")
+	release := s.host.Hold(contract.SessionGet) // so that a frame comes before the page does
 	s.press("ctrl+end")
+	release()
 	s.see("message 299.")
 }
 
