@@ -135,7 +135,8 @@ func (t *trial) streams(ctx context.Context) error {
 			}
 			t.memory = append(t.memory, r)
 		}
-		if err := term.await(replied); err != nil {
+		// The end of so long a reply is not on the screen.
+		if err := term.await(lacks("Esc Stop")); err != nil {
 			return err
 		}
 		return t.withHost(ctx, func(c *client) error { return checkReplies(ctx, c) })
