@@ -48,7 +48,7 @@ func Main(version string, args []string) int {
 	if sig, ok := errors.AsType[signalError](err); ok {
 		return sig.status()
 	}
-	if errors.Is(err, syscall.EPIPE) {
+	if errors.Is(err, syscall.EPIPE) && !errors.Is(err, contract.ErrClosed) {
 		return signalError{syscall.SIGPIPE}.status() // the reader has seen enough
 	}
 	a.warn("%v", err)

@@ -240,8 +240,9 @@ func TestAFolderThatIsNotBerthsIsLeftAlone(t *testing.T) {
 	}
 	u.write("search/index.js", "mine")
 	u.start("--data-dir", ".", "tasks").exits(1, "not a Berth data folder")
-	if _, err := os.Stat(filepath.Join(u.project, "search", "index.js")); err != nil {
-		t.Error(err)
+	top, _ := fs.Glob(os.DirFS(u.project), "*")
+	if _, err := os.Stat(filepath.Join(u.project, "search", "index.js")); err != nil || len(top) != 1 {
+		t.Errorf("the folder has %q: %v", top, err)
 	}
 }
 

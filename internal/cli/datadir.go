@@ -50,6 +50,11 @@ func absolute(path string) (string, error) {
 }
 
 func (a *app) makeDataDir() error {
+	if _, err := os.ReadDir(a.dataDir); err == nil {
+		if err := storage.CheckFolder(a.dataDir); err != nil {
+			return err
+		}
+	}
 	if err := os.MkdirAll(a.dataDir, 0o700); err != nil {
 		return fmt.Errorf("make the data folder: %w; name another with --data-dir", err)
 	}

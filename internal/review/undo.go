@@ -126,8 +126,9 @@ func untouched(place files.Place, chain []snapshot) bool {
 	} else if err != nil {
 		return false
 	}
-	for _, snap := range chain {
-		if snap.After != state {
+	for i, snap := range chain {
+		// An earlier change may have been discarded by hand, as before a reply is regenerated.
+		if discarded := i > 0 && snap.Before == state; snap.After != state && !discarded {
 			return false
 		}
 		state = snap.Before

@@ -59,6 +59,12 @@ func checkUnused(dir string) error {
 	return nil
 }
 
+// CheckFolder returns the error that [Open] would give for a folder that is not its to use.
+func CheckFolder(dir string) error {
+	_, err := checkSchema(dir)
+	return err
+}
+
 // Exists reports whether dir has been used as a data folder.
 func Exists(dir string) bool {
 	_, schemaErr := os.Stat(filepath.Join(dir, schemaFile))

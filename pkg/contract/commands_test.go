@@ -115,6 +115,13 @@ func TestAnAttachmentThatFails(t *testing.T) {
 		release()
 		frame := d.settle()
 		expect(d, "the prompt is not sent without it", frame.Composer, contract.Composer{Text: "see the notes"})
+
+		d.host.Fail(contract.AttachmentsPut, diskFull())
+		d.win.Attach(contract.File{Name: "notes"})
+		d.settle()
+		d.win.Send()
+		d.settle()
+		expect(d, "prompts, once the failure is known", d.host.Count(contract.AgentPrompt), 1)
 	})
 }
 

@@ -113,9 +113,13 @@ func StartingFolder(near Group) string {
 // ListFolders lists the folders in the one at a typed path, which starts from base, or
 // from the user's home for Temporary. If the path's last element is no folder, it lists
 // those beside it that start that way. Hidden folders are listed only by such a start.
+// A whole path that is pasted after a slash takes the place of what came before.
 func ListFolders(typed string, base Group) (FolderList, error) {
 	if base == Temporary {
 		base = Group(resolvePath("~", ""))
+	}
+	if i := max(strings.LastIndex(typed, "//"), strings.LastIndex(typed, "/~/")); i > 0 && !strings.HasPrefix(typed, "file://") {
+		typed = typed[i+1:]
 	}
 	path, err := folderAt(typed, base)
 	var start string

@@ -71,7 +71,7 @@ func TestAPathPastedIntoACommandIsText(t *testing.T) {
 
 func TestAMistypedFolderIsNotItsParent(t *testing.T) {
 	dir := t.TempDir()
-	for typed, exact := range map[string]bool{dir: true, filepath.Join(dir, "typo"): false} {
+	for typed, exact := range map[string]bool{dir: true, "/some/where/" + dir: true, filepath.Join(dir, "typo"): false} {
 		if list, err := contract.ListFolders(typed, contract.Temporary); err != nil || list.Path != dir || list.Exact != exact {
 			t.Errorf("%s: %+v, %v", typed, list, err)
 		}

@@ -24,6 +24,7 @@ var _ interface {
 	testscripts.Confirmer
 	testscripts.Searcher
 	testscripts.ProviderAdder
+	testscripts.Quitter
 } = (*Tab)(nil)
 
 // Renderer describes the web renderer to the scenarios.
@@ -63,6 +64,12 @@ func (t *Tab) Type(ctx context.Context, text string) error {
 
 // Send implements [testscripts.Driver].
 func (t *Tab) Send(ctx context.Context) error { return t.Click(ctx, "#send") }
+
+// Quit implements [testscripts.Quitter]. Unlike a signal, it cannot overtake the last keys.
+func (t *Tab) Quit(ctx context.Context) error {
+	_, err := Eval[int](ctx, t, `(await import("/static/composer.js")).intend({do: "run", id: "quit"})`)
+	return err
+}
 
 // Screen implements [testscripts.Driver]. It has the text that is scrolled out of sight too.
 func (t *Tab) Screen(ctx context.Context) (string, error) {

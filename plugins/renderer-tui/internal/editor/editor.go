@@ -82,7 +82,11 @@ func (e *Editor) replace(from, to int, text string) {
 }
 
 func (e *Editor) kill(from, to int) {
-	text := e.text[from:to]
+	// Cuts in a row add up, as in a shell.
+	text := e.killed + e.text[from:to]
+	if to == e.cursor {
+		text = e.text[from:to] + e.killed
+	}
 	e.replace(from, to, "")
 	e.killed = text
 }

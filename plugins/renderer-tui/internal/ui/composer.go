@@ -208,7 +208,7 @@ func (m *Model) drawToolbar(width int) paint.Line {
 	}
 	button := t.Muted.Line(either(m.focus == inComposer, "Enter Send", "Send")).OnClick(m.send)
 	if m.frame.Transcript.Running {
-		button = t.Warn.Line(either(m.focus == inComposer, "Esc Stop", "Stop")).OnClick(m.win.Stop)
+		button = t.Warn.Line(either(m.focus == inComposer && m.frame.Sidebar.Filter == "", "Esc Stop", "Stop")).OnClick(m.win.Stop)
 	}
 	name := model.Line(bar.Model).OnClick(m.pickModel)
 	right := paint.Join(m.drawContext(width-name.Width()-choices.Width() > 34), button)

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -68,6 +69,7 @@ func (m *Model) key(key tea.KeyPressMsg) {
 	case m.dialog != nil:
 		m.dialogKey(name, key)
 	case name == "ctrl+y" && m.focus == inComposer && m.composer.CanYank():
+		m.request.touched = time.Now() // in case the key repeats
 		m.composerKey(name, key)
 	case press(m.shortcuts(), name):
 	case m.focus == inComposer:

@@ -86,11 +86,12 @@ func TestTypingAnswersNoRequest(t *testing.T) {
 	s.wantCalls(contract.PermissionsResolve, 0)
 
 	s.request.touched = time.Time{}
-	if s.press("x ctrl+u ctrl+y"); !strings.HasSuffix(s.composer.Text(), "x") {
+	if s.press("ctrl+u x space y ctrl+w ctrl+w ctrl+k ctrl+y"); s.composer.Text() != "x y" || s.request.touched.IsZero() {
 		t.Errorf("the composer has %q after a yank", s.composer.Text())
 	}
 	s.wantCalls(contract.PermissionsResolve, 0)
 
+	s.request.touched = time.Time{}
 	s.press("ctrl+y")
 	s.wantCalls(contract.PermissionsResolve, 1)
 }

@@ -39,3 +39,13 @@ func TestAPromptIsNotSentWithoutItsUpload(t *testing.T) {
 		t.Errorf("stored %q", got)
 	}
 }
+
+func TestACrashDuringAnUploadSendsNothing(t *testing.T) {
+	s, _ := sendDuringUpload(t)
+	s.crash()
+	p := s.open(hello{Tab: "t", URL: "/task/b", Ack: 5})
+	p.until(func() bool { return strings.Contains(p.text, "Look") })
+	if got := s.transcripts(); !slices.Equal(got, []string{"", ""}) {
+		t.Errorf("stored %q", got)
+	}
+}

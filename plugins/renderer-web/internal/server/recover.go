@@ -78,7 +78,7 @@ func (t *tab) send(seq int) {
 		if f.Task != nil {
 			prompt.SessionID = f.Task.ID
 		}
-		prompt.Attachments = slices.DeleteFunc(slices.Clone(f.Composer.Attachments), func(a contract.Attachment) bool { return a.Ref == "" })
+		prompt.Attachments = f.Composer.Attachments
 		t.record.Prompts = append(t.record.Prompts, prompt)
 	}
 	t.remember()
@@ -104,6 +104,10 @@ func (t *tab) begin(h hello) {
 	_ = t.server.config.Bench.Flush(ctx) // the handshake comes first
 	var unsent []string
 	for _, prompt := range last.Prompts {
+		if slices.ContainsFunc(prompt.Attachments, func(a contract.Attachment) bool { return a.Ref == "" }) {
+			unsent = append(unsent, prompt.Content) // its file was still on its way
+			continue
+		}
 		// The host takes a message id once, so this cannot send it twice.
 		if _, err := contract.AgentPrompt.Call(ctx, t.server.config.Host, prompt); err != nil {
 			unsent = append(unsent, prompt.Content)

@@ -2,7 +2,7 @@
 // something for the page to do first, or instead.
 
 import { complete, completionKey, field, forIME, intend, recall } from "./composer.js";
-import { anchorTo, closeDialog, dialog, openDialog, setQuery, typesAhead } from "./dialog.js";
+import { anchorTo, closeDialog, dialog, holdsForm, openDialog, setQuery, typesAhead } from "./dialog.js";
 import { element } from "./dom.js";
 import { picker, refuse } from "./files.js";
 import { link } from "./link.js";
@@ -221,7 +221,7 @@ document.addEventListener("keydown", (event) => {
   if (forIME(event) || !event.key) return;
   if (!dialog.open && (typesAhead(event) || fieldKey(event))) return event.preventDefault();
   const shortcut = shortcuts[nameOf(event)];
-  if (!shortcut || (dialog.open && shortcut !== pressNewTask)) return;
+  if (!shortcut || holdsForm() || (dialog.open && shortcut !== pressNewTask)) return;
   event.preventDefault();
   shortcut();
 });

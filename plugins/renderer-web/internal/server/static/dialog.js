@@ -33,7 +33,8 @@ export function openDialog(name) {
 /** Keeps a key for the dialog that is on its way, and says whether it did. @param {KeyboardEvent} event */
 export function typesAhead({ key, ctrlKey, metaKey, altKey }) {
   if (link.journal.ack >= ahead.seq || link.status !== "connected" || ctrlKey || metaKey || altKey) return false;
-  if (key.length === 1) ahead.text += key;
+  if (key === "Backspace") ahead.text = ahead.text.slice(0, -1);
+  else if (key.length === 1) ahead.text += key;
   return true;
 }
 
@@ -123,9 +124,11 @@ dialog.addEventListener("cancel", (event) => {
   closeDialog();
 });
 
-// A press outside closes a list, but not a form, whose text would be lost.
+/** A form is closed only on purpose, because its text would be lost. */
+export const holdsForm = () => dialog.open && dialog.querySelector(".body :is(input, textarea)") !== null;
+
 dialog.addEventListener("pointerdown", ({ target }) => {
-  if (target === dialog && !dialog.querySelector(".body :is(input, textarea)")) closeDialog();
+  if (target === dialog && !holdsForm()) closeDialog();
 });
 
 dialog.addEventListener("submit", (event) => event.preventDefault());

@@ -15,9 +15,11 @@ export function syncRequest() {
 }
 
 requests.addEventListener("scroll", syncRequest, true);
+addEventListener("resize", syncRequest);
 
 /** Shows the next part of a command instead, if a control would allow it unread. @param {HTMLElement} control */
 export function mustReadOn(control) {
+  syncRequest();
   const subject = control.closest(".request")?.querySelector(".subject:has(.command)");
   if (!subject || read.has(subject) || control.dataset.value === "deny") return false;
   subject.scrollBy(0, subject.clientHeight * 0.9);
