@@ -86,7 +86,9 @@ func TestTypingAnswersNoRequest(t *testing.T) {
 	s.wantCalls(contract.PermissionsResolve, 0)
 
 	s.request.touched = time.Time{}
-	if s.press("ctrl+u x space y ctrl+w ctrl+w ctrl+k ctrl+y"); s.composer.Text() != "x y" || s.request.touched.IsZero() {
+	s.press("ctrl+u")
+	s.write("x y")
+	if s.press("ctrl+w ctrl+w ctrl+k ctrl+y"); s.composer.Text() != "x y" || s.request.touched.IsZero() {
 		t.Errorf("the composer has %q after a yank", s.composer.Text())
 	}
 	s.wantCalls(contract.PermissionsResolve, 0)
