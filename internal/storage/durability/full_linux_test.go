@@ -66,13 +66,17 @@ func TestARealFullDisk(t *testing.T) {
 		}
 		return err
 	}
-	onlyReads := func(p *process, when string) {
+	readsAfter := func(err error, p *process, when string) {
 		t.Helper()
-		if err := save(p, "more"); contract.CodeOf(err) != contract.CodeDiskFull || !strings.Contains(err.Error(), "not saved") {
+		if contract.CodeOf(err) != contract.CodeDiskFull || !strings.Contains(err.Error(), "not saved") {
 			t.Fatalf("%s, saving gave %v", when, err)
 		}
 		p.gives("session.get", `{"id":"a","messageLimit":1,"messageBefore":1}`, fmt.Sprintf(`{"session":{"messageCount":%d,"messages":[{"content":"the first words"}]}}`, saved))
 		p.gives("search.query", `{"query":"first words"}`, `{"hits":[{"sessionId":"a"}]}`)
+	}
+	onlyReads := func(p *process, when string) {
+		t.Helper()
+		readsAfter(save(p, "more"), p, when)
 	}
 
 	p := start(t, dir)
@@ -106,11 +110,12 @@ func TestARealFullDisk(t *testing.T) {
 	eventually(t, "the turn ends", func() bool { return p.task("talk").Status == contract.StatusIdle })
 
 	// Berth stops by itself before it fills the disk, and can quit when others take the rest.
-	for noise, err := make([]byte, 150<<10), error(nil); err == nil; {
+	var refusal error
+	for noise := make([]byte, 150<<10); refusal == nil; {
 		must(rand.Read(noise))
-		err = save(p, base64.StdEncoding.EncodeToString(noise))
+		refusal = save(p, base64.StdEncoding.EncodeToString(noise))
 	}
-	onlyReads(p, "when Berth has filled the disk")
+	readsAfter(refusal, p, "when Berth has filled the disk") // a smaller write may still fit
 	p.quit() // which ends Badger's merging: to lose the disk in the middle of that is a crash
 	p = start(t, dir)
 	fill(disk)

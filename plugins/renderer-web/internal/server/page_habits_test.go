@@ -183,6 +183,7 @@ func TestPhoneWidth(t *testing.T) {
 	tab := s.browse("/")
 	tab.do(chromedp.EmulateViewport(320, 640))
 	tab.await(`!$("#sidebar").checkVisibility()`)
+	tab.frame() // the page hears of its new width
 	tab.click(`#bar [data-page=sidebar]`)
 	tab.click("#groups li a")
 	tab.see("#messages", "yyy")
