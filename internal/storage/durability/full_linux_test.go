@@ -115,7 +115,8 @@ func TestARealFullDisk(t *testing.T) {
 		must(rand.Read(noise))
 		refusal = save(p, base64.StdEncoding.EncodeToString(noise))
 	}
-	readsAfter(refusal, p, "when Berth has filled the disk") // a smaller write may still fit
+	// A smaller write may still fit.
+	readsAfter(refusal, p, "when Berth has filled the disk")
 	p.quit() // which ends Badger's merging: to lose the disk in the middle of that is a crash
 	p = start(t, dir)
 	fill(disk)
