@@ -45,21 +45,31 @@ func packRevisions(tx *storage.Tx, id string) (packed []archive.Revision, err er
 		return nil, err
 	}
 	for _, root := range roots {
-		revisions, err := tx.Revisions(id, root)
+		versions, err := versionsOf(tx, id, root)
 		if err != nil {
 			return nil, err
 		}
-		for _, r := range revisions {
-			messages, err := tx.RevisionMessages(id, root, r.RevisionIndex)
-			if err != nil {
-				return nil, err
-			}
-			packed = append(packed, archive.Revision{
-				RootUserID: root, RevisionIndex: r.RevisionIndex, IsActive: r.IsActive, CreatedAt: r.CreatedAt, Messages: messages,
-			})
-		}
+		packed = append(packed, versions...)
 	}
 	return packed, nil
+}
+
+// versionsOf returns the stored versions of a prompt, with their messages.
+func versionsOf(tx *storage.Tx, id, root string) (versions []archive.Revision, err error) {
+	revisions, err := tx.Revisions(id, root)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range revisions {
+		messages, err := tx.RevisionMessages(id, root, r.RevisionIndex)
+		if err != nil {
+			return nil, err
+		}
+		versions = append(versions, archive.Revision{
+			RootUserID: root, RevisionIndex: r.RevisionIndex, IsActive: r.IsActive, CreatedAt: r.CreatedAt, Messages: messages,
+		})
+	}
+	return versions, nil
 }
 
 // Unpack stores a task of any size in one write, unless its id is taken.

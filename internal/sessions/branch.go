@@ -41,16 +41,12 @@ func (s *Service) WithVersions(id string, messages []contract.Message) ([]contra
 				continue
 			}
 			roots[root] = true
-			revisions, err := tx.Revisions(id, root)
+			versions, err := versionsOf(tx, id, root)
 			if err != nil {
 				return err
 			}
-			for _, revision := range revisions {
-				version, err := tx.RevisionMessages(id, root, revision.RevisionIndex)
-				if err != nil {
-					return err
-				}
-				for _, m := range version {
+			for _, version := range versions {
+				for _, m := range version.Messages {
 					if !seen[m.ID] {
 						seen[m.ID], all = true, append(all, m)
 					}

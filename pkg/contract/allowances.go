@@ -1,5 +1,7 @@
 package contract
 
+import "strings"
+
 // An Allowance is something that runs without asking, because the user once said so.
 type Allowance struct {
 	// Label says what it allows, and where.
@@ -38,7 +40,7 @@ func (w *Window) loadAllowances() {
 		var found []Allowance
 		if t != nil {
 			if got, _ := ask(b, PermissionsListSessionGrants, BySession{t.ID}); len(got.Grants) > 0 {
-				found = append(found, Allowance{Label: describeGrants(got.Grants), task: t.ID})
+				found = append(found, Allowance{Label: "every " + strings.Join(got.Grants, " and ") + " call in this task", task: t.ID})
 			}
 		}
 		if group != Temporary {
@@ -52,14 +54,6 @@ func (w *Window) loadAllowances() {
 			w.wake()
 		}
 	})
-}
-
-func describeGrants(tools []string) string {
-	text := "every " + tools[0]
-	for _, tool := range tools[1:] {
-		text += " and " + tool
-	}
-	return text + " call in this task"
 }
 
 // askAgain ends a task's grants, for a user who has chosen to be asked.

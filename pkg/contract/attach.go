@@ -80,7 +80,7 @@ func (w *Window) Paste(text string) (attached bool) {
 func (w *Window) Detach(index int) {
 	defer w.bench.lock()()
 	c := w.composer()
-	files := slices.DeleteFunc(slices.Clone(c.files), func(u *upload) bool { return u.err != nil })
+	files := c.shownFiles()
 	if index >= 0 && index < len(files) {
 		c.files = slices.Delete(files, index, index+1)
 		w.composerEdited()

@@ -97,6 +97,11 @@ func (c *composer) addFiles(files []*upload) {
 	}
 }
 
+// shownFiles leaves out those that failed, which the user has been told of.
+func (c *composer) shownFiles() []*upload {
+	return slices.DeleteFunc(slices.Clone(c.files), func(u *upload) bool { return u.err != nil })
+}
+
 func (c *composer) frame() Composer {
 	return Composer{Text: c.text, Attachments: attachmentsOf(c.files)}
 }

@@ -20,8 +20,7 @@ func (w *Window) Send() Action { return w.SendAs(uuid.NewString()) }
 func (w *Window) SendAs(id string) Action {
 	defer w.bench.lock()()
 	c := w.composer()
-	// A file that failed has left the frame, and the user has been told.
-	c.files = slices.DeleteFunc(slices.Clone(c.files), func(u *upload) bool { return u.err != nil })
+	c.files = c.shownFiles()
 	if name, argument, ok := parseCommand(c.text); ok {
 		return w.sendCommand(name, argument)
 	}

@@ -165,8 +165,10 @@ func (w *Window) toolbar(log *Transcript) Toolbar {
 	if model == "" && last != nil {
 		model = last.ModelID // the host picked it
 	}
-	if i := slices.IndexFunc(b.models, func(m ModelOption) bool { return m.ProviderID == bar.ProviderID }); model == "" && i >= 0 {
-		model = b.models[i].ModelID // the host will pick it
+	if model == "" {
+		if i := slices.IndexFunc(b.models, func(m ModelOption) bool { return m.ProviderID == bar.ProviderID }); i >= 0 {
+			model = b.models[i].ModelID // the host will pick it
+		}
 	}
 	switch p := b.provider(bar.ProviderID); {
 	case bar.NeedsProvider:
