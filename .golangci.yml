@@ -27,7 +27,7 @@ linters:
             - pkg: github.com/berth/berth/internal
               desc: renderers and pkg/ use only what a stranger's renderer can
         host:
-          files: ["${base-path}/cmd/**", "${base-path}/internal/**", "!**/internal/bench/**"]
+          files: ["${base-path}/cmd/**", "${base-path}/internal/**", "!**/internal/dev/bench/**"]
           deny:
             - pkg: github.com/berth/berth/plugins
               desc: the host never imports a renderer
@@ -46,9 +46,9 @@ linters:
           deny:
             - { pkg: github.com/dgraph-io/badger, desc: only internal/storage imports Badger }
         fantasy:
-          files: ["!**/internal/provider/**"]
+          files: ["!**/internal/models/provider/**"]
           deny:
-            - { pkg: charm.land/fantasy, desc: only internal/provider imports fantasy }
+            - { pkg: charm.land/fantasy, desc: only internal/models/provider imports fantasy }
     forbidigo:
       forbid:
         - pattern: ^time\.Sleep$

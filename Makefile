@@ -39,7 +39,7 @@ soak:
 
 # make bench ARGS='-sizes 10000 -rows read,search'; see docs/performance.md.
 bench: build
-	@$(GO) run ./internal/bench $(ARGS)
+	@$(GO) run ./internal/dev/bench $(ARGS)
 
 install: build
 	install -d '$(BINDIR)' '$(SHAREDIR)/bash-completion/completions' '$(SHAREDIR)/zsh/site-functions' '$(SHAREDIR)/fish/vendor_completions.d'
@@ -53,7 +53,7 @@ uninstall:
 	rm -f '$(SHAREDIR)/bash-completion/completions/berth' '$(SHAREDIR)/zsh/site-functions/_berth' '$(SHAREDIR)/fish/vendor_completions.d/berth.fish'
 
 dist: build
-	$(GO) run ./internal/dist -version '$(or $(VERSION),dev)' -flags '$(DISTFLAGS)' $(PLATFORMS)
+	$(GO) run ./internal/dev/dist -version '$(or $(VERSION),dev)' -flags '$(DISTFLAGS)' $(PLATFORMS)
 
 clean:
 	rm -rf bin dist

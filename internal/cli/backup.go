@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/internal/host"
-	"github.com/berth/berth/internal/join"
+	"github.com/berth/berth/internal/renderers/terminal"
 	"github.com/berth/berth/internal/storage"
-	"github.com/berth/berth/internal/terminal"
+	"github.com/berth/berth/internal/transport/join"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
-	"github.com/berth/berth/internal/supervisor"
-	"github.com/berth/berth/internal/terminal"
+	"github.com/berth/berth/internal/renderers/supervisor"
+	"github.com/berth/berth/internal/renderers/terminal"
 	"github.com/berth/berth/pkg/contract"
 )
 

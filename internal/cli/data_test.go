@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/berth/berth/internal/archive"
+	"github.com/berth/berth/internal/tasks/archive"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth/berth/internal/supervisor"
+	"github.com/berth/berth/internal/renderers/supervisor"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
-	"github.com/berth/berth/internal/terminal"
+	"github.com/berth/berth/internal/renderers/terminal"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/host"
-	"github.com/berth/berth/internal/terminal"
+	"github.com/berth/berth/internal/renderers/terminal"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/berth/berth/internal/rpc"
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/pkg/contract/plugin"
 	"github.com/berth/berth/testscripts/modeltest"

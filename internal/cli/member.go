@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/host"
-	"github.com/berth/berth/internal/join"
-	"github.com/berth/berth/internal/rpc"
+	"github.com/berth/berth/internal/renderers/terminal"
 	"github.com/berth/berth/internal/storage"
-	"github.com/berth/berth/internal/terminal"
+	"github.com/berth/berth/internal/transport/join"
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/berth/berth/internal/terminal"
+	"github.com/berth/berth/internal/renderers/terminal"
 )
 
 // A meter shows on stderr how far long work has got. Work that is quick shows nothing.

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/berth/berth/internal/rendercheck"
-	"github.com/berth/berth/internal/scaffold"
-	"github.com/berth/berth/internal/supervisor"
+	"github.com/berth/berth/internal/renderers/rendercheck"
+	"github.com/berth/berth/internal/renderers/scaffold"
+	"github.com/berth/berth/internal/renderers/supervisor"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/berth/berth/internal/terminal"
+	"github.com/berth/berth/internal/renderers/terminal"
 )
 
 const (

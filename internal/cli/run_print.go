@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/berth/berth/internal/terminal"
+	"github.com/berth/berth/internal/renderers/terminal"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/berth/berth/internal/archive"
+	"github.com/berth/berth/internal/tasks/archive"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -1,9 +1,9 @@
 package host
 
 import (
-	"github.com/berth/berth/internal/agent"
-	"github.com/berth/berth/internal/provider"
-	"github.com/berth/berth/internal/rpc"
+	"github.com/berth/berth/internal/engine/agent"
+	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -8,9 +8,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/berth/berth/internal/archive"
-	"github.com/berth/berth/internal/rpc"
 	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/internal/tasks/archive"
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 

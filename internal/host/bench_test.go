@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/berth/berth/internal/rpc"
-	"github.com/berth/berth/internal/sessions"
+	"github.com/berth/berth/internal/tasks/sessions"
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/berth/berth/internal/rpc"
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -1,8 +1,8 @@
 package host
 
 import (
-	"github.com/berth/berth/internal/rpc"
 	"github.com/berth/berth/internal/settings"
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 

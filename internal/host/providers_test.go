@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth/berth/internal/catalog"
-	"github.com/berth/berth/internal/rpc"
-	"github.com/berth/berth/internal/secrets"
+	"github.com/berth/berth/internal/models/catalog"
+	"github.com/berth/berth/internal/models/secrets"
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -3,13 +3,13 @@ package host
 import (
 	"context"
 
-	"github.com/berth/berth/internal/files"
-	"github.com/berth/berth/internal/permission"
-	"github.com/berth/berth/internal/plans"
-	"github.com/berth/berth/internal/review"
-	"github.com/berth/berth/internal/rpc"
-	"github.com/berth/berth/internal/shell"
+	"github.com/berth/berth/internal/tasks/plans"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/files"
+	"github.com/berth/berth/internal/tools/permission"
+	"github.com/berth/berth/internal/tools/review"
+	"github.com/berth/berth/internal/tools/shell"
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 

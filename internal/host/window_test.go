@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/berth/berth/internal/rpc"
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/pkg/contract/contracttest"
 )

@@ -13,9 +13,9 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/berth/berth/internal/events"
-	"github.com/berth/berth/internal/shell"
 	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/internal/tools/shell"
+	"github.com/berth/berth/internal/transport/events"
 	"github.com/berth/berth/pkg/contract"
 )
 

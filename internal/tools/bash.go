@@ -8,7 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/berth/berth/internal/shell"
+	"github.com/berth/berth/internal/tools/shell"
 )
 
 type bashContent struct {

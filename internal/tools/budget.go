@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/berth/berth/internal/permission"
+	"github.com/berth/berth/internal/tools/permission"
 	"github.com/berth/berth/pkg/contract"
 )
 

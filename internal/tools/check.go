@@ -6,9 +6,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/berth/berth/internal/files"
-	"github.com/berth/berth/internal/permission"
-	"github.com/berth/berth/internal/shell"
+	"github.com/berth/berth/internal/tools/files"
+	"github.com/berth/berth/internal/tools/permission"
+	"github.com/berth/berth/internal/tools/shell"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/berth/berth/internal/files"
+	"github.com/berth/berth/internal/tools/files"
 )
 
 const narrowNotice = "There are more results: narrow the pattern or the path."

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/berth/berth/internal/files"
+	"github.com/berth/berth/internal/tools/files"
 )
 
 const (

@@ -3,7 +3,7 @@ package tools
 import (
 	"context"
 
-	"github.com/berth/berth/internal/permission"
+	"github.com/berth/berth/internal/tools/permission"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/berth/berth/internal/files"
+	"github.com/berth/berth/internal/tools/files"
 )
 
 // replaceOnce replaces the one occurrence of from in a file's text, as Read shows that text:

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/berth/berth/internal/files"
+	"github.com/berth/berth/internal/tools/files"
 )
 
 func TestMain(m *testing.M) {

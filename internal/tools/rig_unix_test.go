@@ -13,13 +13,13 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/tidwall/gjson"
 
-	"github.com/berth/berth/internal/events"
-	"github.com/berth/berth/internal/permission"
-	"github.com/berth/berth/internal/projects"
-	"github.com/berth/berth/internal/review"
-	"github.com/berth/berth/internal/sessions"
-	"github.com/berth/berth/internal/shell"
 	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/internal/tasks/projects"
+	"github.com/berth/berth/internal/tasks/sessions"
+	"github.com/berth/berth/internal/tools/permission"
+	"github.com/berth/berth/internal/tools/review"
+	"github.com/berth/berth/internal/tools/shell"
+	"github.com/berth/berth/internal/transport/events"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/berth/berth/internal/files"
-	"github.com/berth/berth/internal/permission"
-	"github.com/berth/berth/internal/review"
+	"github.com/berth/berth/internal/tools/files"
+	"github.com/berth/berth/internal/tools/permission"
+	"github.com/berth/berth/internal/tools/review"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
-	"github.com/berth/berth/internal/review"
+	"github.com/berth/berth/internal/tools/review"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth/berth/internal/files"
-	"github.com/berth/berth/internal/review"
+	"github.com/berth/berth/internal/tools/files"
+	"github.com/berth/berth/internal/tools/review"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/host"
-	"github.com/berth/berth/internal/rpc"
 	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -1,0 +1,272 @@
+package agent
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/internal/models/catalog"
+	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/pkg/contract"
+)
+
+// What stands in a request where the transcript has no message of the role that must come next.
+const (
+	goOn       = "Continue from where you stopped."
+	brokeOff   = "(I stopped here.)"
+	noOpening  = "(The start of this conversation is missing.)"
+	noImage    = "[An image was attached here, but this model refused it. Tell the user if it matters.]"
+	afterRecap = "The start of this conversation was replaced by this summary:\n\n"
+)
+
+// A memo is a message's providerState: what its model will want back.
+type memo struct {
+	Protocol string `json:"protocol,omitempty"`
+	provider.State
+	CallID    string `json:"callId,omitempty"`
+	Signature []byte `json:"signature,omitempty"`
+}
+
+// A history is a transcript as one model is to read it. Whatever the transcript holds, and
+// wherever it stops, [history.messages] is a valid request.
+type history struct {
+	target catalog.Target
+	read   func(ref string) (contract.AttachmentData, error)
+
+	summary string
+	steps   []step
+	lastID  string
+	callIDs map[string]bool
+	// measured is the context's size as the model last counted it, plus a guess at all
+	// that came after. It is 0 if the model has not counted since the last compaction.
+	measured int
+}
+
+// A step is a prompt, or one reply with its tool calls.
+type step struct {
+	provider.Message
+	id string
+	// own says that the target wrote it, and so may have its ids and signatures back.
+	own bool
+}
+
+// omissions are what a request leaves out.
+type omissions struct{ tools, images, reasoning bool }
+
+func newHistory(session contract.SessionDetail, target catalog.Target, read func(string) (contract.AttachmentData, error)) *history {
+	h := &history{target: target, read: read, callIDs: map[string]bool{}}
+	find := func(id string) int {
+		return slices.IndexFunc(session.Messages, func(m contract.Message) bool { return m.ID == id })
+	}
+	start, through := 0, -1
+	for _, c := range slices.Backward(session.Compactions) {
+		if through = find(c.ThroughMessageID); through >= 0 {
+			h.summary, h.lastID, start = c.Summary, c.ThroughMessageID, through+1
+			if kept := find(c.FirstKeptMessageID); kept >= 0 {
+				start = min(start, kept)
+			}
+			break
+		}
+	}
+	for i := start; i < len(session.Messages); i++ {
+		h.add(session.Messages[i])
+		if i <= through {
+			h.measured = 0
+		}
+	}
+	return h
+}
+
+// add takes in the transcript's next message.
+func (h *history) add(m contract.Message) {
+	h.lastID = m.ID
+	s := step{id: m.ID, Message: provider.Message{Role: contract.RoleUser}}
+	switch {
+	case m.ParentToolCallID != "": // the inner work of an outside agent
+		return
+	case m.Role == contract.RoleAssistant:
+		h.addReply(m)
+		return
+	case m.Role == contract.RoleTool && m.AgentName != contract.ShellAgent:
+		h.addCall(m)
+		return
+	case m.Role == contract.RoleTool:
+		s.Text = fmt.Sprintf("I ran this command myself:\n$ %s\n%s", commandOf(m), h.resultOf(m))
+	case m.Role == contract.RoleUser:
+		s.Text, s.Images = h.promptOf(m)
+	}
+	if s.Text != "" || len(s.Images) > 0 {
+		h.steps = append(h.steps, s)
+		h.grow(s.tokens())
+	}
+}
+
+func (h *history) addReply(m contract.Message) {
+	s := step{id: m.ID, Message: provider.Message{Role: contract.RoleAssistant, Text: unlessBlank(m.Content)}}
+	memo := memoOf(m)
+	if s.own = memo.Protocol == h.target.Protocol && m.ProviderID == h.target.ProviderID && m.ModelID == h.target.Model; s.own {
+		s.Thinking, s.State = m.Thinking, memo.State
+	}
+	h.steps = append(h.steps, s)
+	h.grow(s.tokens())
+	if m.Usage != nil && m.Usage.TotalTokens > 0 {
+		h.measured = int(m.Usage.TotalTokens)
+	}
+}
+
+var (
+	portableID = regexp.MustCompile(`^[\w-]{1,40}$`)
+	notInName  = regexp.MustCompile(`[^\w-]`)
+)
+
+func (h *history) addCall(m contract.Message) {
+	if n := len(h.steps); n == 0 || h.steps[n-1].Role != contract.RoleAssistant {
+		h.steps = append(h.steps, step{id: m.ID, Message: provider.Message{Role: contract.RoleAssistant}})
+	}
+	s := &h.steps[len(h.steps)-1]
+	call := provider.Call{
+		Name:   fmt.Sprintf("%.64s", cmp.Or(notInName.ReplaceAllString(m.ToolName, "_"), "unnamed")),
+		Args:   "{}",
+		Result: h.resultOf(m),
+		Failed: m.IsError || unfinished(m),
+	}
+	if isObject(m.ToolArgs) {
+		call.Args = string(m.ToolArgs)
+	}
+	if s.own {
+		memo := memoOf(m)
+		call.ID, call.Signature = memo.CallID, memo.Signature
+	}
+	// Nine letters and digits is the one form of id that every server takes.
+	for !portableID.MatchString(call.ID) || h.callIDs[call.ID] {
+		sum := sha256.Sum256([]byte(m.ID + call.ID))
+		call.ID = hex.EncodeToString(sum[:])[:9]
+	}
+	h.callIDs[call.ID] = true
+	s.Calls = append(s.Calls, call)
+	h.grow(tokensIn(call.Args, call.Result))
+}
+
+func (h *history) grow(tokens int) {
+	if h.measured > 0 {
+		h.measured += tokens
+	}
+}
+
+// messages returns the history with the roles taking turns and nothing empty.
+func (h *history) messages(omit omissions) []provider.Message {
+	list := make([]provider.Message, 0, len(h.steps)+2)
+	if h.summary != "" {
+		list = append(list, provider.Message{Role: contract.RoleUser, Text: afterRecap + h.summary})
+	}
+	for _, s := range h.steps {
+		if m := s.without(omit); m.Text != "" || len(m.Images)+len(m.Calls) > 0 {
+			list = follow(list, m)
+		}
+	}
+	return readyForReply(list)
+}
+
+func follow(list []provider.Message, m provider.Message) []provider.Message {
+	if m.Role == contract.RoleAssistant {
+		return append(readyForReply(list), m)
+	}
+	if len(list) == 0 {
+		return append(list, m)
+	}
+	switch last := &list[len(list)-1]; {
+	case last.Role == contract.RoleUser:
+		last.Text, last.Images = paragraphs(last.Text, m.Text), slices.Concat(last.Images, m.Images)
+		return list
+	case len(last.Calls) > 0:
+		list = append(list, provider.Message{Role: contract.RoleAssistant, Text: brokeOff})
+	}
+	return append(list, m)
+}
+
+func readyForReply(list []provider.Message) []provider.Message {
+	if len(list) == 0 {
+		return append(list, provider.Message{Role: contract.RoleUser, Text: noOpening})
+	}
+	if last := list[len(list)-1]; last.Role == contract.RoleAssistant && len(last.Calls) == 0 {
+		return append(list, provider.Message{Role: contract.RoleUser, Text: goOn})
+	}
+	return list
+}
+
+func (s step) without(omit omissions) provider.Message {
+	m := s.Message
+	if omit.images && len(m.Images) > 0 {
+		m.Text, m.Images = paragraphs(m.Text, noImage), nil
+	}
+	if omit.reasoning {
+		m.Thinking, m.State, m.Calls = "", provider.State{}, slices.Clone(m.Calls)
+		for i := range m.Calls {
+			m.Calls[i].Signature = nil
+		}
+	}
+	if omit.tools {
+		for _, call := range m.Calls {
+			m.Text = paragraphs(m.Text, fmt.Sprintf("[%s %s]\n%s", call.Name, call.Args, call.Result))
+		}
+		m.Calls = nil
+	}
+	return m
+}
+
+// tokens guesses the history's size.
+func (h *history) tokens() int {
+	total := tokensIn(h.summary)
+	for _, s := range h.steps {
+		total += s.tokens()
+	}
+	return total
+}
+
+func (s step) tokens() int {
+	const perImage = 1500
+	total := tokensIn(s.Text, s.Thinking) + perImage*len(s.Images)
+	for _, call := range s.Calls {
+		total += tokensIn(call.Args, call.Result)
+	}
+	return total
+}
+
+const bytesPerToken = 4
+
+func tokensIn(texts ...string) (tokens int) {
+	for _, text := range texts {
+		tokens += len(text)/bytesPerToken + 1
+	}
+	return tokens
+}
+
+// window is the target's context window in tokens.
+func (h *history) window() int { return cmp.Or(h.target.ContextWindow, 128_000) }
+
+// memoOf reads another agent's state, or none, as empty.
+func memoOf(m contract.Message) (state memo) {
+	if json.Unmarshal(m.ProviderState, &state) != nil {
+		return memo{}
+	}
+	return state
+}
+
+func isObject(text []byte) bool { return len(text) > 0 && text[0] == '{' && json.Valid(text) }
+
+func unlessBlank(text string) string {
+	if strings.TrimSpace(text) == "" {
+		return ""
+	}
+	return text
+}
+
+// paragraphs joins the texts that are not empty.
+func paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
+}

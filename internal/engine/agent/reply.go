@@ -1,0 +1,178 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/internal/tasks/sessions"
+	"github.com/berth/berth/pkg/contract"
+)
+
+const (
+	retries      = 3
+	firstBackoff = time.Second
+	// longestWait is the most that a provider may ask a turn to wait.
+	longestWait = time.Minute
+)
+
+// A draft is a reply's text so far. With a turn, it is also shown as a live row.
+type draft struct {
+	turn           *sessions.Turn
+	row            contract.Message
+	text, thinking strings.Builder
+}
+
+func (d *draft) AddText(delta string) {
+	d.text.WriteString(delta)
+	if d.turn != nil {
+		d.turn.Text(d.row.ID, delta)
+	}
+}
+
+func (d *draft) AddThinking(delta string) {
+	d.thinking.WriteString(delta)
+	if d.turn != nil {
+		d.turn.Think(d.row.ID, delta)
+	}
+}
+
+func (d *draft) restart() {
+	d.text.Reset()
+	d.thinking.Reset()
+	if d.turn != nil {
+		d.turn.Open(d.row)
+	}
+}
+
+func (r *run) newReply() contract.Message {
+	m := r.newMessage(contract.RoleAssistant)
+	m.Status, m.ProviderID, m.ModelID = contract.MessageRunning, r.target.ProviderID, r.target.Model
+	return m
+}
+
+// reply streams the model's next reply into the transcript, complete or not.
+func (r *run) reply() (provider.Reply, error) {
+	if err := r.makeRoom(); err != nil {
+		return provider.Reply{}, err
+	}
+	d, started := &draft{turn: r.turn, row: r.newReply()}, time.Now()
+	reply, err := r.askUntilAccepted(d)
+	m := d.row
+	m.Content, m.Thinking, m.Status = d.text.String(), d.thinking.String(), contract.MessageComplete
+	m.ResponseDurationMs = new(time.Since(started).Milliseconds())
+	if m.Usage = reply.Usage; m.Usage != nil {
+		m.ResponseOutputTokens = &m.Usage.OutputTokens
+	}
+	if err == nil && len(reply.Calls) == 0 {
+		err = r.checkAnswer(&m, reply.Truncated)
+	}
+	if err != nil {
+		r.markUnfinished(&m, err)
+	} else {
+		m.ProviderState = marshal(memo{Protocol: r.target.Protocol, State: reply.State})
+	}
+	return reply, errors.Join(err, r.save(m))
+}
+
+// checkAnswer judges the reply that ends a turn. Silence is an answer only after tool calls.
+func (r *run) checkAnswer(m *contract.Message, truncated bool) error {
+	steps, blank := r.history.steps, unlessBlank(m.Content) == ""
+	limit := &failure{"OUTPUT_LIMIT", "The reply reached the model's output limit. Retry to carry on, or raise the provider's limit."}
+	switch {
+	case truncated && blank:
+		return limit
+	case truncated:
+		m.Error = marshal(limit)
+	case blank && (len(steps) == 0 || len(steps[len(steps)-1].Calls) == 0):
+		return &failure{"EMPTY_REPLY", fmt.Sprintf("%s answered with no text. Retry, or choose another model.", r.target.Name)}
+	}
+	return nil
+}
+
+// askUntilAccepted gives up whatever in a request the server refuses, so that nothing in a
+// transcript can block a task for good.
+func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
+	for overflows := 0; ; {
+		request := r.request()
+		reply, err := r.ask(request, d)
+		refusal, ok := errors.AsType[*provider.Error](err)
+		switch {
+		case !ok || d.text.Len() > 0:
+			return reply, err
+		case refusal.Kind == provider.ImagesRefused && !r.omit.images:
+			r.omit.images = true
+		case refusal.Kind == provider.ReasoningRefused && !r.omit.reasoning:
+			r.omit.reasoning = true
+		case refusal.Kind == provider.ToolsRefused && len(r.briefing.tools) > 0:
+			r.briefing.dropTools()
+		case refusal.Kind == provider.Overflow && len(r.briefing.tools) > 0 && r.briefing.tokens() > r.history.tokens():
+			r.briefing.shorten()
+		case refusal.Kind == provider.Overflow:
+			overflows++
+			if err := r.recoverFrom(refusal, overflows); err != nil {
+				return reply, err
+			}
+		default:
+			return reply, err
+		}
+	}
+}
+
+func (r *run) request() provider.Request {
+	r.omit.tools = len(r.briefing.tools) == 0
+	request := provider.Request{
+		Model:        r.target.Model,
+		System:       r.briefing.system(),
+		Messages:     r.history.messages(r.omit),
+		Tools:        r.briefing.tools,
+		MaxTokens:    r.target.MaxTokens,
+		Temperature:  r.target.Temperature,
+		HideThinking: r.omit.reasoning,
+		CacheKey:     r.turn.SessionID,
+	}
+	if reasons := r.target.SupportsReasoning; reasons == nil || *reasons {
+		request.Thinking = r.turn.Session.ThinkingLevel
+	}
+	return request
+}
+
+// ask makes a request, and again after a failure that may pass. A cut stream that brought
+// some of the answer is not asked for again: that text is kept, and the user decides.
+func (r *run) ask(request provider.Request, d *draft) (provider.Reply, error) {
+	for attempt := 1; ; attempt++ {
+		d.restart()
+		reply, err := r.Models.Stream(r.ctx, endpointOf(r.target, r.peer), request, d)
+		e, ok := errors.AsType[*provider.Error](err)
+		passing := ok && (e.Kind == provider.RateLimited || e.Kind == provider.ServerFault || e.Kind == provider.Cut && d.text.Len() == 0)
+		if !passing || attempt > retries {
+			return reply, err
+		}
+		if e.RetryAfter > longestWait {
+			return reply, &failure{string(e.Kind), fmt.Sprintf("%s, and asks for a wait of %v. Retry then, or choose another model.",
+				e.Cause, e.RetryAfter.Round(time.Second))}
+		}
+		wait := firstBackoff << (attempt - 1)
+		if e.RetryAfter > 0 {
+			wait = e.RetryAfter
+		}
+		if err := r.countDown(contract.Retry{Attempt: attempt, Of: retries, Reason: e.Cause}, wait); err != nil {
+			return reply, err
+		}
+	}
+}
+
+func (r *run) countDown(retry contract.Retry, wait time.Duration) error {
+	retry.At = contract.TimeOf(time.Now().Add(wait))
+	r.setActivity(func(a *contract.Activity) { a.Retry = &retry })
+	defer r.setActivity(func(a *contract.Activity) { a.Retry = nil })
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-r.ctx.Done():
+		return context.Cause(r.ctx)
+	}
+}

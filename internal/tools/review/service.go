@@ -1,0 +1,125 @@
+// Package review keeps a snapshot of each project file that a tool changes, describes the
+// change as a diff, and undoes it unless someone else has changed the file since.
+package review
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/internal/tools/files"
+	"github.com/berth/berth/pkg/contract"
+)
+
+// MaxSnapshot is the size in bytes of the largest file of which a copy is kept.
+const MaxSnapshot = 16 << 20
+
+const snapshots storage.SessionTable[snapshot] = "snapshots"
+
+// A snapshot records one change. The old bytes are in a file, where deleting them is final.
+type snapshot struct {
+	ID        string `json:"id"`
+	MessageID string `json:"messageId"`
+	// Path is relative to the project, which may have moved since.
+	Path       string `json:"path"`
+	Before     digest `json:"before"`
+	After      digest `json:"after"`
+	Size       int64  `json:"size"` // afterwards
+	RolledBack bool   `json:"rolledBack,omitempty"`
+}
+
+// A digest stands for a file's bytes.
+type digest string
+
+const (
+	absent  digest = "absent"
+	unknown digest = "unknown"
+)
+
+func digestOf(data []byte) digest { return digest(fmt.Sprintf("%x", sha256.Sum256(data))) }
+
+// Sessions holds the transcripts that reviews are shown in.
+type Sessions interface {
+	Summary(id string) (contract.Session, error)
+	UpdateMessage(sessionID, messageID string, change func(*contract.Message) bool) error
+}
+
+// A Service makes changes that can be undone. Its fields are set before its first use.
+type Service struct {
+	Store    *storage.Store
+	Sessions Sessions
+
+	// undoing makes the check of a file and its restoration one step.
+	undoing sync.Mutex
+}
+
+// Apply takes a snapshot and then makes the change, so that no crash leaves a change that
+// cannot be undone. The operation is "write" or "edit".
+func (s *Service) Apply(sessionID, callID, operation string, c Change) (*contract.Review, error) {
+	snap := snapshot{
+		ID: uuid.NewString(), MessageID: callID, Path: c.Place.String(),
+		After: digestOf(c.After), Size: int64(len(c.After)),
+	}
+	review := &contract.Review{
+		Version: 1, SnapshotID: snap.ID, MessageID: callID, Path: snap.Path, Operation: operation,
+		Status: "modified", State: contract.ReviewActive, Diff: c.reviewDiff(), Reversible: true,
+	}
+	var err error
+	switch {
+	case c.Added:
+		snap.Before, review.Status = absent, "added"
+	case c.Huge || len(c.Before) > MaxSnapshot:
+		snap.Before, review.Reversible = unknown, false
+	default:
+		snap.Before = digestOf(c.Before)
+		err = s.keep(sessionID, snap.Before, c.Before)
+	}
+	if err == nil {
+		err = s.Store.Update(func(tx *storage.Tx) error { return snapshots.Put(tx, sessionID, snap.ID, snap) })
+	}
+	if err != nil {
+		return nil, fmt.Errorf("no copy could be kept for undoing: %w", err)
+	}
+	return review, c.Place.Write(c.After)
+}
+
+// Forget removes the copies that were kept for a deleted session.
+func (s *Service) Forget(sessionID string) error { return os.RemoveAll(s.folder(sessionID)) }
+
+func (s *Service) folder(sessionID string) string {
+	return filepath.Join(s.Store.Dir(), "snapshots", sessionID)
+}
+
+func (s *Service) copyOf(sessionID string, d digest) (files.Place, error) {
+	folder, err := filepath.Abs(s.folder(sessionID))
+	if err != nil {
+		return files.Place{}, err
+	}
+	return files.Scope{Project: folder}.Resolve(string(d))
+}
+
+func (s *Service) keep(sessionID string, d digest, data []byte) error {
+	if err := os.MkdirAll(s.folder(sessionID), 0o700); err != nil {
+		return err
+	}
+	place, err := s.copyOf(sessionID, d)
+	if err != nil {
+		return err
+	}
+	return place.Write(data)
+}
+
+// kept returns the bytes that d stands for, and whether there is a sound copy of them.
+func (s *Service) kept(sessionID string, d digest) ([]byte, bool) {
+	place, err := s.copyOf(sessionID, d)
+	if err != nil {
+		return nil, false
+	}
+	data, err := place.Read(MaxSnapshot)
+	return data, err == nil && digestOf(data) == d
+}
