@@ -1,11 +1,12 @@
 package cli
 
 import (
-	"encoding/json"
-	"fmt"
 	"io"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
+
+	"github.com/berth/berth/internal/kit/plainjson"
 )
 
 // dataCommands returns the commands that read, move and repair what is stored.
@@ -18,8 +19,7 @@ func (a *app) dataCommands() []*cobra.Command {
 
 // printJSON writes one item a line.
 func printJSON[T any](w io.Writer, items ...T) error {
-	lines := json.NewEncoder(w)
-	lines.SetEscapeHTML(false)
+	lines := plainjson.NewEncoder(w)
 	for _, item := range items {
 		if err := lines.Encode(item); err != nil {
 			return err
@@ -28,13 +28,6 @@ func printJSON[T any](w io.Writer, items ...T) error {
 	return nil
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func tally(tasks, messages int) string {
-	return count(tasks, "task") + " with " + count(messages, "message")
+	return english.Plural(tasks, "task", "") + " with " + english.Plural(messages, "message", "")
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/internal/renderers/supervisor"
@@ -56,7 +57,7 @@ starts each renderer as far as the handshake. The exit status is 1 if it finds a
 				return context.Cause(ctx)
 			}
 			if d.problems > 0 {
-				return fmt.Errorf("found %s", count(d.problems, "problem"))
+				return fmt.Errorf("found %s", english.Plural(d.problems, "problem", ""))
 			}
 			return nil
 		},
@@ -174,7 +175,7 @@ func (d *doctor) checkProvider(ctx context.Context, host contract.Caller, p cont
 	case p.DefaultModelID != "" && !slices.ContainsFunc(listed.Models, isDefault):
 		d.note(subject, "%s; its server answers, but does not list the model %s", key, p.DefaultModelID)
 	default:
-		d.ok(subject, "%s; its server lists %s", key, count(len(listed.Models), "model"))
+		d.ok(subject, "%s; its server lists %s", key, english.Plural(len(listed.Models), "model", ""))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/pkg/contract"
@@ -121,7 +122,7 @@ func oneFile(purpose string) cobra.PositionalArgs {
 func added(result contract.TransferResult) string {
 	text := tally(result.Sessions, result.Messages)
 	if result.Skipped > 0 {
-		text += ", and skipped " + count(result.Skipped, "task") + " that the store has already"
+		text += ", and skipped " + english.Plural(result.Skipped, "task", "") + " that the store has already"
 	}
 	return text + "."
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// A modelFlag is the value of -m. The model's id may have slashes of its own.
+// A modelFlag is the value of -m.
 type modelFlag struct{ provider, model string }
 
 func (f *modelFlag) Type() string { return "PROVIDER/MODEL" }
@@ -22,11 +22,11 @@ func (f *modelFlag) String() string {
 }
 
 func (f *modelFlag) Set(value string) error {
-	provider, model, _ := strings.Cut(value, "/")
-	f.provider, f.model = strings.TrimSpace(provider), strings.TrimSpace(model)
-	if f.provider == "" || f.model == "" {
+	c, ok := contract.ParseModel(value)
+	if !ok {
 		return errors.New("write PROVIDER/MODEL, such as ollama/qwen3")
 	}
+	f.provider, f.model = c.ProviderID, c.ModelID
 	return nil
 }
 

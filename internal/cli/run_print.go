@@ -2,19 +2,18 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/renderers/terminal"
 	"github.com/berth/berth/pkg/contract"
 )
 
 func (a *app) newPrinter(asJSON bool) func(contract.AgentUpdate) error {
 	if asJSON {
-		lines := json.NewEncoder(a.stdout)
-		lines.SetEscapeHTML(false)
+		lines := plainjson.NewEncoder(a.stdout)
 		return func(update contract.AgentUpdate) error { return lines.Encode(update) }
 	}
 	p := &printer{out: a.stdout, activity: a.stderr, escape: terminal.Is(a.stdout), printed: map[string]int{}, tools: map[string]bool{}}

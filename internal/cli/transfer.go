@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/berth/berth/internal/tasks/archive"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -68,7 +70,7 @@ func (a *app) download(ctx context.Context, params contract.TransferParams, to d
 		a.warn("wrote %s to %s", tally(d.result.Sessions, d.result.Messages), to.path)
 	}
 	if d.result.Damaged > 0 {
-		return fmt.Errorf("all was written but for %s: berth doctor says which", count(d.result.Damaged, "damaged record"))
+		return fmt.Errorf("all was written but for %s: berth doctor says which", english.Plural(d.result.Damaged, "damaged record", ""))
 	}
 	return nil
 }

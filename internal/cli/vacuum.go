@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/internal/host"
@@ -38,7 +39,7 @@ copy of the store, and every other berth closed. Stopping it at any point loses 
 			fmt.Fprintf(a.stdout, "Kept %s. The data folder had %s, and has %s.\n",
 				tally(done.Sessions, done.Messages), megabytes(done.Before), megabytes(done.After))
 			if done.Damaged > 0 {
-				a.warn("discarded %s", count(done.Damaged, "damaged record"))
+				a.warn("discarded %s", english.Plural(done.Damaged, "damaged record", ""))
 			}
 			for _, folder := range storage.Replaced(a.dataDir) {
 				a.warn("%s is a store from before a restore, and was left alone: remove it to be rid of its text", folder)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -35,7 +36,7 @@ func sizeOf(m *contract.Message) int {
 
 func encodeMessage(m *contract.Message) ([]byte, error) {
 	payload := make(fields, 0, sizeOf(m)).text(m.ID).text(string(m.Role)).text(m.CreatedAt).text(m.Content)
-	payload, err := appendJSON(payload, others{Message: m})
+	payload, err := plainjson.Append(payload, others{Message: m})
 	if err != nil {
 		return nil, contract.CodeInvalidParams.Errorf("message %.80q cannot be stored: %v", m.ID, err)
 	}

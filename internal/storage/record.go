@@ -1,9 +1,7 @@
 package storage
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"hash/crc32"
 
@@ -112,14 +110,3 @@ func (r *fieldReader) bytes() []byte {
 }
 
 func (r *fieldReader) text() string { return string(r.bytes()) }
-
-// appendJSON appends v as compact JSON, without the escapes that only HTML needs.
-func appendJSON(dst []byte, v any) ([]byte, error) {
-	buf := bytes.NewBuffer(dst)
-	enc := json.NewEncoder(buf)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		return nil, err
-	}
-	return buf.Bytes()[:buf.Len()-1], nil
-}

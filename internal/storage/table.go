@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -154,7 +155,7 @@ func getRow[T any](tx *Tx, k key) (v T, found bool, err error) {
 }
 
 func putRow(tx *Tx, k key, v any) error {
-	payload, err := appendJSON(nil, v)
+	payload, err := plainjson.Append(nil, v)
 	if err != nil {
 		return err
 	}

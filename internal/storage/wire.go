@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -55,7 +56,7 @@ func (tx *Tx) AppendWindowJSON(dst []byte, sessionID string, from, to, small int
 		if err != nil {
 			return dst, err
 		}
-		return appendJSON(dst, display(m))
+		return plainjson.Append(dst, display(m))
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+	"github.com/kballard/go-shellquote"
 )
 
 // An upload is an attachment that may still be on its way to the host.
@@ -136,7 +137,12 @@ func pastedFiles(text string) []string {
 		return nil
 	}
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
-	for _, words := range [][]string{lines, shellWords(text)} {
+	// A Windows path's backslashes are no escapes.
+	shellWords, err := shellquote.Split(filepath.ToSlash(strings.Join(lines, " ")))
+	if err != nil {
+		shellWords = nil
+	}
+	for _, words := range [][]string{lines, shellWords} {
 		var paths []string
 		for _, word := range words {
 			path := resolvePath(word, "")
@@ -149,35 +155,6 @@ func pastedFiles(text string) []string {
 		}
 	}
 	return nil
-}
-
-// shellWords splits text at the spaces that are neither quoted nor escaped.
-func shellWords(text string) (words []string) {
-	var word []rune
-	var quote rune
-	escaped := false
-	for _, r := range text + " " {
-		switch {
-		case escaped:
-			word, escaped = append(word, r), false
-		case r == '\\' && quote != '\'' && os.PathSeparator != '\\':
-			escaped = true
-		case r == quote:
-			quote = 0
-		case quote != 0:
-			word = append(word, r)
-		case r == '\'' || r == '"':
-			quote = r
-		case r != ' ' && r != '\n' && r != '\r':
-			word = append(word, r)
-		case len(word) > 0:
-			words, word = append(words, string(word)), nil
-		}
-	}
-	if len(word) > 0 { // a quote was left open
-		words = append(words, string(word))
-	}
-	return words
 }
 
 // resolvePath reads a path as people type it: quoted, as a file URL, from ~, or from base.

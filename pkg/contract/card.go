@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // ShellAgent is the agentName of a tool message that holds the user's own !command.
@@ -101,9 +103,9 @@ func (d toolDetails) summary() string {
 	case d.ExitCode != nil:
 		return fmt.Sprintf("exit %d", *d.ExitCode)
 	case d.LineCount != nil:
-		return count(*d.LineCount, "line", "lines")
+		return english.Plural(*d.LineCount, "line", "lines")
 	case d.Count != nil:
-		return count(*d.Count, "match", "matches")
+		return english.Plural(*d.Count, "match", "matches")
 	}
 	return ""
 }
@@ -127,11 +129,4 @@ func (d toolDetails) output() string {
 		}
 	}
 	return strings.Join(parts, "\n")
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

@@ -61,11 +61,6 @@ func FuzzTypedText(f *testing.F) {
 		if before, word, ok := mentionIn(text); ok && before+"@"+word != text {
 			t.Errorf("%q and %q are not the parts of %q", before, word, text)
 		}
-		for _, word := range shellWords(text) {
-			if word == "" {
-				t.Errorf("%q has an empty word", text)
-			}
-		}
 	})
 }
 

@@ -25,10 +25,8 @@ func (c Choices) over(base Choices) Choices {
 // chooses another. The provider is an id or a name. Empty text changes nothing.
 func (b *Workbench) PreferModel(model string) {
 	defer b.lock()()
-	if provider, id, ok := strings.Cut(model, "/"); ok {
-		b.preferred = Choices{ProviderID: provider, ModelID: id}
-	} else if model != "" {
-		b.preferred = Choices{ModelID: model}
+	if c, _ := ParseModel(model); c.ModelID != "" {
+		b.preferred = c
 	}
 	b.changed()
 }
@@ -53,11 +51,11 @@ func (w *Window) chooseModel(text string) error {
 		return nil
 	}
 	c := Choices{ProviderID: w.choices().ProviderID, ModelID: text}
-	prefix, rest, _ := strings.Cut(text, "/")
-	if p := b.provider(prefix); p != nil && rest != "" {
-		c = Choices{ProviderID: p.ID, ModelID: rest}
-	} else if !b.providersLoaded && rest != "" {
-		c = Choices{ProviderID: prefix, ModelID: rest} // the host knows a provider by its name too
+	named, ok := ParseModel(text)
+	if p := b.provider(named.ProviderID); ok && p != nil {
+		c = Choices{ProviderID: p.ID, ModelID: named.ModelID}
+	} else if ok && !b.providersLoaded {
+		c = named // the host knows a provider by its name too
 	} else if i := slices.IndexFunc(b.models, func(m ModelOption) bool { return m.ModelID == text }); i >= 0 {
 		c.ProviderID = b.models[i].ProviderID
 	}

@@ -3,6 +3,8 @@ package archive
 import (
 	"encoding/json"
 	"io"
+
+	"github.com/berth/berth/internal/kit/plainjson"
 )
 
 // A Writer writes tasks as JSON Lines. The same tasks always give the same bytes.
@@ -15,8 +17,7 @@ type Writer struct {
 // NewWriter starts an export on w. load returns the bytes of an attachment, or nil if the
 // export is to go on without them.
 func NewWriter(w io.Writer, load func(ref string) ([]byte, error)) (*Writer, error) {
-	out := &Writer{lines: json.NewEncoder(w), load: load}
-	out.lines.SetEscapeHTML(false)
+	out := &Writer{lines: plainjson.NewEncoder(w), load: load}
 	out.put(line{Format: format})
 	return out, out.err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
@@ -66,7 +67,7 @@ func (s *Service) ListJSON(ctx context.Context, p contract.ListParams, reply []b
 // appendMembers ends an open JSON object with the members of rest.
 func appendMembers(object []byte, rest any) ([]byte, error) {
 	brace := len(object)
-	object, err := rpc.AppendJSON(object, rest)
+	object, err := plainjson.Append(object, rest)
 	if err == nil {
 		object[brace] = ','
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/berth/berth/internal/kit/keyed"
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/tasks/projects"
 	"github.com/berth/berth/internal/transport/events"
@@ -37,9 +38,10 @@ type Service struct {
 	// instant orders changes of status with lists, so that a version always names one summary.
 	instant sync.Mutex
 
+	tasks keyed.Locks[*task] // of the sessions in use; never locked while mu is held
+
 	mu           sync.Mutex
-	tasks        map[string]*task  // of the sessions in use
-	seqs         map[string]int64  // the last event of each session that is not
+	seqs         map[string]int64  // the last event of each session that is not in use
 	statuses     map[string]status // of the sessions that have been busy in this run
 	turns        []*Turn           // oldest first, until their end has been dealt with
 	turnsChanged chan struct{}
@@ -50,11 +52,11 @@ func Open(store *storage.Store, bus *events.Bus, projects *projects.Service, log
 	s := &Service{
 		store: store, bus: bus, projects: projects, log: log,
 		closing:      make(chan struct{}),
-		tasks:        map[string]*task{},
 		seqs:         map[string]int64{},
 		statuses:     map[string]status{},
 		turnsChanged: make(chan struct{}),
 	}
+	s.tasks.New, s.tasks.Keep = s.newTask, (*task).keep
 	return s, s.recover()
 }
 

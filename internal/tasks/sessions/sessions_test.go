@@ -245,7 +245,7 @@ func TestDeleteTakesEverythingAlong(t *testing.T) {
 		t.Errorf("got %+v after version %d; or the turn or the scratch folder is still there", result, version)
 	}
 	r.equal("hooks", hooked, []string{"s"})
-	r.equal("left in memory", len(r.tasks)+len(r.seqs)+len(r.statuses)+len(r.turns), 0)
+	r.equal("left in memory", r.tasks.Len()+len(r.seqs)+len(r.statuses)+len(r.turns), 0)
 
 	r.create("s")
 	again := r.read("s")

@@ -11,17 +11,13 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// A task is a session's lock and live state. It exists only while it is locked or has any.
+// A task is a session's live state. It exists only while the session is locked or has any.
 type task struct {
 	*Service
-	id    string
-	users int // guarded by Service.mu
+	id string
 
-	// held is the session's lock. It is held across writes to the disk.
-	held sync.Mutex
-
-	// live never is, so that text streams on during a write. Changing turn or activity takes
-	// both locks, and reading them either.
+	// The session's lock is held across writes to the disk. live is never held during one, so
+	// text keeps streaming. Changing turn or activity takes both locks, and reading them either.
 	live     sync.Mutex
 	seq      int64
 	turn     *Turn
@@ -48,30 +44,27 @@ func busyIDs(statuses map[string]status) (ids []string) {
 }
 
 // lock takes a session's lock, whether or not the session exists.
-func (s *Service) lock(id string) *task {
+func (s *Service) lock(id string) *task { return s.tasks.Lock(id) }
+
+func (t *task) unlock() { t.tasks.Unlock(t.id) }
+
+func (s *Service) newTask(id string) *task {
 	s.mu.Lock()
-	t := s.tasks[id]
-	if t == nil {
-		t = &task{Service: s, id: id, seq: s.seqs[id]}
-		s.tasks[id] = t
-	}
-	t.users++
-	s.mu.Unlock()
-	t.held.Lock()
-	return t
+	defer s.mu.Unlock()
+	return &task{Service: s, id: id, seq: s.seqs[id]}
 }
 
-func (t *task) unlock() {
-	defer t.held.Unlock()
+// keep reports whether an unlocked task has live state. If not, it saves the number of its last event.
+func (t *task) keep() bool {
+	if t.turn != nil || !reflect.ValueOf(t.activity).IsZero() {
+		return true
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.users--; t.users > 0 || t.turn != nil || !reflect.ValueOf(t.activity).IsZero() {
-		return
-	}
-	delete(t.tasks, t.id)
 	if t.seq > 0 {
 		t.seqs[t.id] = t.seq
 	}
+	return false
 }
 
 // Status returns what a session is doing.

@@ -52,7 +52,7 @@ func TestEventsOfATurn(t *testing.T) {
 		must(0, turn.Save(message("a", "123")))
 		must(0, turn.End(contract.TurnCompleted, nil))
 		r.equal("end", r.heard(), "message running turn.ended idle notifications.changed")
-		r.equal("left in memory", len(r.tasks)+len(r.turns), 0)
+		r.equal("left in memory", r.tasks.Len()+len(r.turns), 0)
 		r.equal("seq outlives the live state", r.Live("s"), contract.Live{Seq: 9})
 	})
 }

@@ -6,10 +6,9 @@
 package events
 
 import (
-	"bytes"
-	"encoding/json"
 	"sync"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -75,10 +74,7 @@ func (b *Bus) send(method string, params any, everyone bool) {
 // encode returns the frame of an event. One that cannot be encoded is an event lost,
 // which is what host.resync says.
 func encode(method string, params any) []byte {
-	var frame bytes.Buffer
-	encoder := json.NewEncoder(&frame)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(struct {
+	frame, err := plainjson.Append(nil, struct {
 		Version string `json:"jsonrpc"`
 		Method  string `json:"method"`
 		Params  any    `json:"params"`
@@ -86,5 +82,5 @@ func encode(method string, params any) []byte {
 	if err != nil {
 		return []byte(resyncFrame)
 	}
-	return bytes.TrimSuffix(frame.Bytes(), []byte("\n"))
+	return frame
 }

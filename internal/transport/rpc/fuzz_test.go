@@ -10,6 +10,7 @@ import (
 	"testing/iotest"
 	"unicode/utf8"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -29,7 +30,7 @@ func FuzzRequest(f *testing.F) {
 			}
 			var params contract.ImportParams
 			if err := decodeParams(r.params, shape, &params); err == nil {
-				if echo, err := AppendJSON(nil, params); err != nil || !utf8.Valid(echo) {
+				if echo, err := plainjson.Append(nil, params); err != nil || !utf8.Valid(echo) {
 					t.Fatalf("accepted what cannot be sent back: %v", err)
 				}
 				return

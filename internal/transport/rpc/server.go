@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/transport/events"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -253,7 +254,7 @@ func openFrame(id []byte, member string) []byte {
 
 func errorFrame(id []byte, refusal *contract.Error) []byte {
 	short := *refusal
-	short.Message = fmt.Sprintf("%.4000s", short.Message) // it may quote a param of any size
-	frame, _ := AppendJSON(openFrame(id, "error"), short) // strings and a number always encode
+	short.Message = fmt.Sprintf("%.4000s", short.Message)       // it may quote a param of any size
+	frame, _ := plainjson.Append(openFrame(id, "error"), short) // strings and a number always encode
 	return append(frame, '}')
 }

@@ -6,14 +6,13 @@
 package rpc
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
 	"sync"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -52,7 +51,7 @@ func Handle[P, R any](t *Table, name contract.Method[P, R], fn func(context.Cont
 		if err != nil {
 			return nil, err
 		}
-		return AppendJSON(reply, result)
+		return plainjson.Append(reply, result)
 	}, options...)
 }
 
@@ -81,14 +80,3 @@ func HandleJSON[P, R any](t *Table, name contract.Method[P, R], fn func(ctx cont
 
 // Names lists the methods in alphabetical order.
 func (t *Table) Names() []string { return slices.Sorted(maps.Keys(t.methods)) }
-
-// AppendJSON appends v to b as it is written on the wire.
-func AppendJSON(b []byte, v any) ([]byte, error) {
-	buffer := bytes.NewBuffer(b)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return nil, err
-	}
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), nil
-}

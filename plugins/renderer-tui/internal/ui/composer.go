@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-tui/internal/editor"
@@ -159,7 +160,7 @@ func (m *Model) drawComposer(width, rows int) ([]paint.Line, image.Point) {
 		edge, title = t.Warn, t.Warn.Line("Shell command")
 	}
 	if n := strings.Count(c.Text(), "\n") + 1; n > len(text) {
-		corner = t.Muted.Line(count(n, "line"))
+		corner = t.Muted.Line(english.Plural(n, "line", ""))
 	}
 	lines = append(lines, paint.Hang(prompt.Text("❯ "), paint.Gap(2), text)...)
 	return paint.Box(edge, title, corner, lines, width), cursor
@@ -229,11 +230,4 @@ func (m *Model) drawContext(roomy bool) paint.Line {
 		return style.Line(fmt.Sprintf("%d%%  ", percent))
 	}
 	return style.Line(fmt.Sprintf("%d%% of %dk context  ", percent, bar.ContextWindow/1000))
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

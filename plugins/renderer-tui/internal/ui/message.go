@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-tui/internal/markdown"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
@@ -140,7 +142,7 @@ func (m *Model) drawPrompt(b *block, width int) {
 }
 
 func (m *Model) drawMore(message *contract.Message, lines int) paint.Line {
-	return m.theme.Muted.Line("… " + count(lines, "more line")).OnClick(func() { m.toggle(message) })
+	return m.theme.Muted.Line("… " + english.Plural(lines, "more line", "")).OnClick(func() { m.toggle(message) })
 }
 
 func (m *Model) drawReply(b *block, width int) {
@@ -203,7 +205,7 @@ func (m *Model) drawByline(message *contract.Message) paint.Line {
 		facts = append(facts, (time.Duration(*ms) * time.Millisecond).Round(100*time.Millisecond).String())
 	}
 	if usage := message.Usage; usage != nil && usage.OutputTokens > 0 {
-		facts = append(facts, count(int(usage.OutputTokens), "token"))
+		facts = append(facts, english.Plural(int(usage.OutputTokens), "token", ""))
 	}
 	return m.theme.Muted.Line(facts[0] + " " + strings.Join(facts[1:], " · ")).OnClick(func() { m.messageMenu(message) })
 }

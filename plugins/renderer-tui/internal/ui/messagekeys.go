@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
@@ -183,7 +185,7 @@ func (m *Model) confirmRewind(rewind *contract.Rewind) {
 	m.dialog.body = func(width int) []paint.Line {
 		t := m.theme
 		lines := []paint.Line{{t.Accent.Text("❯ "), t.Plain.Text(excerpt(rewind.Prompt.Content))}, nil}
-		lines = append(lines, t.Plain.Wrap("This removes "+count(rewind.Messages, "message")+", and puts the prompt back in the composer.", width)...)
+		lines = append(lines, t.Plain.Wrap("This removes "+english.Plural(rewind.Messages, "message", "")+", and puts the prompt back in the composer.", width)...)
 		for _, file := range rewind.Files {
 			style := t.Good
 			if file.Action != contract.RewindRestore && file.Action != contract.RewindRemove {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
@@ -188,7 +189,7 @@ func (m *Model) confirmDelete(task contract.Session) {
 	})
 	m.dialog.body = func(width int) []paint.Line {
 		return append(m.theme.Bold.Wrap(excerpt(task.Title), width),
-			m.theme.Muted.Wrap("Its draft and "+count(task.MessageCount, "message")+" go for good. Archiving would keep them.", width)...)
+			m.theme.Muted.Wrap("Its draft and "+english.Plural(task.MessageCount, "message", "")+" go for good. Archiving would keep them.", width)...)
 	}
 }
 
