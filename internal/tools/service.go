@@ -161,7 +161,7 @@ func (s *Service) load(c *call) (err error) {
 		return err
 	}
 	c.review = s.Review
-	c.scope = files.Scope{Project: string(c.session.Group), Scratch: s.Sessions.ScratchDir(c.SessionID), Private: s.DataDir}
+	c.scope = files.Scope{Project: c.session.WorkingFolder(), Scratch: s.Sessions.ScratchDir(c.SessionID), Private: s.DataDir}
 	if c.ByUser && c.scope.Project == "" {
 		c.scope.Project = c.scope.Scratch
 	}

@@ -18,6 +18,14 @@ func mentionIn(text string) (before, word string, ok bool) {
 	return text[:len(text)-len(last)], word, ok
 }
 
+// workingFolder returns the folder whose files can be mentioned.
+func (w *Window) workingFolder() string {
+	if w.task != nil {
+		return w.task.WorkingFolder()
+	}
+	return string(w.group)
+}
+
 func (w *Window) findFiles() {
 	if _, _, ok := mentionIn(w.composer().text); !ok || w.currentGroup() == Temporary {
 		w.mention.paths = nil
@@ -26,7 +34,7 @@ func (w *Window) findFiles() {
 	w.bench.refresh(&w.mention.job, func() error {
 		_, word, _ := mentionIn(w.composer().text)
 		// Without an answer there is nothing on offer, and the next key asks again.
-		found, _ := ask(w.bench, FilesComplete, CompleteParams{ProjectPath: string(w.currentGroup()), Query: word, Limit: 8})
+		found, _ := ask(w.bench, FilesComplete, CompleteParams{ProjectPath: w.workingFolder(), Query: word, Limit: 8})
 		w.mention.paths = found.Paths
 		w.wake()
 		return nil

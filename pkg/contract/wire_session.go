@@ -83,6 +83,11 @@ type Session struct {
 	Version int64 `json:"version"`
 }
 
+// WorkingFolder returns the folder that the task's tools run in, or "" if it has none.
+// Ask it for anything to do with files. Group is the task's project, which decides its
+// place in the sidebar, its rules and its trust.
+func (s Session) WorkingFolder() string { return string(s.Group) }
+
 // A SessionDetail is a summary with its transcript, or with a window of it.
 type SessionDetail struct {
 	Session

@@ -89,7 +89,7 @@ func (s *Service) answer(p *plan, a contract.ResolvePlanParams) error {
 	if err != nil {
 		return err
 	}
-	if err := checkArtifact(string(session.Group), p.Artifact); err != nil {
+	if err := checkArtifact(session.WorkingFolder(), p.Artifact); err != nil {
 		return err
 	}
 	if len(s.find(p.SessionID, plan.isExecuting)) > 0 {

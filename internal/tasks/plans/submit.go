@@ -70,7 +70,7 @@ func (s *Service) Submit(params contract.SubmitPlanParams, onApproval func(contr
 	if err != nil {
 		return contract.PlanSubmitted{}, err
 	}
-	file, err := writeArtifact(string(session.Group), kind, params.Title, params.Markdown)
+	file, err := writeArtifact(session.WorkingFolder(), kind, params.Title, params.Markdown)
 	if err != nil {
 		return contract.PlanSubmitted{}, err
 	}

@@ -89,7 +89,7 @@ func (s *Service) undoFile(session contract.Session, chain []snapshot, preview b
 	if session.Group == contract.Temporary || slices.ContainsFunc(chain, func(c snapshot) bool { return c.Before == unknown }) {
 		return contract.RewindUnavailable, nil
 	}
-	place, err := files.Scope{Project: string(session.Group)}.Resolve(oldest.Path)
+	place, err := files.Scope{Project: session.WorkingFolder()}.Resolve(oldest.Path)
 	if err != nil || place.Root != files.Workspace || place.String() != oldest.Path || !untouched(place, chain) {
 		return contract.RewindConflict, nil
 	}
