@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/berth/berth/internal/commands"
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/secrets"
 	"github.com/berth/berth/internal/settings"
@@ -63,6 +64,7 @@ type Host struct {
 	review      *review.Service
 	tools       *tools.Service
 	plans       *plans.Service
+	commands    *commands.Registry
 	index       *search.Index
 	transfers   archive.Transfers
 
@@ -93,7 +95,7 @@ func Open(config Config) (*Host, error) {
 	h.server = &rpc.Server{Table: h.table, Bus: h.bus, Log: h.log.Named("rpc")}
 	h.closing, h.beginClose = context.WithCancel(context.Background())
 	h.close = sync.OnceValue(h.shutDown)
-	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireAgent, h.wireArchive} {
+	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireAgent, h.wireArchive, h.wireCommands} {
 		if err := wire(); err != nil {
 			return nil, errors.Join(err, h.Close())
 		}
@@ -114,6 +116,7 @@ func (h *Host) openServices() (err error) {
 	if h.settings, err = settings.Open(h.store, h.bus, h.sessions.Busy); err != nil {
 		return err
 	}
+	h.commands = commands.New(h.bus, h.log.Named("commands"), h.sessions.Summary)
 	var keyring secrets.Keyring
 	if h.config.Keyring {
 		keyring = secrets.System()

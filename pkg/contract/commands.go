@@ -140,8 +140,29 @@ func parseCommand(text string) (name, argument string, ok bool) {
 	rest, ok := strings.CutPrefix(text, "/")
 	end := strings.IndexFunc(rest+" ", unicode.IsSpace)
 	name = rest[:end]
-	ok = ok && name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) })
-	return name, strings.TrimSpace(rest[end:]), ok
+	return name, strings.TrimSpace(rest[end:]), ok && IsCommandName(name)
+}
+
+// IsCommandName reports whether name can be typed after a slash: see [CommandInfo].
+func IsCommandName(name string) bool {
+	for i, r := range name {
+		alphanumeric := r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+		if !alphanumeric && (i == 0 || !strings.ContainsRune("-_:", r)) {
+			return false
+		}
+	}
+	return name != ""
+}
+
+// Accepts returns why the command cannot run with an argument, in a task or on the home, or nil.
+func (c CommandInfo) Accepts(argument string, inTask bool) error {
+	switch {
+	case c.NeedsTask && !inTask:
+		return CodeInvalidParams.Errorf("open a task first")
+	case c.Argument == "" && argument != "":
+		return CodeInvalidParams.Errorf("this command takes nothing after its name; a leading space sends this as text")
+	}
+	return nil
 }
 
 func plain(do func(*Window)) func(*Window, string) error {

@@ -91,7 +91,7 @@ func (w *Window) ResumeQueue() {
 func (w *Window) Answer(requestID string, decision Decision) {
 	defer w.bench.lock()()
 	w.bench.spawn(func() {
-		if _, err := ask(w.bench, PermissionsResolve, ResolveParams{requestID, decision}); CodeOf(err) != CodeNotFound {
+		if _, err := ask(w.bench, PermissionsResolve, ResolveParams{RequestID: requestID, Decision: decision}); CodeOf(err) != CodeNotFound {
 			w.report("The answer did not arrive", err)
 		}
 	})

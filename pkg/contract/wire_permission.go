@@ -42,6 +42,9 @@ type PermissionRequest struct {
 	Diff *Diff `json:"diff,omitempty"`
 	// Rule is the command that allow-always would allow, if that is on offer.
 	Rule string `json:"rule,omitempty"`
+	// Dialog is a question for the user, to be drawn in place of an approval. An answer to
+	// it is [AllowOnce] with the answer, and declining it is [Deny].
+	Dialog *Dialog `json:"dialog,omitempty"`
 }
 
 // A Decision is an answer to a request.
@@ -61,6 +64,8 @@ const (
 type ResolveParams struct {
 	RequestID string   `json:"requestId"`
 	Decision  Decision `json:"decision"`
+	// Answer is what the user did in the request's dialog.
+	Answer *DialogAnswer `json:"answer,omitempty"`
 }
 
 // EvaluateParams are the params of [PermissionsEvaluate].

@@ -1,0 +1,48 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/berth/berth/internal/commands"
+	"github.com/berth/berth/internal/transport/rpc"
+	"github.com/berth/berth/pkg/contract"
+)
+
+func TestCommandsComeFromTheirSources(t *testing.T) {
+	h := open(t, t.TempDir())
+	says := func(info contract.CommandInfo, word string) commands.Command {
+		return commands.Command{CommandInfo: info, Run: func(_ context.Context, c commands.Call) (contract.Outcome, error) {
+			return contract.Outcome{Note: word + c.Argument + c.Item, Prompt: c.ProjectPath}, nil
+		}}
+	}
+	h.commands.Add(says(contract.CommandInfo{Name: "own", NeedsTask: true}, "the host's"))
+	h.commands.AddSource(func(context.Context, contract.CommandScope) ([]commands.Command, error) {
+		return nil, errors.New("this source is broken")
+	})
+	h.commands.AddSource(func(context.Context, contract.CommandScope) ([]commands.Command, error) {
+		return []commands.Command{
+			says(contract.CommandInfo{Name: "OWN"}, "a stranger's"),
+			says(contract.CommandInfo{Name: "two words"}, ""),
+			says(contract.CommandInfo{Name: "git:fix-2", Argument: "TEXT"}, "fix "),
+		}, nil
+	})
+	w := connect(t, h, &rpc.Peer{})
+	session := must(contract.SessionCreate.Call(t.Context(), w, contract.CreateParams{ID: "s", ProjectPath: t.TempDir()})).Session
+
+	list := must(contract.CommandsList.Call(t.Context(), w, contract.CommandScope{})).Commands
+	if got := list[len(list)-2:]; got[0].Name != "own" || got[1].Name != "git:fix-2" {
+		t.Errorf("the list ends with %v", got)
+	}
+	w.gives("commands.run", `{"name":"Own","sessionId":"s"}`, `{"note":"the host's","prompt":`+quote(string(session.Group))+`}`)
+	w.gives("commands.run", `{"name":"git:fix-2","argument":" a ","answer":{"item":"b"}}`, `{"note":"fix ab"}`)
+	w.refuses("commands.run", `{"name":"own"}`, 1002, contract.CodeInvalidParams)
+	w.refuses("commands.run", `{"name":"own","sessionId":"s","argument":"x"}`, 1002, contract.CodeInvalidParams)
+	w.refuses("commands.run", `{"name":"none"}`, 1000, contract.CodeNoCommand)
+
+	h.commands.ListChanged()
+	w.await("commands.changed")
+	h.commands.DialogChanged("own", "s")
+	w.holds(w.await("dialog.changed"), `{"command":"own","sessionId":"s"}`)
+}
