@@ -1,6 +1,7 @@
 package host
 
 import (
+	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/engine/agent"
 	"github.com/berth/berth/internal/models/provider"
 	"github.com/berth/berth/internal/transport/rpc"
@@ -8,36 +9,35 @@ import (
 )
 
 func (h *Host) wireAgent() error {
-	a, err := agent.New(agent.Services{
-		Models:      new(provider.Client),
+	builtIn := &agent.Agent{Models: new(provider.Client), Catalog: h.catalog, Tools: h.tools, Settings: h.settings.Get}
+	s, err := engine.New(engine.Services{
+		Engine:      builtIn,
+		RunCommand:  builtIn.RunCommand,
 		Store:       h.store,
 		Sessions:    h.sessions,
-		Catalog:     h.catalog,
 		Attachments: h.attachments,
-		Tools:       h.tools,
 		Plans:       h.plans,
 		Review:      h.review,
-		Settings:    h.settings.Get,
-		Log:         h.log.Named("agent"),
+		Log:         h.log.Named("engine"),
 	})
 	if err != nil {
 		return err
 	}
-	h.onClose(a.Close)
-	rpc.Handle(h.table, contract.AgentPrompt, a.Prompt)
-	rpc.Handle(h.table, contract.AgentShell, a.Shell)
-	rpc.Handle(h.table, contract.AgentAbort, a.Abort)
-	rpc.Handle(h.table, contract.AgentRetry, a.Retry)
-	rpc.Handle(h.table, contract.AgentResend, a.Resend)
-	rpc.Handle(h.table, contract.AgentShowRevision, a.ShowRevision)
-	rpc.Handle(h.table, contract.AgentCompact, a.Compact)
-	rpc.Handle(h.table, contract.AgentRewind, a.Rewind)
-	rpc.Handle(h.table, contract.QueueUpdate, a.UpdateQueued)
-	rpc.Handle(h.table, contract.QueueRemove, a.RemoveQueued)
-	rpc.Handle(h.table, contract.QueueResume, a.ResumeQueue)
-	rpc.Handle(h.table, contract.ProvidersDiscoverModels, a.DiscoverModels, rpc.Waits)
+	h.onClose(s.Close)
+	rpc.Handle(h.table, contract.AgentPrompt, s.Prompt)
+	rpc.Handle(h.table, contract.AgentShell, s.Shell)
+	rpc.Handle(h.table, contract.AgentAbort, s.Abort)
+	rpc.Handle(h.table, contract.AgentRetry, s.Retry)
+	rpc.Handle(h.table, contract.AgentResend, s.Resend)
+	rpc.Handle(h.table, contract.AgentShowRevision, s.ShowRevision)
+	rpc.Handle(h.table, contract.AgentCompact, s.Compact)
+	rpc.Handle(h.table, contract.AgentRewind, s.Rewind)
+	rpc.Handle(h.table, contract.QueueUpdate, s.UpdateQueued)
+	rpc.Handle(h.table, contract.QueueRemove, s.RemoveQueued)
+	rpc.Handle(h.table, contract.QueueResume, s.ResumeQueue)
+	rpc.Handle(h.table, contract.ProvidersDiscoverModels, builtIn.DiscoverModels, rpc.Waits)
 	h.capabilities = append(h.capabilities,
 		"agent.prompt", "agent.shell", "agent.abort", "agent.retry", "agent.resend", "agent.showRevision",
-		"agent.compact", "agent.rewind", "queue", "providers.discoverModels")
+		"agent.compact", "agent.rewind", "queue", "steering", "providers.discoverModels")
 	return nil
 }

@@ -25,8 +25,8 @@ const (
 	QueueUpdate Method[QueueParams, OK] = "queue.update"
 	// QueueRemove removes a queued prompt.
 	QueueRemove Method[QueueParams, OK] = "queue.remove"
-	// QueueResume starts the first queued prompt of an idle session. A queue moves on by
-	// itself only after a turn that completed.
+	// QueueResume starts the first queued prompt of an idle session, and resumes the others.
+	// A stop, a failure or a restart pauses the prompts that are queued at the time.
 	QueueResume Method[BySession, OK] = "queue.resume"
 )
 
@@ -40,6 +40,9 @@ type PromptParams struct {
 	ClearDraft bool `json:"clearDraft,omitempty"`
 	// Unattended denies at once whatever this turn would have to ask the user.
 	Unattended bool `json:"unattended,omitempty"`
+	// Steer has a running turn read the prompt before its next tool call, where it would
+	// otherwise wait for the turn's end. It is in the queue until then.
+	Steer bool `json:"steer,omitempty"`
 }
 
 // PromptResult is the result of [AgentPrompt] and [AgentShell].
@@ -135,6 +138,8 @@ type Activity struct {
 	Plan *Proposal `json:"plan,omitempty"`
 	// Queue holds the prompts that wait for the running turn.
 	Queue []Message `json:"queue,omitempty"`
+	// NotStarted is why the turn that was next, a queued prompt's or a plan's, could not start.
+	NotStarted string `json:"notStarted,omitempty"`
 	// Retry is set while the turn waits to try its provider again.
 	Retry      *Retry `json:"retry,omitempty"`
 	Compacting bool   `json:"compacting,omitempty"`

@@ -55,6 +55,11 @@ type Message struct {
 	ParentToolCallID string `json:"parentToolCallId,omitempty"`
 	AgentName        string `json:"agentName,omitempty"`
 
+	// Steer marks a queued prompt that the agent reads before its next tool call or retry.
+	Steer bool `json:"steer,omitempty"`
+	// Paused marks a queued prompt that starts no turn until the queue is resumed.
+	Paused bool `json:"paused,omitempty"`
+
 	// The tool fields are kept for the role tool only.
 	ToolName        string          `json:"toolName,omitempty"`
 	ToolCallID      string          `json:"toolCallId,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth/berth/internal/engine/enginetest"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -21,16 +22,16 @@ func reportMedian(b *testing.B, times []time.Duration) {
 // BenchmarkChunkToEvent is the median time from a provider's chunk to a client's event.
 // The chunks are further apart than the coalescing interval.
 func BenchmarkChunkToEvent(b *testing.B) {
-	r := newRig(b, strings.Repeat("pause 20ms\nhold\ntext chunk\n", b.N))
-	r.send("go")
+	r := enginetest.New(b, strings.Repeat("pause 20ms\nhold\ntext chunk\n", b.N))
+	r.Send("go")
 	var times []time.Duration
 	for range b.N {
-		if err := r.model.AwaitHold(r.ctx, ""); err != nil {
+		if err := r.Model.AwaitHold(r.Ctx, ""); err != nil {
 			b.Fatal(err)
 		}
 		start := time.Now()
-		r.model.Release("")
-		r.awaitText()
+		r.Model.Release("")
+		r.AwaitText()
 		times = append(times, time.Since(start))
 	}
 	reportMedian(b, times)
@@ -44,13 +45,13 @@ func BenchmarkToolToRequest(b *testing.B) {
 		b.Run(protocol, func(b *testing.B) {
 			var times []time.Duration
 			for b.Loop() {
-				r := newRig(b, strings.Repeat("call Glob\nusage 1 1\n\n", calls))
-				call(r, contract.SettingsSet, contract.Settings{ContextCompaction: &contract.ContextCompaction{}})
-				r.use(protocol)
-				r.seed(1000, 450)
-				r.chat("go")
-				requests := r.model.Requests()[1:]
-				for _, m := range r.detail().Messages[1000:] {
+				r := enginetest.New(b, strings.Repeat("call Glob\nusage 1 1\n\n", calls))
+				enginetest.Call(r, contract.SettingsSet, contract.Settings{ContextCompaction: &contract.ContextCompaction{}})
+				r.Use(protocol)
+				r.Seed(1000, 450)
+				r.Chat("go")
+				requests := r.Model.Requests()[1:]
+				for _, m := range r.Detail().Messages[1000:] {
 					if done, err := time.Parse(time.RFC3339, m.ToolCompletedAt); err == nil {
 						times, requests = append(times, requests[0].Arrived.Sub(done)), requests[1:]
 					}
@@ -66,10 +67,10 @@ func BenchmarkToolToRequest(b *testing.B) {
 func BenchmarkLongReply(b *testing.B) {
 	for _, chunks := range []int{5_000, 50_000} {
 		b.Run(fmt.Sprint(chunks), func(b *testing.B) {
-			r, turns := newRig(b, fmt.Sprint("always\nusage 1 1\nwords ", chunks)), 0
+			r, turns := enginetest.New(b, fmt.Sprint("always\nusage 1 1\nwords ", chunks)), 0
 			for b.Loop() {
 				turns++
-				r.chat(fmt.Sprint(turns))
+				r.Chat(fmt.Sprint(turns))
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*chunks), "ns/chunk")
 		})
@@ -79,17 +80,17 @@ func BenchmarkLongReply(b *testing.B) {
 // BenchmarkTwentyTurns streams in twenty tasks at once, round after round, and reports the
 // live heap after the first round and after the last. For ten minutes: -benchtime 10m.
 func BenchmarkTwentyTurns(b *testing.B) {
-	r := newRig(b, "always\nwords 500 100")
-	r.ctx = b.Context()
-	r.connect()
+	r := enginetest.New(b, "always\nwords 500 100")
+	r.Ctx = b.Context()
+	r.Connect()
 	var heaps []float64
 	for b.Loop() {
 		for i := range 20 {
 			id := fmt.Sprint(len(heaps), "-", i)
-			call(r, contract.SessionCreate, contract.CreateParams{ID: id})
-			call(r, contract.AgentPrompt, contract.PromptParams{SessionID: id, Content: "go"})
+			enginetest.Call(r, contract.SessionCreate, contract.CreateParams{ID: id})
+			enginetest.Call(r, contract.AgentPrompt, contract.PromptParams{SessionID: id, Content: "go"})
 		}
-		for turns, changed := r.host.Turns(); len(turns) > 0; turns, changed = r.host.Turns() {
+		for turns, changed := r.Host.Turns(); len(turns) > 0; turns, changed = r.Host.Turns() {
 			<-changed
 		}
 		var stats runtime.MemStats

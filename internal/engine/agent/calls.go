@@ -5,13 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/models/provider"
-	"github.com/berth/berth/internal/tasks/sessions"
 	"github.com/berth/berth/internal/tools"
-	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -20,6 +20,7 @@ const (
 	maxFailures = 3
 
 	codeInvalid contract.ErrorCode = "INVALID_ARGUMENT"
+	codeSkipped contract.ErrorCode = "SKIPPED"
 )
 
 // runCalls runs a reply's calls in order, and reports whether one of them ended the turn.
@@ -29,10 +30,13 @@ func (r *run) runCalls(reply provider.Reply) (done bool, err error) {
 		if r.ctx.Err() != nil {
 			return true, context.Cause(r.ctx)
 		}
-		m := r.newCall("", call.Name, argsOf(call.Args))
+		m := r.turn.NewCall(call.Name, argsOf(call.Args))
 		m.ProviderState = marshal(memo{CallID: call.ID, Signature: call.Signature})
 		var result contract.ToolResult
 		switch {
+		case r.turn.Steered():
+			result = failed(codeSkipped, "not run, because the user sent a message first: read it, then decide whether to make this call again")
+			result.Denied = true
 		case reply.Truncated && i == len(reply.Calls)-1:
 			result = failed(codeInvalid, "the call was cut off by the output limit, and was not run: do it in smaller pieces")
 		case m.ToolArgs == nil:
@@ -41,6 +45,11 @@ func (r *run) runCalls(reply provider.Reply) (done bool, err error) {
 			result = r.submitPlan(m)
 		default:
 			r.turn.Open(m)
+			if !slices.Contains([]string{contract.ToolRead, contract.ToolGlob, contract.ToolGrep}, call.Name) {
+				if err := r.turn.Sync(); err != nil {
+					return true, err
+				}
+			}
 			result = r.runTool(m)
 		}
 		if err := r.saveCall(m, result); err != nil {
@@ -68,24 +77,16 @@ func argsOf(text string) json.RawMessage {
 	return nil
 }
 
-func (a *Agent) newCall(id, name string, args json.RawMessage) contract.Message {
-	m := a.newMessage(contract.RoleTool)
-	m.ID = cmp.Or(id, m.ID)
-	m.ToolCallID, m.ToolName, m.ToolArgs = m.ID, name, args
-	m.Status, m.ToolStatus = contract.MessageRunning, contract.MessageRunning
-	return m
-}
-
 // runTool runs the call of an open row, and shows its output there.
 func (r *run) runTool(m contract.Message) contract.ToolResult {
 	result, err := r.Tools.Run(r.ctx, tools.Call{
-		SessionID:  r.turn.SessionID,
+		SessionID:  r.turn.Session.ID,
 		ID:         m.ID,
 		Name:       m.ToolName,
 		Args:       m.ToolArgs,
-		Env:        r.peer.Env,
+		Env:        r.turn.Peer.Env,
 		Output:     func(_, chunk string) { r.turn.Text(m.ID, chunk) },
-		Unattended: r.unattended,
+		Unattended: r.turn.Unattended,
 		ByUser:     m.AgentName == contract.ShellAgent,
 	})
 	if err != nil {
@@ -107,7 +108,7 @@ func (r *run) saveCall(m contract.Message, result contract.ToolResult) error {
 	case result.OK:
 		m.Status = contract.MessageComplete
 	case r.ctx.Err() != nil:
-		m.Status, r.reported = r.stopped(), true
+		m.Status = r.turn.Stopped()
 	case result.Denied:
 		m.Status = contract.MessageDenied
 	default:
@@ -128,6 +129,9 @@ func (r *run) watchFailures(m contract.Message, result contract.ToolResult) erro
 		}
 		return nil
 	}
+	if result.ErrorCode == codeSkipped {
+		return nil
+	}
 	var args any
 	_ = json.Unmarshal(m.ToolArgs, &args) // spacing and the order of keys do not count
 	key := [2]string{m.ToolName, string(marshal(args))}
@@ -138,28 +142,27 @@ func (r *run) watchFailures(m contract.Message, result contract.ToolResult) erro
 		"Stopped: the model made the same failing %.64s call %d times. Tell it what to do differently, or choose another model.", m.ToolName, maxFailures)}
 }
 
-// Shell implements [contract.AgentShell].
-func (a *Agent) Shell(ctx context.Context, p contract.PromptParams) (contract.PromptResult, error) {
-	if strings.TrimSpace(p.Content) == "" || len(p.Attachments) > 0 {
-		return contract.PromptResult{}, contract.CodeInvalidParams.Errorf("type a command after the !, with no attachments")
+// RunCommand runs the user's own command, whose row is open, and saves the row.
+func (a *Agent) RunCommand(ctx context.Context, turn *engine.Turn, call contract.Message) error {
+	r := a.newRun(ctx, turn)
+	return r.saveCall(call, r.runTool(call))
+}
+
+func (r *run) submitPlan(m contract.Message) contract.ToolResult {
+	var args struct{ Title, Markdown, Question string }
+	if err := json.Unmarshal(m.ToolArgs, &args); err != nil {
+		return failed(codeInvalid, "title, markdown and question must be strings")
 	}
-	if err := a.checkPrompt(p.Content, nil); err != nil {
-		return contract.PromptResult{}, err
+	if r.turn.Session.Mode == contract.ModeAgent {
+		return failed(codeInvalid, "this task is not in plan or goal mode: do the work itself")
 	}
-	t := a.hold(p.SessionID)
-	defer a.release(t)
-	if result, repeated, err := a.repeated(p); repeated || err != nil {
-		return result, err
-	}
-	m := a.newCall(p.MessageID, contract.ToolBash, marshal(struct {
-		Command string `json:"command"`
-	}{p.Content}))
-	m.AgentName = contract.ShellAgent
-	r, err := a.begin(t, origin{peer: rpc.PeerOf(ctx)}, sessions.Start{ID: turnFor(t.id, m.ID), ClearDraft: p.ClearDraft})
+	proposal, err := r.turn.SubmitPlan(m.ID, args.Title, args.Markdown, args.Question)
 	if err != nil {
-		return contract.PromptResult{}, err
+		return failed(contract.CodeOf(err), err.Error())
 	}
-	r.turn.Open(m)
-	a.launch(r, func(r *run) error { return r.saveCall(m, r.runTool(m)) })
-	return r.accepted(), nil
+	return contract.ToolResult{OK: true, Content: marshal(struct {
+		Status     string `json:"status"`
+		ProposalID string `json:"proposalId"`
+		Path       string `json:"path"`
+	}{"submitted", proposal.ID, proposal.Artifact.RelativePath})}
 }

@@ -71,7 +71,6 @@ func (r *run) recoverFrom(overflow *provider.Error, n int) error {
 
 // compactAll is the turn that the user's /compact starts.
 func (r *run) compactAll() error {
-	r.reported = true // it writes no reply, so its failure is the turn's alone
 	if err := r.load(); err != nil {
 		return err
 	}
@@ -106,8 +105,8 @@ func (h *history) cut(keep int) int {
 
 // compact stores a summary that stands for the last one and for the first cut steps.
 func (r *run) compact(cut int, summarise func([]step) (string, error)) error {
-	r.setActivity(func(a *contract.Activity) { a.Compacting = true })
-	defer r.setActivity(func(a *contract.Activity) { a.Compacting = false })
+	r.turn.SetActivity(func(a *contract.Activity) { a.Compacting = true })
+	defer r.turn.SetActivity(func(a *contract.Activity) { a.Compacting = false })
 	h := r.history
 	summary, err := summarise(h.steps[:cut])
 	if err != nil {
@@ -118,14 +117,13 @@ func (r *run) compact(cut int, summarise func([]step) (string, error)) error {
 		Summary:          summary,
 		ThroughMessageID: h.lastID,
 		TokensBefore:     int64(r.contextSize()),
-		CreatedAt:        r.Sessions.Now().String(),
 		ProviderID:       r.target.ProviderID,
 		ModelID:          r.target.Model,
 	}
 	if cut < len(h.steps) {
 		compaction.FirstKeptMessageID = h.steps[cut].id
 	}
-	if _, err := r.Sessions.AppendCompaction(r.ctx, contract.CompactionParams{SessionID: r.turn.SessionID, Compaction: compaction}); err != nil {
+	if err := r.turn.SaveCompaction(compaction); err != nil {
 		return err
 	}
 	h.summary, h.steps, h.measured = summary, slices.Clone(h.steps[cut:]), 0

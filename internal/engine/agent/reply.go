@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/models/provider"
-	"github.com/berth/berth/internal/tasks/sessions"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -21,7 +21,7 @@ const (
 
 // A draft is a reply's text so far. With a turn, it is also shown as a live row.
 type draft struct {
-	turn           *sessions.Turn
+	turn           *engine.Turn
 	row            contract.Message
 	text, thinking strings.Builder
 }
@@ -49,8 +49,8 @@ func (d *draft) restart() {
 }
 
 func (r *run) newReply() contract.Message {
-	m := r.newMessage(contract.RoleAssistant)
-	m.Status, m.ProviderID, m.ModelID = contract.MessageRunning, r.target.ProviderID, r.target.Model
+	m := r.turn.NewReply()
+	m.ProviderID, m.ModelID = r.target.ProviderID, r.target.Model
 	return m
 }
 
@@ -71,7 +71,7 @@ func (r *run) reply() (provider.Reply, error) {
 		err = r.checkAnswer(&m, reply.Truncated)
 	}
 	if err != nil {
-		r.markUnfinished(&m, err)
+		r.turn.MarkUnfinished(&m, coded(err))
 	} else {
 		m.ProviderState = marshal(memo{Protocol: r.target.Protocol, State: reply.State})
 	}
@@ -132,7 +132,7 @@ func (r *run) request() provider.Request {
 		MaxTokens:    r.target.MaxTokens,
 		Temperature:  r.target.Temperature,
 		HideThinking: r.omit.reasoning,
-		CacheKey:     r.turn.SessionID,
+		CacheKey:     r.turn.Session.ID,
 	}
 	if reasons := r.target.SupportsReasoning; reasons == nil || *reasons {
 		request.Thinking = r.turn.Session.ThinkingLevel
@@ -145,7 +145,7 @@ func (r *run) request() provider.Request {
 func (r *run) ask(request provider.Request, d *draft) (provider.Reply, error) {
 	for attempt := 1; ; attempt++ {
 		d.restart()
-		reply, err := r.Models.Stream(r.ctx, endpointOf(r.target, r.peer), request, d)
+		reply, err := r.Models.Stream(r.ctx, endpointOf(r.target, r.turn.Peer), request, d)
 		e, ok := errors.AsType[*provider.Error](err)
 		passing := ok && (e.Kind == provider.RateLimited || e.Kind == provider.ServerFault || e.Kind == provider.Cut && d.text.Len() == 0)
 		if !passing || attempt > retries {
@@ -167,8 +167,8 @@ func (r *run) ask(request provider.Request, d *draft) (provider.Reply, error) {
 
 func (r *run) countDown(retry contract.Retry, wait time.Duration) error {
 	retry.At = contract.TimeOf(time.Now().Add(wait))
-	r.setActivity(func(a *contract.Activity) { a.Retry = &retry })
-	defer r.setActivity(func(a *contract.Activity) { a.Retry = nil })
+	r.turn.SetActivity(func(a *contract.Activity) { a.Retry = &retry })
+	defer r.turn.SetActivity(func(a *contract.Activity) { a.Retry = nil })
 	select {
 	case <-time.After(wait):
 		return nil

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/berth/berth/internal/models/catalog"
@@ -24,12 +23,8 @@ func endpointOf(target catalog.Target, peer *rpc.Peer) provider.Endpoint {
 }
 
 // resolve returns the model that a session's next turn is to use, or NO_PROVIDER.
-func (a *Agent) resolve(ctx context.Context, id string, from origin) (catalog.Target, error) {
-	session, err := a.Sessions.Summary(id)
-	if err != nil {
-		return catalog.Target{}, err
-	}
-	target, err := a.Catalog.Resolve(from.peer, string(session.ProviderID), string(session.ModelID))
+func (a *Agent) resolve(ctx context.Context, session contract.Session, peer *rpc.Peer) (catalog.Target, error) {
+	target, err := a.Catalog.Resolve(peer, string(session.ProviderID), string(session.ModelID))
 	if err != nil || target.Model != "" {
 		return target, err
 	}
@@ -41,10 +36,10 @@ func (a *Agent) resolve(ctx context.Context, id string, from origin) (catalog.Ta
 	case len(models) == 0 || len(models) > maxUnchosen:
 		return target, contract.CodeNoProvider.Errorf("No model is chosen, and %s lists %d. %s", target.Name, len(models), choose)
 	}
-	if _, err := a.Catalog.CacheModels(rpc.WithPeer(ctx, from.peer), contract.CacheModelsParams{ProviderID: target.ProviderID, Models: models}); err != nil {
+	if _, err := a.Catalog.CacheModels(rpc.WithPeer(ctx, peer), contract.CacheModelsParams{ProviderID: target.ProviderID, Models: models}); err != nil {
 		return target, err
 	}
-	return a.Catalog.Resolve(from.peer, target.ProviderID, "")
+	return a.Catalog.Resolve(peer, target.ProviderID, "")
 }
 
 // DiscoverModels implements [contract.ProvidersDiscoverModels].
@@ -57,14 +52,11 @@ func (a *Agent) DiscoverModels(ctx context.Context, p contract.ProviderParams) (
 		target.Name = "The server"
 	}
 	models, err := a.Models.Models(ctx, endpointOf(target, new(rpc.Peer)))
-	if e, ok := errors.AsType[*provider.Error](err); ok {
-		err = contract.ErrorCode(e.Kind).Errorf("%s", e.Message)
-	}
 	if err == nil && p.ID != "" {
 		for i := range models {
 			models[i].ProviderID = target.ProviderID
 		}
 		_, err = a.Catalog.CacheModels(ctx, contract.CacheModelsParams{ProviderID: p.ID, Models: models})
 	}
-	return contract.ModelList{Models: models}, err
+	return contract.ModelList{Models: models}, coded(err)
 }

@@ -12,7 +12,7 @@ import (
 
 func (turn *Turn) saveSoon() {
 	if turn.saveTimer == nil {
-		turn.saveTimer = time.AfterFunc(checkpointInterval, turn.checkpoint)
+		turn.saveTimer = time.AfterFunc(checkpointInterval, func() { _ = turn.checkpoint() }) // it shows a fault, and tries again
 	}
 }
 
@@ -24,11 +24,11 @@ type part struct {
 
 // checkpoint saves the text that has arrived since the last one. If that fails, the text
 // stays in its rows, and the next checkpoint has it too.
-func (turn *Turn) checkpoint() {
+func (turn *Turn) checkpoint() error {
 	t := turn.task.lock(turn.SessionID)
 	defer t.unlock()
 	if !turn.running() {
-		return
+		return errEnded
 	}
 	stale, parts := turn.takeUnsaved()
 	err := t.store.Update(func(tx *storage.Tx) (err error) {
@@ -51,7 +51,7 @@ func (turn *Turn) checkpoint() {
 			turn.discard(id)
 		}
 		turn.saveSoon()
-		return
+		return err
 	}
 	for _, p := range parts {
 		p.row.checkpointed = true
@@ -60,11 +60,36 @@ func (turn *Turn) checkpoint() {
 			p.row.thinking.saved += len(p.message.Thinking)
 		}
 	}
+	return nil
+}
+
+// Sync returns once the open rows are on disk. On a full disk it waits as [Turn.Save] does,
+// but only until the turn is stopped.
+func (turn *Turn) Sync() error {
+	return turn.untilRoom(func() error {
+		if turn.ctx.Err() != nil {
+			return context.Cause(turn.ctx)
+		}
+		return turn.checkpoint()
+	})
+}
+
+// OpenRows returns the live rows with all their text.
+func (turn *Turn) OpenRows() (messages []contract.Message) {
+	turn.task.live.Lock()
+	defer turn.task.live.Unlock()
+	for _, r := range turn.rows {
+		messages = append(messages, r.whole())
+	}
+	return messages
 }
 
 func (turn *Turn) takeUnsaved() (stale []string, parts []part) {
 	turn.task.live.Lock()
 	defer turn.task.live.Unlock()
+	if turn.saveTimer != nil {
+		turn.saveTimer.Stop()
+	}
 	stale, turn.stale, turn.saveTimer = turn.stale, nil, nil
 	for _, r := range turn.rows {
 		m := r.whole()
@@ -97,10 +122,7 @@ func (turn *Turn) unfinished() (messages []contract.Message) {
 	if errors.Is(context.Cause(turn.ctx), ErrClosed) {
 		status = contract.MessageInterrupted
 	}
-	turn.task.live.Lock()
-	defer turn.task.live.Unlock()
-	for _, r := range turn.rows {
-		m := r.whole()
+	for _, m := range turn.OpenRows() {
 		m.Status, m.ToolStatus = status, status
 		if m.Role == contract.RoleTool || m.Content != "" || m.Thinking != "" || status == contract.MessageInterrupted {
 			messages = append(messages, m)

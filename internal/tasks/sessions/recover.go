@@ -58,6 +58,6 @@ func (s *Service) resume(record storage.Turn, rows []contract.Message) {
 		t = s.lock(record.SessionID)
 		t.updateStatus()
 		t.unlock()
-		go func() { _ = turn.insist(abort) }() // tryEnd logs a fault
+		go func() { _ = turn.untilRoom(abort) }() // tryEnd logs a fault
 	}
 }

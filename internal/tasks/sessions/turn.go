@@ -25,9 +25,12 @@ type Turn struct {
 	Session contract.Session
 	// DraftVersion is the version of the draft that was cleared, if one was.
 	DraftVersion int64
+	// Quiet is that of the turn's [Start].
+	Quiet bool
 
 	task    *task
 	record  storage.Turn // guarded by the session's lock
+	last    savedRow     // guarded by the session's lock
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	retired sync.Once
@@ -42,8 +45,12 @@ type Start struct {
 	// ID is the turn's id. The host makes one if it is empty.
 	ID string
 	// Prompt is appended, unless it is nil or the session has a message with its id.
-	Prompt     *contract.Message
+	Prompt *contract.Message
+	// Earlier are prompts that are appended before it.
+	Earlier    []contract.Message
 	ClearDraft bool
+	// Quiet says that the turn writes no reply, not even to say that it was cut short.
+	Quiet bool
 	// ProviderID and ModelID are recorded with the turn.
 	ProviderID, ModelID string
 	// Also, if it is not nil, adds to the write. It must not touch the transcript or the summary.
@@ -54,6 +61,8 @@ type Start struct {
 type Ended struct {
 	SessionID, TurnID string
 	Status            contract.TurnStatus
+	// Outside says that an outside agent ran it.
+	Outside bool
 }
 
 // Begin begins a turn that this process runs. The caller must call [Turn.End]. The turn
@@ -81,11 +90,14 @@ func (s *Service) begin(ctx context.Context, id string, peer *rpc.Peer, start St
 		return nil, contract.CodeAgentBusy.Errorf("the task is running: wait for it, or stop it")
 	}
 	record := storage.Turn{ID: cmp.Or(start.ID, uuid.NewString()), SessionID: id, ProviderID: start.ProviderID, ModelID: start.ModelID, StartedAt: s.Now()}
-	var prompt []stored
+	if start.Prompt != nil {
+		start.Earlier = append(slices.Clip(start.Earlier), *start.Prompt)
+	}
+	var prompts []stored
 	var draft contract.Draft
 	err := s.store.Update(func(tx *storage.Tx) (err error) {
-		if err = tx.PutTurn(record); err == nil && start.Prompt != nil {
-			prompt, err = t.appendIn(tx, *start.Prompt)
+		if err = tx.PutTurn(record); err == nil {
+			prompts, err = t.appendIn(tx, start.Earlier...)
 		}
 		if err == nil && start.ClearDraft {
 			draft, err = tx.SetDraft(contract.Draft{SessionID: id})
@@ -99,9 +111,9 @@ func (s *Service) begin(ctx context.Context, id string, peer *rpc.Peer, start St
 		return nil, err
 	}
 	turn := t.adopt(ctx, record)
-	turn.Peer, turn.DraftVersion = peer, draft.Version
+	turn.Peer, turn.DraftVersion, turn.Quiet = peer, draft.Version, start.Quiet
 	t.emit(contract.Change{Type: contract.ChangeTurnStarted})
-	t.emitAll(prompt)
+	t.emitAll(prompts)
 	if start.ClearDraft {
 		s.draftChanged(draft)
 	}

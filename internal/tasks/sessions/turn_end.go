@@ -17,23 +17,53 @@ const retryInterval = 500 * time.Millisecond
 // it shows the session as unsaved, and waits until the message is stored, the session is
 // deleted or the host shuts down. Stopping the turn does not end that wait.
 func (turn *Turn) Save(m contract.Message) error {
-	return turn.insist(func() error {
-		t := turn.task.lock(turn.SessionID)
-		defer t.unlock()
-		if !turn.running() {
-			return contract.CodeNotFound.Errorf("the turn has ended")
-		}
-		err := t.append(m)
-		if err == nil {
-			turn.Drop(m.ID) // still open only if the id was stored before
-		}
-		t.noteSaving(err)
-		return err
-	})
+	return turn.untilRoom(func() error { return turn.SaveAll([]contract.Message{m}, nil) })
 }
 
-// insist repeats write for as long as the disk is full.
-func (turn *Turn) insist(write func() error) error {
+// SaveAll stores messages, and whatever also writes, in one write. It does not wait for room
+// on the disk. also may be nil, and must not touch the transcript or the summary.
+func (turn *Turn) SaveAll(messages []contract.Message, also func(*storage.Tx) error) error {
+	t := turn.task.lock(turn.SessionID)
+	defer t.unlock()
+	if !turn.running() {
+		return errEnded
+	}
+	added, err := storage.Write(t.store, func(tx *storage.Tx) ([]stored, error) {
+		added, err := t.appendIn(tx, messages...)
+		if err == nil && also != nil {
+			err = also(tx)
+		}
+		return added, err
+	})
+	defer t.noteSaving(err)
+	if err != nil {
+		return err
+	}
+	t.emitAll(added)
+	for _, m := range messages {
+		turn.Drop(m.ID) // still open only if the id was stored before
+		turn.last = savedRow{m.Role, m.Status}
+	}
+	_, err = t.changed()
+	return err
+}
+
+var errEnded error = contract.CodeNotFound.Errorf("the turn has ended")
+
+type savedRow struct {
+	role   contract.Role
+	status contract.MessageStatus
+}
+
+// LastSaved describes the last message that the turn has saved. Both are empty if there is none.
+func (turn *Turn) LastSaved() (contract.Role, contract.MessageStatus) {
+	t := turn.task.lock(turn.SessionID)
+	defer t.unlock()
+	return turn.last.role, turn.last.status
+}
+
+// untilRoom repeats write for as long as the disk is full.
+func (turn *Turn) untilRoom(write func() error) error {
 	for {
 		err := write()
 		if !isFull(err) || turn.task.isClosing() {
@@ -73,8 +103,15 @@ type ending struct {
 // waits as [Turn.Save] does, if there are any. Whatever the error, the turn has ended. It
 // may be called again, to no effect.
 func (turn *Turn) End(status contract.TurnStatus, failure *contract.Failure) error {
+	return turn.EndThen(status, failure, func() {})
+}
+
+// EndThen is [Turn.End], and calls next while the ended turn is still listed. If next begins
+// a turn, whoever waits for the host to fall idle sees no gap between the two.
+func (turn *Turn) EndThen(status contract.TurnStatus, failure *contract.Failure, next func()) error {
 	defer turn.retire()
-	return turn.insist(func() error { return turn.tryEnd(ending{status: status, failure: failure}) })
+	defer next()
+	return turn.untilRoom(func() error { return turn.tryEnd(ending{status: status, failure: failure}) })
 }
 
 // tryEnd ends the turn, unless its text must wait for room on the disk.
@@ -187,7 +224,7 @@ func (turn *Turn) retire() {
 			s.turns = slices.DeleteFunc(s.turns, func(other *Turn) bool { return other == turn })
 		})
 		for _, hook := range s.onTurnEnd {
-			hook(Ended{turn.SessionID, turn.ID, turn.record.Status})
+			hook(Ended{turn.SessionID, turn.ID, turn.record.Status, turn.Peer == nil})
 		}
 	})
 }

@@ -1,0 +1,209 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/internal/tasks/sessions"
+	"github.com/berth/berth/internal/transport/rpc"
+	"github.com/berth/berth/pkg/contract"
+)
+
+const (
+	maxPrompt      = 4 << 20
+	maxAttachments = 50
+)
+
+// Prompt implements [contract.AgentPrompt].
+func (s *Scheduler) Prompt(ctx context.Context, p contract.PromptParams) (contract.PromptResult, error) {
+	if err := s.checkPrompt(p.Content, p.Attachments); err != nil {
+		return contract.PromptResult{}, err
+	}
+	from := Origin{rpc.PeerOf(ctx), p.Unattended}
+	refusal := s.check(ctx, p.SessionID, from)
+	t := s.lock(p.SessionID)
+	defer s.unlock(t)
+	if result, repeated, err := s.repeated(p); repeated || err != nil {
+		return result, err
+	} else if refusal != nil {
+		return result, refusal
+	}
+	prompt := s.newMessage(contract.RoleUser)
+	prompt.ID, prompt.Content, prompt.Attachments = cmp.Or(p.MessageID, prompt.ID), p.Content, p.Attachments
+	turn, err := s.converse(t, from, sessions.Start{ID: turnFor(t.id, prompt.ID), Prompt: &prompt, ClearDraft: p.ClearDraft})
+	if contract.CodeOf(err) == contract.CodeAgentBusy {
+		prompt.Steer = p.Steer
+		return s.enqueue(t, from, prompt, p.ClearDraft)
+	} else if err != nil {
+		return contract.PromptResult{}, err
+	}
+	return turn.accepted(), nil
+}
+
+func (turn *Turn) accepted() contract.PromptResult {
+	return contract.PromptResult{Accepted: true, TurnID: turn.ID, Session: turn.Session, DraftVersion: turn.rows.DraftVersion}
+}
+
+// check returns why the engine could not run a turn in a task, if it can tell.
+func (s *Scheduler) check(ctx context.Context, id string, from Origin) error {
+	session, err := s.Sessions.Summary(id)
+	if checker, ok := s.Engine.(Checker); ok && err == nil {
+		err = checker.Check(ctx, session, from)
+	}
+	return err
+}
+
+func (s *Scheduler) checkPrompt(content string, attachments []contract.Attachment) error {
+	switch {
+	case strings.TrimSpace(content) == "" && len(attachments) == 0:
+		return contract.CodeInvalidParams.Errorf("the prompt is empty: type something, or attach a file")
+	case len(content) > maxPrompt:
+		return contract.CodeTooLarge.Errorf("the prompt is over %d MiB: save it as a file in the project, and name that", maxPrompt>>20)
+	case len(attachments) > maxAttachments:
+		return contract.CodeTooLarge.Errorf("a prompt takes at most %d attachments: remove some", maxAttachments)
+	}
+	for _, attachment := range attachments {
+		if _, err := s.Attachments.Read(attachment.Ref); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// turnFor names the turn that a message starts, so that a repeated call gets the same answer.
+func turnFor(sessionID, messageID string) string {
+	return uuid.NewSHA1(uuid.Nil, []byte(sessionID+"/"+messageID)).String()
+}
+
+// repeated answers a call whose message is already stored, running or queued.
+func (s *Scheduler) repeated(p contract.PromptParams) (result contract.PromptResult, repeated bool, err error) {
+	if p.MessageID == "" {
+		return result, false, nil
+	}
+	// A live row becomes a stored message, so it is looked for first.
+	live := s.Sessions.Live(p.SessionID)
+	result.Accepted, result.Queued = true, indexOf(live.Queue, p.MessageID) >= 0
+	if !result.Queued && indexOf(live.Rows, p.MessageID) < 0 {
+		if _, stored, err := s.Sessions.Message(p.SessionID, p.MessageID); !stored || err != nil {
+			return contract.PromptResult{}, false, err
+		}
+	}
+	if !result.Queued {
+		result.TurnID = turnFor(p.SessionID, p.MessageID)
+	}
+	result.Session, err = s.Sessions.Summary(p.SessionID)
+	return result, true, err
+}
+
+// Shell implements [contract.AgentShell].
+func (s *Scheduler) Shell(ctx context.Context, p contract.PromptParams) (contract.PromptResult, error) {
+	if strings.TrimSpace(p.Content) == "" || len(p.Attachments) > 0 {
+		return contract.PromptResult{}, contract.CodeInvalidParams.Errorf("type a command after the !, with no attachments")
+	}
+	if err := s.checkPrompt(p.Content, nil); err != nil {
+		return contract.PromptResult{}, err
+	}
+	t := s.lock(p.SessionID)
+	defer s.unlock(t)
+	if result, repeated, err := s.repeated(p); repeated || err != nil {
+		return result, err
+	}
+	id := cmp.Or(p.MessageID, uuid.NewString())
+	turn, err := s.beginAside(t, Origin{Peer: rpc.PeerOf(ctx)}, sessions.Start{ID: turnFor(t.id, id), ClearDraft: p.ClearDraft})
+	if err != nil {
+		return contract.PromptResult{}, err
+	}
+	args, _ := json.Marshal(struct { // a string cannot fail
+		Command string `json:"command"`
+	}{p.Content})
+	call := turn.NewCall(contract.ToolBash, args)
+	call.ID, call.ToolCallID, call.AgentName = id, id, contract.ShellAgent
+	turn.Open(call)
+	s.launch(turn, func(ctx context.Context, turn *Turn) error {
+		if err := turn.Sync(); err != nil {
+			return err
+		}
+		return s.RunCommand(ctx, turn, call)
+	})
+	return turn.accepted(), nil
+}
+
+// beginAside begins a turn that is no part of the conversation: it writes no reply, and its
+// end starts none of the prompts that were queued before it. The task is locked.
+func (s *Scheduler) beginAside(t *task, from Origin, start sessions.Start) (*Turn, error) {
+	start.Quiet = true
+	turn, err := s.begin(t, from, start)
+	if err == nil {
+		s.showQueue(t, paused(s.queueOf(t.id), true))
+	}
+	return turn, err
+}
+
+// Retry implements [contract.AgentRetry].
+func (s *Scheduler) Retry(ctx context.Context, p contract.BySession) (contract.BeginTurnResult, error) {
+	return s.whenIdle(ctx, p.SessionID, func(t *task, from Origin) (*Turn, error) {
+		last, found, err := s.Sessions.LastMessage(t.id)
+		isReply := last.Role == contract.RoleAssistant
+		switch {
+		case err != nil:
+		case !found:
+			err = contract.CodeConflict.Errorf("there is nothing to retry: send a prompt")
+		case isReply && isComplete(last):
+			err = contract.CodeConflict.Errorf("the last reply is complete: regenerate it, or send a prompt")
+		case isReply && last.Content == "" && last.Thinking == "":
+			err = s.Sessions.Truncate(t.id, last.ID) // only a notice, now out of date
+		}
+		if err != nil {
+			return nil, err
+		}
+		return s.converse(t, from, sessions.Start{})
+	})
+}
+
+func isComplete(reply contract.Message) bool {
+	return cmp.Or(reply.Status, contract.MessageComplete) == contract.MessageComplete && reply.Error == nil && reply.Content != ""
+}
+
+// Compact implements [contract.AgentCompact].
+func (s *Scheduler) Compact(ctx context.Context, p contract.BySession) (contract.BeginTurnResult, error) {
+	return s.whenIdle(ctx, p.SessionID, func(t *task, from Origin) (*Turn, error) {
+		session, err := s.Sessions.Summary(t.id)
+		compactor, able := s.Engine.(Compactor)
+		switch {
+		case err != nil:
+			return nil, err
+		case !able:
+			return nil, contract.CodeConflict.Errorf("this task's agent cannot compact its conversation on request")
+		case session.MessageCount < 2:
+			return nil, contract.CodeConflict.Errorf("there is nothing to compact yet")
+		}
+		turn, err := s.beginAside(t, from, sessions.Start{})
+		if err == nil {
+			s.launch(turn, compactor.Compact)
+		}
+		return turn, err
+	})
+}
+
+// whenIdle calls start with the task locked, if it has no turn and its engine is ready for one.
+func (s *Scheduler) whenIdle(ctx context.Context, id string, start func(*task, Origin) (*Turn, error)) (result contract.BeginTurnResult, err error) {
+	from := Origin{Peer: rpc.PeerOf(ctx)}
+	refusal := s.check(ctx, id, from)
+	t, err := s.lockIdle(id)
+	if err != nil {
+		return result, err
+	}
+	defer s.unlock(t)
+	if refusal != nil {
+		return result, refusal
+	}
+	turn, err := start(t, from)
+	if err != nil {
+		return result, err
+	}
+	return contract.BeginTurnResult{TurnID: turn.ID}, nil
+}

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/berth/berth/internal/tasks/sessions"
+	"github.com/berth/berth/pkg/contract"
+)
+
+// Steered reports whether the user has sent a prompt that is to reach this turn. An engine
+// then starts no further call before it has taken the prompt with [Turn.TakeSteering].
+func (turn *Turn) Steered() bool {
+	return slices.ContainsFunc(turn.scheduler.queueOf(turn.Session.ID), func(m contract.Message) bool { return m.Steer })
+}
+
+// TakeSteering moves the prompts that are to reach this turn from the queue to the transcript,
+// and returns them. An engine calls it between a tool's result and its next request. Prompts
+// that no engine takes get turns of their own, ahead of the rest of the queue.
+func (turn *Turn) TakeSteering() ([]contract.Message, error) {
+	s := turn.scheduler
+	t := s.lock(turn.Session.ID)
+	defer s.unlock(t)
+	steering, rest := splitSteering(s.queueOf(t.id))
+	if len(steering) == 0 || turn.Stopped() != "" {
+		return nil, nil
+	}
+	if err := turn.rows.SaveAll(steering, putQueue(t.id, rest)); err != nil {
+		return nil, err
+	}
+	s.showQueue(t, rest)
+	return steering, nil
+}
+
+// converse starts the engine in an idle task, at the user's request. Steering that an earlier
+// turn never took goes first, so that no retry repeats what it corrects. The rest of the queue
+// stays paused. The task is locked.
+func (s *Scheduler) converse(t *task, from Origin, start sessions.Start) (*Turn, error) {
+	steering, rest := splitSteering(s.queueOf(t.id))
+	if len(steering) > 0 {
+		start.Earlier, start.Also = steering, putQueue(t.id, rest)
+	}
+	turn, err := s.begin(t, from, start)
+	if err != nil {
+		return nil, err
+	}
+	s.showQueue(t, paused(rest, true))
+	s.withdrawPlan(t.id)
+	s.launch(turn, s.Engine.Run)
+	return turn, nil
+}
+
+func splitSteering(queue []contract.Message) (steering, rest []contract.Message) {
+	for _, m := range queue {
+		if m.Steer {
+			steering = append(steering, delivered(m))
+		} else {
+			rest = append(rest, m)
+		}
+	}
+	return steering, rest
+}

@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/berth/berth/internal/tasks/sessions"
+	"github.com/berth/berth/pkg/contract"
+)
+
+// A Turn is all that an [Engine] has of the host while it runs: the conversation so far, the
+// rows that it writes, and the user. Its methods are safe for concurrent use.
+type Turn struct {
+	ID string
+	// Session is the task's summary just after the turn began.
+	Session contract.Session
+	Origin
+
+	scheduler *Scheduler
+	rows      *sessions.Turn
+	// execution is the id of the approved plan's work, if the turn carries one out.
+	execution string
+}
+
+// Conversation returns the task with the messages that an engine needs in order to carry on.
+func (turn *Turn) Conversation() (contract.SessionDetail, error) {
+	return turn.scheduler.Sessions.Transcript(turn.Session.ID)
+}
+
+// Attachment returns a file that a prompt refers to.
+func (turn *Turn) Attachment(ref string) (contract.AttachmentData, error) {
+	return turn.scheduler.Attachments.Read(ref)
+}
+
+// NewReply returns a running reply with a new id. It is not yet open.
+func (turn *Turn) NewReply() contract.Message {
+	m := turn.scheduler.newMessage(contract.RoleAssistant)
+	m.Status = contract.MessageRunning
+	return m
+}
+
+// NewCall returns a running tool call with a new id. It is not yet open.
+func (turn *Turn) NewCall(name string, args json.RawMessage) contract.Message {
+	m := turn.scheduler.newMessage(contract.RoleTool)
+	m.ToolCallID, m.ToolName, m.ToolArgs = m.ID, name, args
+	m.Status, m.ToolStatus = contract.MessageRunning, contract.MessageRunning
+	return m
+}
+
+// Open shows m as a live row, or resets the row with its id.
+func (turn *Turn) Open(m contract.Message) { turn.rows.Open(m) }
+
+// Text adds to an open row's content. It never waits for the disk or for a reader.
+func (turn *Turn) Text(rowID, more string) { turn.rows.Text(rowID, more) }
+
+// Think adds to an open row's thinking, as [Turn.Text] does to its content.
+func (turn *Turn) Think(rowID, more string) { turn.rows.Think(rowID, more) }
+
+// Sync returns once the open rows are on disk, where they outlast a crash as interrupted.
+// An engine calls it between opening and starting a call that can change anything.
+func (turn *Turn) Sync() error { return turn.rows.Sync() }
+
+// Save stores m, in the place of the open row with its id if there is one.
+func (turn *Turn) Save(m contract.Message) error { return turn.rows.Save(m) }
+
+// SaveCompaction stores a summary of the conversation's start, and gives it its time.
+func (turn *Turn) SaveCompaction(c contract.Compaction) error {
+	all := turn.scheduler.Sessions
+	c.CreatedAt = all.Now().String()
+	_, err := all.AppendCompaction(turn.rows.Context(), contract.CompactionParams{SessionID: turn.Session.ID, Compaction: c})
+	return err
+}
+
+// SetActivity changes what is shown beside the turn's rows, such as a countdown.
+func (turn *Turn) SetActivity(change func(*contract.Activity)) {
+	turn.scheduler.Sessions.UpdateActivity(turn.Session.ID, change)
+}
+
+// Stopped returns the status of whatever the end of the turn's context has cut short:
+// aborted by the user, or interrupted by the end of the host. Until then it returns "".
+func (turn *Turn) Stopped() contract.MessageStatus {
+	switch cause := context.Cause(turn.rows.Context()); {
+	case cause == nil:
+		return ""
+	case errors.Is(cause, sessions.ErrClosed):
+		return contract.MessageInterrupted
+	}
+	return contract.MessageAborted
+}
+
+// MarkUnfinished makes a reply say why the turn ends with it: it was stopped, or err failed it.
+func (turn *Turn) MarkUnfinished(reply *contract.Message, err error) {
+	if reply.Status = turn.Stopped(); reply.Status == "" {
+		reply.Status, reply.IsError = contract.MessageError, true
+		reply.Error, _ = json.Marshal(failureOf(err)) // two strings cannot fail
+	}
+}
