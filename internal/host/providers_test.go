@@ -145,3 +145,25 @@ func TestAKeyGoesToItsOwnAddressOnly(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoredKeyDoesNotFollowAChangeOfServer(t *testing.T) {
+	h, peer := open(t, t.TempDir()), &rpc.Peer{}
+	w := connect(t, h, peer)
+	id, at := w.addProvider(contract.ProviderParams{Name: "p", BaseURL: new("own.test"), SecretValue: "sk-own"})
+	for _, step := range []struct{ method, params, want, sent string }{
+		{"providers.update", `{"id":"@","baseUrl":"https://own.test/v2"}`, `{"provider":{"keyAddress":"absent"}}`, "sk-own"},
+		{"providers.update", `{"id":"@","baseUrl":"http://own.test"}`, `{"provider":{"hasSecret":true,"keyAddress":"https://own.test"}}`, ""},
+		{"providers.getSecret", `{"id":"@"}`, `{"value":"sk-own"}`, ""},
+		{"providers.update", `{"id":"@","baseUrl":"","protocol":"openai"}`, `{"provider":{"keyAddress":"https://own.test"}}`, ""},
+		{"providers.update", `{"id":"@","baseUrl":"own.test"}`, `{"provider":{"keyAddress":"absent"}}`, "sk-own"},
+		{"providers.update", `{"id":"@","baseUrl":"b.test","secretValue":"sk-b"}`, `{"provider":{"keyAddress":"absent"}}`, "sk-b"},
+		{"providers.update", `{"id":"@","baseUrl":"c.test"}`, `{"provider":{"keyAddress":"https://b.test"}}`, ""},
+		{"secrets.set", `{"secretRef":"secret:provider:@:api_key","value":"sk-c"}`, `{"ok":true}`, "sk-c"},
+		{"providers.update", `{"id":"@","clearSecret":true}`, `{"provider":{"hasSecret":false}}`, ""},
+	} {
+		w.gives(step.method, at(step.params), step.want)
+		if got := must(h.catalog.Resolve(peer, id, "m")).Key; got != step.sent {
+			t.Errorf("after %s, requests carry %q, want %q", step.params, got, step.sent)
+		}
+	}
+}

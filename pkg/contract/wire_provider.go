@@ -5,6 +5,7 @@ const (
 	// ProvidersCreate adds a provider. It needs a name.
 	ProvidersCreate Method[ProviderParams, ProviderResult] = "providers.create"
 	// ProvidersUpdate changes the provider with the given id. An absent field keeps its value.
+	// After a move to another server the stored key is kept but not sent, until one is given again.
 	ProvidersUpdate Method[ProviderParams, ProviderResult] = "providers.update"
 	// ProvidersGet returns a provider, or null.
 	ProvidersGet Method[ByID, ProviderResult] = "providers.get"
@@ -72,6 +73,9 @@ type Provider struct {
 	FromEnvironment bool `json:"fromEnvironment,omitempty"`
 	// SecretBackend says where the key is kept: "keyring" or "file".
 	SecretBackend string `json:"secretBackend,omitempty"`
+	// KeyAddress is set while the stored key was entered for another server, which it names.
+	// Requests then carry no key.
+	KeyAddress string `json:"keyAddress,omitempty"`
 }
 
 // A Binding is a model that a provider offers, with its limits in tokens.
@@ -103,6 +107,8 @@ type ProviderParams struct {
 	ContextWindow           *int            `json:"contextWindow,omitempty"`
 	MaxOutputTokens         *int            `json:"maxOutputTokens,omitempty"`
 	Temperature             *float64        `json:"temperature,omitempty"`
+	// ClearSecret removes the stored key, unless SecretValue gives a new one.
+	ClearSecret bool `json:"clearSecret,omitempty"`
 }
 
 // ProviderResult carries a provider, or null if there is no such provider.

@@ -48,9 +48,13 @@ type entry struct {
 	baseURL, key string
 }
 
+func (s *Service) storedProviders() ([]contract.Provider, error) {
+	return storage.Read(s.store, func(tx *storage.Tx) ([]contract.Provider, error) { return providers.List(tx, "") })
+}
+
 // entries returns the stored providers, oldest first, and then those of peer's environment.
 func (s *Service) entries(peer *rpc.Peer) ([]entry, error) {
-	stored, err := storage.Read(s.store, func(tx *storage.Tx) ([]contract.Provider, error) { return providers.List(tx, "") })
+	stored, err := s.storedProviders()
 	slices.SortFunc(stored, func(a, b contract.Provider) int { return cmp.Compare(a.CreatedAt, b.CreatedAt) })
 	var entries []entry
 	for _, p := range stored {
@@ -91,6 +95,9 @@ func (s *Service) derive(p contract.Provider) contract.Provider {
 	}
 	// With the keys' file unreadable, providers still list; using or saving a key reports it.
 	p.SecretBackend, _ = s.secrets.Backend(keyRef(p.ID))
+	if p.SecretBackend == "" {
+		p.KeyAddress = ""
+	}
 	oauth, _ := s.secrets.Backend(oauthRef(p.ID))
 	p.HasOauth, p.HasSecret = oauth != "", oauth != "" || p.SecretBackend != ""
 	return p
@@ -165,21 +172,34 @@ func (s *Service) stored(ctx context.Context, id string) (p contract.Provider, f
 }
 
 // save stores p as params change it, and then its key. If the key is refused, it calls undo.
+// The record says where the old key belongs until the new one is stored, so that a crash in
+// between cannot send the old key to the new address.
 func (s *Service) save(p contract.Provider, params contract.ProviderParams, undo func(*storage.Tx) error) (contract.ProviderResult, error) {
+	keyAddress := cmp.Or(p.KeyAddress, origin(p))
 	apply(&p, params)
 	if err := check(p); err != nil {
 		return contract.ProviderResult{}, err
 	}
-	if err := s.store.Update(func(tx *storage.Tx) error { return providers.Put(tx, p.ID, p) }); err != nil {
+	if p.KeyAddress = ""; keyAddress != origin(p) {
+		p.KeyAddress = keyAddress
+	}
+	if err := s.put(p); err != nil {
 		return contract.ProviderResult{}, err
 	}
-	if key := clean(params.SecretValue); key != "" {
-		if _, err := s.secrets.Set(keyRef(p.ID), key); err != nil {
+	if key := clean(params.SecretValue); key != "" || params.ClearSecret {
+		if err := s.replaceKey(p.ID, key); err != nil {
 			return contract.ProviderResult{}, errors.Join(err, s.store.Update(undo))
+		}
+		if err := s.adoptKey(&p); err != nil {
+			return contract.ProviderResult{}, err
 		}
 	}
 	s.changed()
 	return contract.ProviderResult{Provider: new(s.derive(p))}, nil
+}
+
+func (s *Service) put(p contract.Provider) error {
+	return s.store.Update(func(tx *storage.Tx) error { return providers.Put(tx, p.ID, p) })
 }
 
 // Delete implements [contract.ProvidersDelete].

@@ -94,7 +94,7 @@ func choose(entries []entry, provider, model, preferred string) (*entry, error) 
 
 func (s *Service) target(e *entry) (Target, error) {
 	key, err := e.key, error(nil)
-	if e.SecretBackend != "" {
+	if e.SecretBackend != "" && e.KeyAddress == "" {
 		key, err = s.secrets.Get(keyRef(e.ID))
 	}
 	return e.with(key), err
@@ -139,15 +139,14 @@ func (s *Service) Endpoint(peer *rpc.Peer, params contract.ProviderParams) (Targ
 	}
 	e := *old
 	apply(&e.Provider, params)
-	moved := strings.TrimRight(string(e.BaseURL), "/") != strings.TrimRight(string(old.BaseURL), "/")
-	if moved {
+	if strings.TrimRight(string(e.BaseURL), "/") != strings.TrimRight(string(old.BaseURL), "/") {
 		e.baseURL = string(e.BaseURL)
 	}
-	switch {
-	case clean(params.SecretValue) != "":
-		return e.with(params.SecretValue), nil
-	case old.HasSecret && (moved || e.baseURL == "" && e.Protocol != old.Protocol):
-		return Target{}, contract.CodeInvalidParams.Errorf("the key of %s is sent to its own address only: enter a key for the new one", old.Name)
+	switch key := clean(params.SecretValue); {
+	case key != "" || params.ClearSecret:
+		return e.with(key), nil
+	case old.HasSecret && origin(e.Provider) != origin(old.Provider):
+		return Target{}, contract.CodeInvalidParams.Errorf("the key of %s is sent to its own address only: enter a key for the new one, or clear it", old.Name)
 	}
 	return s.target(&e)
 }

@@ -45,6 +45,15 @@ func (e Endpoint) roots() ([]*url.URL, error) {
 	return []*url.URL{&versioned, root}, nil
 }
 
+// Origin returns the scheme, host and port that requests go to, or "" if there is no address.
+func (e Endpoint) Origin() string {
+	roots, err := e.roots()
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(roots[0].Scheme + "://" + roots[0].Host)
+}
+
 // withScheme takes a bare address to be plain HTTP only if it looks like a nearby machine.
 func withScheme(address string) string {
 	if strings.Contains(address, "://") {
