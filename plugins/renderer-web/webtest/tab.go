@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -17,6 +19,7 @@ import (
 type Tab struct {
 	ctx   context.Context
 	close func()
+	asked atomic.Int32
 }
 
 // Open opens an address of the workbench in a new tab, and returns once it shows a frame.
@@ -31,6 +34,7 @@ func Open(ctx context.Context, address string, steps ...chromedp.Action[chromedp
 	// Tabs run side by side, and each must think that it has the keyboard.
 	err = chromedp.Do(t.ctx, Command(emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))
 	if err == nil {
+		t.agreeToLeave()
 		err = t.Do(ctx, append(steps, chromedp.Navigate(address))...)
 	}
 	if err == nil {
@@ -42,6 +46,22 @@ func Open(ctx context.Context, address string, steps ...chromedp.Action[chromedp
 	}
 	return t, nil
 }
+
+// agreeToLeave answers the browser each time that it asks whether to leave the page.
+func (t *Tab) agreeToLeave() {
+	questions := chromedp.Events(t.ctx, page.JavascriptDialogOpening)
+	go func() {
+		for _, err := range questions {
+			if err == nil {
+				t.asked.Add(1)
+				_, _ = chromedp.Call(t.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true}) // the tab has closed
+			}
+		}
+	}()
+}
+
+// Asked counts the times that the browser has asked whether to leave the page.
+func (t *Tab) Asked() int { return int(t.asked.Load()) }
 
 // Close closes the tab.
 func (t *Tab) Close() error {

@@ -2,15 +2,12 @@ package server
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/berth/berth/pkg/contract"
 )
@@ -70,8 +67,7 @@ func (t *tab) remember() {
 
 // send sends the composer. A prompt is noted first, until the host is known to have it.
 func (t *tab) send(seq int) {
-	// The same intent always gives the same id, which the host takes only once.
-	id := uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%s/%d", t.id, seq)).String()
+	id := t.messageID(seq)
 	// A server that takes over must not run a /command or a !command on its own.
 	if f := t.win.Frame(); strings.TrimSpace(f.Composer.Text) != "" && !contract.IsCommand(f.Composer.Text) {
 		prompt := contract.PromptParams{SessionID: id, MessageID: id, Content: f.Composer.Text, ClearDraft: true}
@@ -86,8 +82,9 @@ func (t *tab) send(seq int) {
 }
 
 // begin puts a new window where its page is. The page may be new, or may have outlived
-// its last window, with text and prompts that the host never got.
+// its last window or the whole of Berth, with text and prompts that the host never got.
 func (t *tab) begin(h hello) {
+	defer t.remember() // from now on, this launch knows the tab
 	last := t.server.journal.get(t.id)
 	t.record.Applied = max(last.Applied, h.Ack)
 	place := t.placeOf(h.URL, h.Group)
@@ -102,31 +99,76 @@ func (t *tab) begin(h hello) {
 	ctx, cancel := context.WithTimeout(t.server.ctx, recoveryTime)
 	defer cancel()
 	_ = t.server.config.Bench.Flush(ctx) // the handshake comes first
-	var unsent []string
-	for _, prompt := range last.Prompts {
-		if slices.ContainsFunc(prompt.Attachments, func(a contract.Attachment) bool { return a.Ref == "" }) {
-			unsent = append(unsent, prompt.Content) // its file was still on its way
-			continue
-		}
-		// The host takes a message id once, so this cannot send it twice.
-		if _, err := contract.AgentPrompt.Call(ctx, t.server.config.Host, prompt); err != nil {
+	var unsent []string // for the composer, newest first
+	for _, prompt := range slices.Backward(t.repeat(ctx, last.Prompts)) {
+		if !slices.ContainsFunc(h.Unsaved, func(u unsaved) bool { return u.MessageID == prompt.MessageID }) {
 			unsent = append(unsent, prompt.Content)
 		}
 	}
+	for _, words := range slices.Backward(h.Unsaved) {
+		here := words.SessionID == place.SessionID
+		if here && words.Draft || t.hostHas(ctx, words) {
+			continue
+		}
+		if err := t.returnToDraft(ctx, words); err != nil || here {
+			unsent = append(unsent, words.Text)
+		}
+	}
+	place.HomeText = h.Home
 	t.win.Restore(place)
 	_ = t.server.config.Bench.Flush(ctx) // the stored draft comes in, or will be put before the page's
 
 	text := h.Text
-	if i := slices.IndexFunc(h.Outbox, func(in intent) bool { return in.Seq > t.record.Applied }); i >= 0 {
-		text = h.Outbox[i].Before
+	next := slices.IndexFunc(h.Outbox, func(in intent) bool { return in.Seq > t.record.Applied })
+	if next >= 0 {
+		text = h.Outbox[next].Before
 	}
 	// With all its intents saved, the page knows no more of a task's draft than the host.
 	if stored := t.win.Frame(); stored.Task != nil && !slices.ContainsFunc(h.Outbox, isEdit) {
 		text = stored.Composer.Text
+	} else if stored.Task == nil {
+		text = prepend(h.Home, text)
 	}
-	parts := slices.DeleteFunc(append(unsent, text), func(s string) bool { return s == "" })
-	t.win.SetDraft(strings.Join(parts, "\n"))
-	t.remember()
+	for _, words := range unsent {
+		text = prepend(words, text)
+	}
+	t.win.SetDraft(text)
+
+	if last.At.IsZero() && next >= 0 {
+		for _, in := range h.Outbox[next:] {
+			t.salvage(ctx, in)
+		}
+	}
+}
+
+// repeat sends the prompts that this launch had accepted when its renderer crashed, and
+// returns those that it could not. The host takes a message id once, so none is sent twice.
+func (t *tab) repeat(ctx context.Context, prompts []contract.PromptParams) (failed []contract.PromptParams) {
+	for _, prompt := range prompts {
+		if len(storedFiles(prompt.Attachments)) < len(prompt.Attachments) {
+			failed = append(failed, prompt)
+		} else if _, err := contract.AgentPrompt.Call(ctx, t.server.config.Host, prompt); err != nil {
+			failed = append(failed, prompt)
+		}
+	}
+	return failed
+}
+
+// salvage handles an intent that was meant for an earlier launch of Berth, which may or may
+// not have carried it out. Its words and its moves are kept. It is never acted on, or a
+// /quit would stop the Berth that came after.
+func (t *tab) salvage(ctx context.Context, in intent) {
+	t.record.Applied = in.Seq
+	if t.applyHarmless(in) || t.move(in) {
+		return
+	}
+	words, ok := t.wordsOf(in)
+	switch draft := t.win.Frame().Composer.Text; {
+	case in.Do == "send" && (!ok || t.hostHas(ctx, words)):
+		t.win.EditDraft(in.Before, "")
+	case ok && !t.hostHas(ctx, words):
+		t.win.SetDraft(prepend(words.Text, draft))
+	}
 }
 
 func isEdit(in intent) bool { return in.Do == "edit" }

@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/pkg/contract"
@@ -16,7 +17,8 @@ type screen struct {
 	ack, saved int
 	wipes      int
 	state      state
-	text       string
+	text, home string
+	unsaved    []unsaved
 	next       map[contract.Group]destination
 	alert      *contract.Alert
 }
@@ -29,6 +31,10 @@ func (t *tab) nextUpdate(page *screen) (u update, changed bool) {
 	u = update{Ack: t.record.Applied, Saved: t.saved, effects: t.effects}
 	t.effects = effects{}
 	dialog, next, wipes := t.drawDialog(f), t.destinations(f), t.wipes
+	kept, home := t.unsaved, ""
+	if f.Task != nil {
+		home = t.win.Bookmark().HomeText
+	}
 	t.mu.Unlock()
 
 	if wipes != page.wipes {
@@ -41,6 +47,12 @@ func (t *tab) nextUpdate(page *screen) (u update, changed bool) {
 	if text := f.Composer.Text; !page.started || text != page.text {
 		u.Text, page.text = &text, text
 	}
+	if !page.started || home != page.home {
+		u.Home, page.home = &home, home
+	}
+	if !page.started || !slices.EqualFunc(kept, page.unsaved, func(a, b unsaved) bool { return a.Seq == b.Seq }) {
+		u.Unsaved, page.unsaved = append([]unsaved{}, kept...), kept
+	}
 	if !page.started || !maps.Equal(next, page.next) {
 		u.Next, page.next = next, next
 	}
@@ -48,7 +60,7 @@ func (t *tab) nextUpdate(page *screen) (u update, changed bool) {
 		u.Alert = &alert{Title: contract.PrintableLine(a.Title), Body: a.What, URL: view.TaskURL(a.SessionID)}
 	}
 	changed = u.Ack != page.ack || u.Saved != page.saved || len(u.Shell)+len(u.Task) > 0 ||
-		u.State != nil || u.Text != nil || u.Next != nil || u.effects != effects{}
+		u.State != nil || u.Text != nil || u.Home != nil || u.Next != nil || u.effects != effects{}
 	page.started, page.ack, page.saved, page.wipes, page.alert = true, u.Ack, u.Saved, wipes, f.Alert
 	return u, changed
 }
@@ -74,7 +86,7 @@ func stateOf(f contract.Frame, dialog *view.Dialog) state {
 		View: f.View, URL: view.HomeURL(f.Group), Title: f.Group.Name(), Group: string(f.Group), Home: f.Task == nil,
 		Running: f.Transcript.Running, Detached: f.Transcript.HasNewer, Filter: f.Sidebar.Filter,
 		Theme: themeOf(f.Settings), Alerts: f.Settings.AlertsOn(), EnterToSend: enterSends(f.Settings),
-		MaxUpload: contract.MaxAttachment,
+		MaxUpload: contract.MaxAttachment, HomeFiles: f.Task == nil && len(f.Composer.Attachments) > 0,
 	}
 	if f.Task != nil {
 		s.URL, s.Title = view.TaskURL(f.Task.ID), f.Task.Title

@@ -34,6 +34,7 @@ type process struct {
 	*Server
 	client *contract.Client
 	saved  atomic.Value // the records, as JSON
+	quit   atomic.Bool
 }
 
 func newSite(t *testing.T) *site {
@@ -59,7 +60,7 @@ func (s *site) launch(records Records) {
 		p.saved.Store(data)
 	}
 	save(records)
-	p.Server = New(Config{Bench: contract.Open(s.Context(), p.client), Host: p.client, Token: token, Records: records, Save: save})
+	p.Server = New(Config{Bench: contract.Open(s.Context(), p.client), Host: p.client, Token: token, Records: records, Save: save, Quit: func() { p.quit.Store(true) }})
 	s.process.Store(p)
 	s.Cleanup(func() {
 		p.Close()
@@ -77,6 +78,13 @@ func (s *site) crash() {
 	}
 	old.client.Close()
 	s.launch(records)
+}
+
+// relaunch kills Berth and starts it again on the same store: the new renderer knows no tab.
+func (s *site) relaunch() {
+	defer s.wire.cut()()
+	s.process.Load().client.Close()
+	s.launch(nil)
 }
 
 // headers are those that the site's own page sends.

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,6 +35,8 @@ type tab struct {
 	begun      bool
 	record     Record
 	saved      int // the last intent whose effect the host is known to have
+	edited     int // the last intent that edited the composer
+	unsaved    []unsaved
 	confirming bool
 	wipes      int // counts the intents on which the page wiped its task
 	dialog     dialog
@@ -116,6 +119,7 @@ func (t *tab) apply(in intent) {
 		return
 	}
 	t.record.Applied = in.Seq
+	t.keep(in)
 	switch {
 	case t.applyHarmless(in):
 	case in.Do == "send":
@@ -149,6 +153,7 @@ func (t *tab) confirmSoon() {
 		}
 		if err == nil {
 			t.saved = applied
+			t.unsaved = slices.DeleteFunc(slices.Clone(t.unsaved), func(u unsaved) bool { return u.Seq <= applied })
 			signal(t.changed)
 		}
 		// Even if some draft was not saved, every prompt has had its answer.

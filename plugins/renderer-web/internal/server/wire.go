@@ -17,6 +17,9 @@ type hello struct {
 	Ack int `json:"ack"`
 	// Text is the composer as the intents leave it.
 	Text string `json:"text"`
+	// Unsaved and Home are what updates last gave the page to keep.
+	Unsaved []unsaved `json:"unsaved"`
+	Home    string    `json:"home"`
 	// Outbox has the intents that the page has not been told are saved.
 	Outbox []intent `json:"outbox"`
 }
@@ -54,6 +57,9 @@ type update struct {
 	State *state       `json:"state,omitempty"`
 	// Text is the composer's.
 	Text *string `json:"text,omitempty"`
+	// Unsaved is for the page to keep, and so is Home, the home's text while a task is shown.
+	Unsaved []unsaved `json:"unsaved,omitzero"`
+	Home    *string   `json:"home,omitempty"`
 	// Next says what New Task would show, in the groups where that is not a blank task.
 	Next map[contract.Group]destination `json:"next,omitzero"`
 	effects
@@ -66,6 +72,7 @@ type state struct {
 	Title       string `json:"title"`
 	Group       string `json:"group"`
 	Home        bool   `json:"home"`
+	HomeFiles   bool   `json:"homeFiles"`
 	Running     bool   `json:"running"`
 	Detached    bool   `json:"detached"`
 	Filter      string `json:"filter"`

@@ -49,6 +49,21 @@ export function applyPatch({ op, id, html = "", tail = "", text = "", keys = [] 
   }
 }
 
+/**
+ * Makes a change that may move or remove the element that has the focus. One that moved gets
+ * the focus back, and the keyboard goes to fallback from one that has gone.
+ * @param {HTMLElement} fallback
+ * @param {() => void} change
+ */
+export function keepingFocus(fallback, change) {
+  const focused = document.activeElement;
+  const byKeyboard = focused?.matches(":focus-visible");
+  change();
+  if (!(focused instanceof HTMLElement) || document.activeElement !== document.body) return;
+  if (focused.isConnected) focused.focus({ preventScroll: true });
+  else if (byKeyboard) fallback.focus();
+}
+
 /** @param {string} html */
 function parse(html) {
   const template = document.createElement("template");
@@ -104,9 +119,11 @@ function morphChildren(parent, nodes, from = 0) {
   const ids = new Set(nodes.map(idOf));
   for (const node of nodes) {
     const id = idOf(node);
-    // What lies before the element with this id, or has an id that is gone, is dropped.
-    const same = id && parent.children.namedItem(id);
-    while (old && (same ? old !== same : idOf(old) && !ids.has(idOf(old)))) old = drop(old);
+    // An element with an id is never made into another: it is moved, or dropped if its id is gone.
+    /** @type {ChildNode | "" | null} */
+    const same = id && (old && idOf(old) === id ? old : parent.children.namedItem(id));
+    while (old && (idOf(old) ? !ids.has(idOf(old)) : same)) old = drop(old);
+    if (same && old !== same) old = parent.insertBefore(same, old);
     if (old && old.nodeName === node.nodeName && idOf(old) === id) {
       morph(old, node);
       old = old.nextSibling;

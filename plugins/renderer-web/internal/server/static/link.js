@@ -17,6 +17,7 @@
  * @property {string} title
  * @property {string} group
  * @property {boolean} home
+ * @property {boolean} homeFiles
  * @property {boolean} running
  * @property {boolean} detached
  * @property {string} filter
@@ -36,6 +37,8 @@
  * @property {import("./dom.js").Patch[]} [task]
  * @property {State} [state]
  * @property {string} [text]
+ * @property {unknown[]} [unsaved]
+ * @property {string} [home]
  * @property {Destinations} [next]
  * @property {string} [copy]
  * @property {boolean} [search]
@@ -55,6 +58,10 @@ const journal = {
   group: "",
   /** The composer as the intents so far leave it. */
   text: "",
+  /** The home's text, while a task is shown. */
+  home: "",
+  /** Text that has left the composer, and that the host may lack. See unsaved.go. @type {unknown[]} */
+  unsaved: [],
   /** @type {Numbered[]} */
   outbox: [],
 };
@@ -133,6 +140,8 @@ function receive(update, onUpdate) {
   journal.outbox = journal.outbox.filter(({ seq }) => seq > update.saved);
   journal.url = update.state?.url ?? journal.url;
   journal.group = update.state?.group ?? journal.group;
+  journal.home = update.home ?? journal.home;
+  journal.unsaved = update.unsaved ?? journal.unsaved;
   onUpdate(update);
   for (const { seq, resolve } of waiting) if (seq <= update.ack) resolve();
   waiting = waiting.filter(({ seq }) => seq > update.ack);

@@ -1,10 +1,11 @@
 // Joins the page's parts to its socket.
 
-import { intend, reportTyping, syncComposer } from "./composer.js";
+import { field, intend, reportTyping, syncComposer } from "./composer.js";
 import { copy, focusSearch, syncFilter } from "./controls.js";
 import { syncDialog } from "./dialog.js";
-import { applyPatch, element } from "./dom.js";
+import { applyPatch, element, keepingFocus } from "./dom.js";
 import { link } from "./link.js";
+import "./repeats.js";
 import { syncRequest } from "./request.js";
 import { go, state, syncTask } from "./task.js";
 
@@ -17,8 +18,10 @@ const troubles = {
 
 /** @param {import("./link.js").Update} update */
 function show(update) {
-  update.shell?.forEach(applyPatch);
-  syncTask(update);
+  keepingFocus(field, () => {
+    update.shell?.forEach(applyPatch);
+    syncTask(update);
+  });
   syncComposer(update.text);
   syncRequest();
   if (!state) return;
@@ -77,6 +80,18 @@ function showStatus() {
 }
 
 document.addEventListener("visibilitychange", reportVisibility);
+
+/** Says whether closing the tab would lose text. The home is never stored, and nothing is without a connection. */
+function holdsOnlyCopy() {
+  const { home, unsaved, outbox } = link.journal;
+  if (home.trim() || state?.homeFiles || (state?.home && field.value.trim())) return true;
+  const unsent = field.value !== link.journal.text || outbox.some((intent) => intent.do === "edit");
+  return link.status !== "connected" && (unsaved.length > 0 || (unsent && field.value.trim() !== ""));
+}
+
+addEventListener("beforeunload", (event) => {
+  if (holdsOnlyCopy()) event.preventDefault();
+});
 addEventListener("pagehide", () => {
   reportTyping();
   link.store();
