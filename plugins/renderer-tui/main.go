@@ -4,7 +4,10 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"io"
 	"os"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -40,5 +43,17 @@ func run(ctx context.Context, host *plugin.Host) error {
 		tea.WithInput(in), tea.WithOutput(out), tea.WithFPS(120), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
 	defer context.AfterFunc(ctx, func() { program.Send(tea.QuitMsg{}) })()
 	_, err = program.Run()
+	printUnsaved(ctx, out, host.Bench)
 	return err
+}
+
+// printUnsaved leaves on the terminal the text that would otherwise end with this process:
+// what was typed on the home, and whatever a host that has died never took.
+func printUnsaved(ctx context.Context, terminal io.Writer, bench *contract.Workbench) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = bench.Flush(ctx) // what it could not save is printed
+	for _, text := range bench.Unsaved() {
+		fmt.Fprintf(terminal, "This text was not stored, so here it is:\n\n%s\n\n", contract.Printable(text))
+	}
 }

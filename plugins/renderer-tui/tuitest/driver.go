@@ -20,6 +20,8 @@ const (
 	ctrlN     = "\x0e"
 	ctrlP     = "\x10"
 	ctrlQ     = "\x11"
+	// pointerAway comes before a click, so that two at one place are not a double click.
+	pointerAway = "\x1b[<35;1;1M"
 )
 
 // Renderer returns the terminal renderer, to be built from this module.
@@ -56,7 +58,8 @@ func (d *driver) Type(_ context.Context, text string) error {
 func (d *driver) Send(context.Context) error {
 	typed := d.typed
 	d.typed = ""
-	if strings.Contains(typed, "@") { // Enter could take a completion
+	// Enter could take a completion, or count as a repeat of the Enter that closed a dialog.
+	if typed == "" || strings.Contains(typed, "@") {
 		return d.term.Type(ctrlEnter)
 	}
 	return d.term.Type(enter)
@@ -162,6 +165,9 @@ func (d *driver) click(ctx context.Context, what string, find func(screen) (x, y
 		return y >= 0
 	}); err != nil {
 		return fmt.Errorf("no %s: %w", what, err)
+	}
+	if err := d.term.Type(pointerAway); err != nil {
+		return err
 	}
 	return d.term.Click(x, y)
 }

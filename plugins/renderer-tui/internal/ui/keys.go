@@ -58,6 +58,7 @@ func (m *Model) key(key tea.KeyPressMsg) {
 	m.flash, m.pointer, m.log.toStart = "", pointer{}, false
 	m.setVisible(true) // tmux may not report that the focus is back
 	switch {
+	case m.strayKey(name):
 	case name == "ctrl+n":
 		m.newTask(m.frame.Group)
 	case name == "ctrl+q", name == "ctrl+c" && asked:
@@ -91,7 +92,7 @@ func (m *Model) key(key tea.KeyPressMsg) {
 }
 
 func (m *Model) paste(text string) {
-	m.flash = ""
+	m.flash, m.gesture = "", gesture{}
 	switch {
 	case m.dialog != nil:
 		m.dialog.paste(text)

@@ -58,6 +58,7 @@ type Model struct {
 	request  request
 	dialog   *dialog
 	pointer  pointer
+	gesture  gesture
 	flash    string // a note of the renderer's own, until the next key or click
 	ticking  bool
 	commands []tea.Cmd

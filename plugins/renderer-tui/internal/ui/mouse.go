@@ -31,6 +31,9 @@ func (m *Model) mouse(msg tea.MouseMsg) {
 			m.contextMenu(at)
 		}
 	case tea.MouseMotionMsg:
+		if at != m.gesture.cell {
+			m.gesture = gesture{}
+		}
 		p.to, p.dragged = at, p.down && (p.dragged || at != p.from)
 	case tea.MouseReleaseMsg:
 		if p.dragged {
@@ -56,7 +59,7 @@ func (m *Model) wheel(at image.Point, lines int) {
 }
 
 func (m *Model) click(at image.Point) {
-	if at.Y < 0 || at.Y >= len(m.screen) {
+	if at.Y < 0 || at.Y >= len(m.screen) || m.strayClick(at) {
 		return
 	}
 	button := m.screen[at.Y].Button(at.X)

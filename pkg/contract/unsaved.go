@@ -1,0 +1,28 @@
+package contract
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Unsaved returns the text that only this process has: what is typed on a home, and the
+// prompts and drafts that the host has not confirmed. A renderer that is about to exit calls
+// [Workbench.Flush], and then gives the user whatever is left.
+func (b *Workbench) Unsaved() []string {
+	defer b.lock()()
+	texts := []string{b.orphan.text}
+	for _, w := range b.windows {
+		texts = append(texts, w.home.text)
+	}
+	for _, id := range slices.Sorted(maps.Keys(b.tasks)) {
+		t := b.tasks[id]
+		for _, prompt := range t.sending {
+			texts = append(texts, prompt.Content)
+		}
+		if t.draft.dirty || t.draft.saving {
+			texts = append(texts, t.draft.text)
+		}
+	}
+	return slices.DeleteFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" })
+}
