@@ -99,7 +99,7 @@ func (t *tab) begin(h hello) {
 	ctx, cancel := context.WithTimeout(t.server.ctx, recoveryTime)
 	defer cancel()
 	_ = t.server.config.Bench.Flush(ctx) // the handshake comes first
-	var unsent []string // for the composer, newest first
+	var unsent []string                  // for the composer, newest first
 	for _, prompt := range slices.Backward(t.repeat(ctx, last.Prompts)) {
 		if !slices.ContainsFunc(h.Unsaved, func(u unsaved) bool { return u.MessageID == prompt.MessageID }) {
 			unsent = append(unsent, prompt.Content)
