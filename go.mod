@@ -30,6 +30,7 @@ require (
 	github.com/klauspost/compress v1.19.2
 	github.com/natefinch/atomic v1.0.1
 	github.com/openai/openai-go/v3 v3.50.0
+	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/sahilm/fuzzy v0.1.3
 	github.com/spf13/cobra v1.10.2

@@ -34,6 +34,8 @@ import (
 // Config says which data folder a host opens, and how.
 type Config struct {
 	DataDir string
+	// ConfigFile is the user's config.toml. If it is empty, only projects' files are read.
+	ConfigFile string
 	// Version is what app.getVersion reports. It is "dev" if empty.
 	Version string
 	// Log may be nil.
@@ -113,9 +115,11 @@ func (h *Host) openServices() (err error) {
 	if h.sessions, err = sessions.Open(h.store, h.bus, h.projects, h.log.Named("sessions")); err != nil {
 		return err
 	}
-	if h.settings, err = settings.Open(h.store, h.bus, h.sessions.Busy); err != nil {
+	options := settings.Options{UserFile: h.config.ConfigFile, Busy: h.sessions.Busy, ProjectsChanged: h.projects.Publish}
+	if h.settings, err = settings.Open(h.closing, h.store, h.bus, options); err != nil {
 		return err
 	}
+	h.projects.Describe = h.settings.Describe
 	h.commands = commands.New(h.bus, h.log.Named("commands"), h.sessions.Summary)
 	var keyring secrets.Keyring
 	if h.config.Keyring {

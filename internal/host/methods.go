@@ -43,7 +43,7 @@ func (h *Host) wireSessions() error {
 
 // wireSetup adds the methods for projects, settings, providers and their keys.
 func (h *Host) wireSetup() error {
-	h.capabilities = append(h.capabilities, "providers", "secrets", "environmentProviders", "projectUpdate", "projectRelink")
+	h.capabilities = append(h.capabilities, "providers", "secrets", "environmentProviders", "projectUpdate", "projectRelink", "config")
 	t := h.table
 	rpc.Handle(t, contract.WorkspaceGet, h.projects.GetWorkspace)
 	rpc.Handle(t, contract.WorkspaceSet, h.projects.SetWorkspace)
@@ -54,6 +54,8 @@ func (h *Host) wireSetup() error {
 
 	rpc.Handle(t, settings.MethodGet, h.settings.All)
 	rpc.Handle(t, settings.MethodSet, h.settings.Set)
+	rpc.Handle(t, contract.ConfigGet, h.getConfig)
+	rpc.Handle(t, contract.ConfigTrust, h.trust)
 	rpc.Handle(t, contract.CommandShellsList, h.settings.Shells)
 
 	rpc.Handle(t, contract.ProvidersCreate, h.catalog.Create)

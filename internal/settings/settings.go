@@ -1,11 +1,13 @@
-// Package settings keeps the user's preferences. Keys that Berth does not know are kept
-// as they were given, for the clients that do.
+// Package settings works out the user's preferences from what is stored and from config.toml,
+// and keeps track of what the user trusts in each project. Stored keys that Berth does not
+// know are kept as they were given, for the clients that do.
 package settings
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"maps"
 	"sync"
 	"sync/atomic"
@@ -13,6 +15,8 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/berth/berth/internal/kit/plainjson"
+	"github.com/berth/berth/internal/settings/config"
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/tools/shell"
 	"github.com/berth/berth/internal/transport/events"
@@ -46,31 +50,62 @@ func defaults() contract.Settings {
 	}
 }
 
-// A Service is the settings of one store. It is safe for concurrent use.
-type Service struct {
-	store *storage.Store
-	bus   *events.Bus
-	busy  func() bool
-
-	writing sync.Mutex
-	stored  atomic.Pointer[Values] // replaced, never changed
+// Options are what a [Service] needs from the host.
+type Options struct {
+	// UserFile is the user's config.toml, or "" to read none.
+	UserFile string
+	// Busy reports whether a task is at work, which keeps the shell from being changed.
+	Busy func() bool
+	// ProjectsChanged is called when [Service.Describe] may give another result.
+	ProjectsChanged func()
 }
 
-// Open reads the settings of store. The shell cannot be changed while busy reports true.
-func Open(store *storage.Store, bus *events.Bus, busy func() bool) (*Service, error) {
-	s := &Service{store: store, bus: bus, busy: busy}
+// A Service is the settings of one store. It is safe for concurrent use.
+type Service struct {
+	Options
+	store *storage.Store
+	bus   *events.Bus
+
+	schema       config.Schema
+	trustSources []TrustSource
+	watcher      watcher
+
+	writing sync.Mutex
+	// These are replaced, never changed.
+	stored atomic.Pointer[Values]
+	models atomic.Pointer[map[modelName]Model]
+}
+
+// Open reads the settings of store. Until ctx ends, it tells the renderers of changes to the files.
+func Open(ctx context.Context, store *storage.Store, bus *events.Bus, options Options) (*Service, error) {
+	s := &Service{Options: options, store: store, bus: bus, watcher: watcher{seen: map[string]stamp{}}}
+	s.Declare(general{})
+	go s.watcher.run(ctx, s.filesChanged)
 	return s, store.View(func(tx *storage.Tx) error {
 		stored, _, err := table.Get(tx, "")
+		models, _, modelsErr := modelTable.Get(tx, "")
 		s.stored.Store(&stored)
-		return err
+		s.models.Store(&models)
+		return errors.Join(err, modelsErr)
 	})
 }
 
-// Get returns the settings that Berth knows. One that is unset or null has its default.
-func (s *Service) Get() contract.Settings {
+// storedSettings returns the stored settings that Berth knows. One that is unset or null has its default.
+func (s *Service) storedSettings() contract.Settings {
 	settings, _ := typed(*s.stored.Load()) // Set let in nothing mistyped
 	return settings
 }
+
+func (s *Service) filesChanged() {
+	s.writing.Lock()
+	s.publish()
+	s.writing.Unlock()
+	s.ProjectsChanged()
+	events.Publish(s.bus, contract.ProvidersChanged, contract.None{}) // for the models' limits
+}
+
+// publish needs s.writing, so that the last event sent is the newest.
+func (s *Service) publish() { events.Publish(s.bus, changed, s.all()) }
 
 func typed(values Values) (contract.Settings, error) {
 	settings := defaults()
@@ -87,42 +122,54 @@ func typed(values Values) (contract.Settings, error) {
 }
 
 // All implements [contract.SettingsGet].
-func (s *Service) All(context.Context, contract.None) (Values, error) {
-	var all Values
-	text, err := json.Marshal(defaults())
-	if err == nil {
-		err = json.Unmarshal(text, &all)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("encode the defaults: %w", err)
-	}
+func (s *Service) All(context.Context, contract.None) (Values, error) { return s.all(), nil }
+
+// all returns the stored keys exactly as they were given, but for those that the user's file changes.
+func (s *Service) all() Values {
+	in := s.For(contract.Temporary)
+	in.Settings.Notice = notice(in.user, contract.Temporary)
+	all, stored := valuesOf(defaults()), valuesOf(s.storedSettings())
 	maps.Copy(all, *s.stored.Load())
-	return all, nil
+	for key, value := range valuesOf(in.Settings) {
+		if !bytes.Equal(value, stored[key]) {
+			all[key] = value
+		}
+	}
+	return all
+}
+
+func valuesOf(settings contract.Settings) (values Values) {
+	_ = json.Unmarshal(plainjson.Raw(settings), &values) // an object always fits
+	return values
 }
 
 // Set implements [contract.SettingsSet].
-func (s *Service) Set(ctx context.Context, patch Values) (contract.OK, error) {
+func (s *Service) Set(_ context.Context, patch Values) (contract.OK, error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	err := s.save(patch)
+	return contract.OK{OK: err == nil}, err
+}
+
+// save needs s.writing.
+func (s *Service) save(patch Values) error {
 	next := Values{}
 	maps.Copy(next, *s.stored.Load())
 	maps.Copy(next, patch)
 	delete(next, "planApprovalPermissionMode")
+	delete(next, "configNotice")
 	if string(next["defaultMode"]) == `"chat"` {
 		next["defaultMode"] = json.RawMessage(`"plan"`)
 	}
 	if err := s.check(patch, next); err != nil {
-		return contract.OK{}, err
+		return err
 	}
 	if err := s.store.Update(func(tx *storage.Tx) error { return table.Put(tx, "", next) }); err != nil {
-		return contract.OK{}, err
+		return err
 	}
 	s.stored.Store(&next)
-	all, err := s.All(ctx, contract.None{})
-	if err == nil {
-		events.Publish(s.bus, changed, all)
-	}
-	return contract.OK{OK: true}, err
+	s.publish()
+	return nil
 }
 
 func (s *Service) check(patch, next Values) error {
@@ -147,7 +194,7 @@ func (s *Service) checkShell(value json.RawMessage) error {
 	if json.Unmarshal(value, &id) != nil || !shell.Available(id) {
 		return contract.ErrorCode("COMMAND_SHELL_INVALID").Errorf("%.80s is not a shell that is installed: commandShells.list has the choices", value)
 	}
-	if id != s.Get().DefaultCommandShell && s.busy() {
+	if id != s.Get().DefaultCommandShell && s.Busy() {
 		refusal := contract.CodeConflict.Errorf("a task is running or has a plan under way: change the shell when that ends")
 		refusal.Data.ErrorCode = "PLAN_CONFIGURATION_BLOCKED"
 		return refusal

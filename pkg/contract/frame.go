@@ -151,6 +151,7 @@ type Alert struct {
 func (w *Window) Frame() Frame {
 	b := w.bench
 	defer b.lock()()
+	w.showConfigNotice()
 	f := Frame{
 		Ready:      b.ready,
 		Offline:    b.offline,

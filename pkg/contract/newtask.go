@@ -122,7 +122,7 @@ func (b *Workbench) store(t *task, earlier []chan struct{}, recheck bool) error 
 			return nil
 		}
 	}
-	choices := t.chosen.over(b.startingChoices())
+	choices := t.chosen.over(b.startingChoices(t.Group))
 	result, err := ask(b, SessionCreate, CreateParams{ID: t.ID, ProjectPath: string(t.Group), Choices: choices})
 	if err == nil {
 		b.learn(result.Session, result.Session.Version)

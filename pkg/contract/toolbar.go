@@ -111,14 +111,18 @@ func (t *task) choices() Choices {
 	return Choices{string(t.ProviderID), string(t.ModelID), t.Mode, t.ThinkingLevel, t.PermissionMode}
 }
 
-// startingChoices are those that a new session is created with.
-func (b *Workbench) startingChoices() Choices {
+// startingChoices are those that a new session in a group is created with.
+func (b *Workbench) startingChoices(group Group) Choices {
 	s := b.settings
 	start := Choices{Mode: s.DefaultMode}
-	if b.provider(s.DefaultProviderID) != nil {
-		start.ProviderID, start.ModelID = s.DefaultProviderID, s.DefaultModelID
+	if p := b.provider(s.DefaultProviderID); p != nil {
+		start.ProviderID, start.ModelID = p.ID, s.DefaultModelID
 	}
-	return b.preferred.over(start)
+	own := b.projectOf(group).Defaults
+	if p := b.provider(own.ProviderID); p != nil {
+		own.ProviderID = p.ID
+	}
+	return b.preferred.over(own.over(start))
 }
 
 // choices are those in effect in the window, with every default filled in.
@@ -130,7 +134,7 @@ func (w *Window) choices() Choices {
 	if c.PermissionMode == PermissionInherit {
 		c.PermissionMode = ""
 	}
-	c = c.over(b.startingChoices())
+	c = c.over(b.startingChoices(w.currentGroup()))
 	c.Mode = cmp.Or(c.Mode, ModeAgent)
 	c.ThinkingLevel = cmp.Or(c.ThinkingLevel, ThinkingOff)
 	if c.PermissionMode = cmp.Or(c.PermissionMode, b.settings.DefaultPermissionMode); !slices.Contains(PermissionModes(), c.PermissionMode) {

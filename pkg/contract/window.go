@@ -21,6 +21,7 @@ type Window struct {
 	group  Group // that of the home
 	log    *transcript
 	note   *Note
+	notice configNotice
 	rewind *Rewind
 
 	allowances []Allowance

@@ -50,6 +50,10 @@ type Project struct {
 	Closed       bool   `json:"closed,omitempty"`
 	// Missing says that the folder was not there when the list was made.
 	Missing bool `json:"missing,omitempty"`
+	// Defaults are the model and the mode that the project's config.toml gives its new tasks.
+	Defaults Choices `json:"defaults,omitzero"`
+	// Notice names a mistake in that file, or says that the project asks for trust.
+	Notice string `json:"notice,omitempty"`
 }
 
 // ProjectList is the result of [ProjectsList].

@@ -2,7 +2,8 @@ package contract
 
 // The methods for settings.
 const (
-	// SettingsGet returns the settings, with defaults for those never set.
+	// SettingsGet returns the settings, with defaults for those never set. A value in the
+	// user's config.toml stands in place of the stored one.
 	SettingsGet Method[None, Settings] = "settings.get"
 	// SettingsSet replaces the top-level keys that it is given. The host also keeps, and
 	// returns, keys that are not listed here.
@@ -27,6 +28,8 @@ type Settings struct {
 	Alerts              *bool              `json:"alerts,omitempty"`
 	ContextCompaction   *ContextCompaction `json:"contextCompaction,omitempty"`
 	OnboardingDismissed *bool              `json:"onboardingDismissed,omitempty"`
+	// Notice names a mistake in the user's config.toml. It cannot be set.
+	Notice string `json:"configNotice,omitempty"`
 }
 
 // ContextCompaction says when the agent summarises a transcript's start.

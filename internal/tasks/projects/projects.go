@@ -24,6 +24,9 @@ const (
 
 // A Service is the projects of one store. It is safe for concurrent use.
 type Service struct {
+	// Describe, if it is set before the service is in use, fills in what a listed project's own files say.
+	Describe func(*contract.Project)
+
 	store *storage.Store
 	bus   *events.Bus
 
@@ -81,7 +84,9 @@ func (s *Service) write(change func(*storage.Tx) error) error {
 func (s *Service) List(context.Context, contract.None) (contract.ProjectList, error) {
 	all, err := storage.Read(s.store, func(tx *storage.Tx) ([]contract.Project, error) { return table.List(tx, "") })
 	for i := range all {
-		all[i].Missing = !isFolder(all[i].Path)
+		if all[i].Missing = !isFolder(all[i].Path); !all[i].Missing && s.Describe != nil {
+			s.Describe(&all[i])
+		}
 	}
 	slices.SortFunc(all, func(a, b contract.Project) int {
 		if a.Pinned != b.Pinned {
