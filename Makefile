@@ -4,6 +4,10 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 # PLATFORMS and DISTFLAGS are for make dist.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DISTFLAGS ?= -trimpath
+# RACE is for make race: the packages whose goroutines share memory. The renderers and internal/cli are
+# left out, because they would compile a browser's protocol and every program a second time.
+RACE ?= ./pkg/contract/... ./internal/host ./internal/engine/... ./internal/transport/... ./internal/storage \
+	./internal/tasks/sessions ./internal/tasks/search ./internal/tools/...
 
 EXE       = $(shell $(GO) env GOEXE)
 RENDERERS = $(notdir $(wildcard plugins/renderer-*))
@@ -15,7 +19,7 @@ SHAREDIR  = $(ROOT)/share
 
 export CGO_ENABLED ?= 0
 
-.PHONY: build run test soak bench install uninstall dist clean
+.PHONY: build run test promises race soak bench install uninstall dist clean
 
 # Go knows what has changed, and leaves a binary that is current alone.
 build:
@@ -31,6 +35,15 @@ test:
 	@export BERTH_SKIP_LOG=$$(mktemp); $(GO) test ./...; status=$$?; \
 	if [ -s "$$BERTH_SKIP_LOG" ]; then printf '\n==== SKIPPED ====\n'; sort -u "$$BERTH_SKIP_LOG"; fi; \
 	rm -f "$$BERTH_SKIP_LOG"; exit $$status
+
+# The quick guards of the two promises. make test runs the slow ones, in internal/dev/promises.
+promises:
+	$(GO) -C internal/dev/apidiff run .
+	$(GO) test ./internal/dev/promises -skip 'ReleasedRenderers|BrokenHost'
+
+# The race detector needs a C compiler. The tests that kill processes are slow under it, and are left out.
+race:
+	CGO_ENABLED=1 $(GO) test -race -vet=off -skip Kill $(RACE)
 
 # Long runs that kill the store, and the process that owns it, again and again.
 soak:
