@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/testscripts"
 )
 
 // rendererPid waits for the test renderer's notice, and reads its pid from the last one.
@@ -117,7 +118,7 @@ func TestSuspend(t *testing.T) {
 	u := newUser(t)
 	bash, err := exec.LookPath("bash")
 	if err != nil {
-		t.Skip(err)
+		testscripts.Skip(t, err.Error())
 	}
 	shell := u.command()
 	shell.Path, shell.Args = bash, []string{"bash", "--norc", "-i"}

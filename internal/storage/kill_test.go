@@ -19,7 +19,7 @@ const victimEnv = "BERTH_TEST_VICTIM"
 func TestVictim(t *testing.T) {
 	dir := os.Getenv(victimEnv)
 	if dir == "" {
-		t.Skip("TestKill runs this")
+		return // only TestKill runs this
 	}
 	m := newModel(must(strconv.ParseUint(os.Getenv(victimEnv+"_SEED"), 10, 64)))
 	fmt.Println(0)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/testscripts"
 )
 
 // The tests named TestRuleNN hold the numbered lines of docs/new-task.md.
@@ -146,7 +147,7 @@ func TestRule06SlotBelowManyLeavingRows(t *testing.T) {
 func TestRule07GroupsAreIndependentAndNormalised(t *testing.T) {
 	dir, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
 	if err := os.Symlink(dir, link); err != nil {
-		t.Skip(err)
+		testscripts.Skip(t, err.Error())
 	}
 	atDesk(t, func(d *desk) {
 		for _, path := range []string{dir, dir + "/", dir + "/../" + filepath.Base(dir), link} {

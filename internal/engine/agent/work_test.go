@@ -7,11 +7,12 @@ import (
 
 	"github.com/berth/berth/internal/engine/enginetest"
 	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/testscripts"
 )
 
 func needsBash(t *testing.T) {
 	if runtime.GOOS == "windows" {
-		t.Skip("the commands are written for bash")
+		testscripts.Skip(t, "the commands are written for bash")
 	}
 }
 

@@ -140,7 +140,7 @@ func FuzzShorten(f *testing.F) {
 	f.Add(`"é"`, 1)
 	f.Fuzz(func(t *testing.T, item string, count int) {
 		if !json.Valid([]byte(item)) || !utf8.ValidString(item) || count < 1 || count > 1<<20/len(item) {
-			t.Skip()
+			return
 		}
 		for _, whole := range []string{"[" + strings.Repeat(item+",", count) + "0]", "{" + strings.Repeat(`"k":`+item+",", count) + `"z":0}`} {
 			value := json.RawMessage(whole)
