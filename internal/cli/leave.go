@@ -2,7 +2,9 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,35 +13,58 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// A farewell is what becomes of the turns that run in an owner when it quits.
-type farewell int
+// A quitState is what an owner that is quitting does about the turns that it runs.
+type quitState int
 
 const (
-	undecided farewell = iota
-	stopOwn            // and wait for those that other processes began
-	waitForAll
-	stopAll
+	asking      quitState = iota // it lets them run, while the user chooses
+	stoppingOwn                  // it stops those that it began, and waits for the others
+	waiting                      // it waits for all
+	stoppingAll                  // it stops all, and waits for none
 )
+
+// A quitEvent can change a quitState.
+type quitEvent int
+
+const (
+	turnsChanged quitEvent = iota
+	choseWait
+	choseStop
+	userGone // a SIGTERM or a hang-up: nobody is there to answer
+	secondSignal
+)
+
+// after is the whole state machine.
+func (s quitState) after(e quitEvent) quitState {
+	switch {
+	case e == secondSignal, s == asking && e == choseStop:
+		return stoppingAll
+	case s == asking && e == choseWait:
+		return waiting
+	case s == asking && e == userGone:
+		return stoppingOwn
+	}
+	return s
+}
 
 // leave ends this process's part. An owner first sees its turns to their end: as the user
 // chooses, if ask is set and there is a terminal to ask on.
 func (m *member) leave(ask bool) error {
-	defer m.unguard()
+	defer m.unguardSuspend()
+	defer m.stopWatching()
 	m.app.signals.finishing.Store(true)
 	m.node.Retire()
-	choice := stopOwn
+	q := &quitting{member: m, state: stoppingOwn, named: map[string]bool{}, firstSignal: m.app.signals.quit.Done()}
 	if ask && !m.app.signals.unattended() && terminal.Is(m.app.stdin) {
-		choice = undecided
+		q.state = asking
 	}
 	for {
-		choice = m.settle(choice)
+		q.settle()
 		m.awaitTransfers()
-		released, err := m.node.Release(func() bool {
-			turns, _ := m.turns()
-			return choice != stopAll && len(turns) > 0
-		})
-		if released {
-			return err
+		displaced := m.displaced()
+		if released, err := m.node.Release(func() bool { awaited, _ := q.awaited(); return len(awaited) > 0 }); released {
+			q.reportUnsaved()
+			return cmp.Or(displaced, err)
 		}
 	}
 }
@@ -55,53 +80,96 @@ func (m *member) awaitTransfers() {
 	h.AwaitTransfers(m.app.signals.insisted)
 }
 
-// settle returns once no turn runs or all have been told to stop, with the choice that holds then.
-func (m *member) settle(choice farewell) farewell {
-	named := map[string]bool{}
-	var answers <-chan farewell
-	hangUp := m.app.signals.quit.Done()
-	for {
-		turns, changed := m.turns()
-		var fresh []host.Turn
-		for _, turn := range turns {
-			if choice == stopAll || choice == stopOwn && m.began(turn) {
-				m.host.Load().StopTurn(turn.ID)
-			} else if !named[turn.ID] {
-				named[turn.ID], fresh = true, append(fresh, turn)
-			}
-		}
-		if len(turns) == 0 || choice == stopAll {
-			if answers != nil {
-				m.app.warn("they have finished")
-			}
-			return choice
-		}
-		switch {
-		case len(fresh) > 0 && choice != undecided:
-			m.app.warn("waiting for %s\nPress Ctrl+C, or send a second signal, to stop them.", m.describe(fresh))
-		case len(fresh) > 0:
-			m.app.warn("quitting would end %s", m.describe(fresh))
-			if answers == nil {
-				answers = m.askWaitOrStop()
-			}
-		}
+// A quitting runs the state machine for one member.
+type quitting struct {
+	*member
+	state       quitState
+	named       map[string]bool  // the turns that the user has been told of
+	unsaved     []host.Turn      // those that are left behind with text that cannot be saved
+	answers     <-chan quitEvent // set while the question is on the screen
+	firstSignal <-chan struct{}  // nil once it has come
+}
 
-		select {
-		case <-changed:
-		case choice = <-answers:
-			answers = nil
-			if choice != stopAll {
-				m.app.warn("waiting; Ctrl+C stops them")
+// settle returns once there is no turn to wait for.
+func (q *quitting) settle() {
+	for {
+		awaited, changed := q.awaited()
+		if len(awaited) == 0 {
+			if q.answers != nil && q.state == asking {
+				q.app.warn("they have finished")
 			}
-		case <-hangUp:
-			hangUp = nil
-			if choice == undecided && m.app.signals.unattended() {
-				choice, answers = stopOwn, nil
-			}
-		case <-m.app.signals.insisted.Done():
-			choice, answers = stopAll, nil
+			return
+		}
+		q.announce(awaited)
+		before := q.state
+		if q.state = q.state.after(q.nextEvent(changed)); before == asking && q.state == waiting {
+			q.app.warn("waiting; Ctrl+C stops them")
 		}
 	}
+}
+
+func (q *quitting) stops(turn host.Turn) bool {
+	return q.state == stoppingAll || q.state == stoppingOwn && q.began(turn)
+}
+
+// awaited stops the turns that the state says to, and returns those that must end before the
+// host closes. A stopped turn whose text cannot be saved is not among them: it would wait
+// for as long as the disk is full.
+func (q *quitting) awaited() (awaited []host.Turn, changed <-chan struct{}) {
+	turns, changed := q.turns()
+	q.unsaved = nil
+	for _, turn := range turns {
+		if q.stops(turn) {
+			q.host.Load().StopTurn(turn.ID)
+		}
+		if q.stops(turn) && turn.Unsaved != "" {
+			q.unsaved = append(q.unsaved, turn)
+		} else if q.state != stoppingAll {
+			awaited = append(awaited, turn)
+		}
+	}
+	return awaited, changed
+}
+
+func (q *quitting) reportUnsaved() {
+	for _, turn := range q.unsaved {
+		q.app.warn("the end of the reply in %q is lost; %s", turn.Title, turn.Unsaved)
+	}
+}
+
+// announce names the turns that run on and have not been named, and asks about them if need be.
+func (q *quitting) announce(turns []host.Turn) {
+	turns = slices.DeleteFunc(turns, func(turn host.Turn) bool { return q.stops(turn) || q.named[turn.ID] })
+	for _, turn := range turns {
+		q.named[turn.ID] = true
+	}
+	switch {
+	case len(turns) == 0:
+	case q.state != asking:
+		q.app.warn("waiting for %s\nPress Ctrl+C, or send a second signal, to stop them.", q.describe(turns))
+	default:
+		q.app.warn("quitting would end %s", q.describe(turns))
+		if q.answers == nil {
+			q.answers = q.askWaitOrStop()
+		}
+	}
+}
+
+func (q *quitting) nextEvent(changed <-chan struct{}) quitEvent {
+	select {
+	case <-changed:
+	case <-time.After(250 * time.Millisecond): // nothing says when a turn finds the disk full
+	case answer := <-q.answers:
+		q.answers = nil
+		return answer
+	case <-q.firstSignal:
+		if q.firstSignal = nil; q.app.signals.unattended() {
+			return userGone
+		}
+	case <-q.app.signals.insisted.Done():
+		return secondSignal
+	}
+	return turnsChanged
 }
 
 func (m *member) began(turn host.Turn) bool {
@@ -116,6 +184,9 @@ func (m *member) describe(turns []host.Turn) string {
 		if turn.Peer != nil && turn.Peer.Label != "" && !m.began(turn) {
 			fmt.Fprintf(&b, ", from %s", turn.Peer.Label)
 		}
+		if turn.Unsaved != "" {
+			fmt.Fprintf(&b, " (%s)", turn.Unsaved)
+		}
 		if turn.Waiting {
 			b.WriteString(" (waits for an approval, which only another berth window can give now)")
 		}
@@ -124,21 +195,21 @@ func (m *member) describe(turns []host.Turn) string {
 }
 
 // askWaitOrStop asks until it has an answer. Only a typed "stop" stops anything.
-func (m *member) askWaitOrStop() <-chan farewell {
-	answer := make(chan farewell, 1)
+func (m *member) askWaitOrStop() <-chan quitEvent {
+	answer := make(chan quitEvent, 1)
 	go func() {
 		for lines := bufio.NewScanner(m.app.stdin); ; {
 			fmt.Fprint(m.app.stderr, "Wait for them, or stop them? [W/s] ")
 			if !lines.Scan() {
-				answer <- waitForAll
+				answer <- choseWait
 				return
 			}
 			switch strings.ToLower(strings.TrimSpace(lines.Text())) {
 			case "", "w", "wait":
-				answer <- waitForAll
+				answer <- choseWait
 				return
 			case "s", "stop":
-				answer <- stopAll
+				answer <- choseStop
 				return
 			}
 		}

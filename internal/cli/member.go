@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/berth/berth/internal/host"
 	"github.com/berth/berth/internal/renderers/terminal"
 	"github.com/berth/berth/internal/storage"
@@ -23,8 +25,9 @@ type member struct {
 	app  *app
 	node *join.Node
 	// host is set once this process is the owner.
-	host    atomic.Pointer[host.Host]
-	unguard func()
+	host           atomic.Pointer[host.Host]
+	unguardSuspend func()
+	stopWatching   func()
 }
 
 // withClient calls use with a client that has made its handshake, and then hands the data
@@ -34,7 +37,12 @@ func (a *app) withClient(ctx context.Context, use func(*contract.Client) error) 
 	if err != nil {
 		return err
 	}
-	return errors.Join(m.withClient(ctx, use), m.leave(false))
+	err = m.withClient(ctx, use)
+	left := m.leave(false)
+	if errors.Is(left, storage.ErrDisplaced) {
+		return left // whatever else failed, failed for that reason
+	}
+	return errors.Join(err, left)
 }
 
 // exclusively calls work while no other berth has the data folder or can open it. If one
@@ -68,7 +76,10 @@ func (a *app) enter(ctx context.Context) (*member, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.unguard = terminal.GuardSuspend(func() bool {
+	watching, stop := context.WithCancel(context.Background())
+	m.stopWatching = stop
+	go m.watchFolder(watching)
+	m.unguardSuspend = terminal.GuardSuspend(func() bool {
 		err := m.maySuspend()
 		if err != nil {
 			a.interject("%v", err)
@@ -76,6 +87,30 @@ func (a *app) enter(ctx context.Context) (*member, error) {
 		return err == nil
 	})
 	return m, nil
+}
+
+// watchFolder ends the command if the store that it owns is removed, moved or replaced.
+func (m *member) watchFolder(ctx context.Context) {
+	for tick := time.Tick(250 * time.Millisecond); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		if err := m.displaced(); err != nil {
+			m.app.log.SetLevel(hclog.Off) // the log's path leads into what took the folder's place
+			m.app.signals.abort(err)
+			return
+		}
+	}
+}
+
+// displaced returns an error if this process owns a store that is no longer in the data folder.
+func (m *member) displaced() error {
+	if h := m.host.Load(); h != nil {
+		return h.CheckPlace()
+	}
+	return nil
 }
 
 func (a *app) hostConfig() host.Config {

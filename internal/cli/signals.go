@@ -17,12 +17,14 @@ type signals struct {
 	insisted context.Context
 	// finishing says that the command is over already, so that Ctrl+C can only mean the second.
 	finishing atomic.Bool
+	// abort takes both steps at once, for a fault after which berth must not go on.
+	abort func(cause error)
 }
 
 func watchSignals() *signals {
 	quit, cancel := context.WithCancelCause(context.Background())
-	insisted, insist := context.WithCancel(context.Background())
-	s := &signals{quit: quit, insisted: insisted}
+	insisted, stopWaiting := context.WithCancel(context.Background())
+	s := &signals{quit: quit, insisted: insisted, abort: func(cause error) { cancel(cause); stopWaiting() }}
 	received := make(chan os.Signal, 4)
 	signal.Notify(received, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
@@ -31,7 +33,7 @@ func watchSignals() *signals {
 	// A reader that closes its pipe must not kill the owner of other windows' turns.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
-		defer insist()
+		defer stopWaiting()
 		for sig := range received {
 			second := quit.Err() != nil || sig == os.Interrupt && s.finishing.Load()
 			cancel(signalError{sig})

@@ -15,6 +15,7 @@ import (
 )
 
 func (h *Host) wireArchive() error {
+	clearUnpacked(h.config.DataDir)
 	h.onClose(h.transfers.Close)
 	h.capabilities = append(h.capabilities, "archive")
 	// The context of a call that waits is its connection's, and so is a transfer's.

@@ -8,12 +8,35 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/gofrs/flock"
+
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/pkg/contract"
 )
 
-// unpackFolder, in the data folder, holds backups while their tasks are read.
-const unpackFolder = "restoring"
+// In the data folder, unpackFolder holds backups while their tasks are read. Each restore that
+// is using it shares the lock on unpackLock.
+const (
+	unpackFolder = "restoring"
+	unpackLock   = "restoring.lock"
+)
+
+// clearUnpacked removes what restores have unpacked, unless one is still running.
+func clearUnpacked(dataDir string) {
+	folder := filepath.Join(dataDir, unpackFolder)
+	if _, err := os.Stat(folder); err != nil {
+		return
+	}
+	lock := flock.New(filepath.Join(dataDir, unpackLock))
+	defer lock.Close()
+	if free, _ := lock.TryLock(); free {
+		_ = os.RemoveAll(folder) // the next start tries again
+	}
+}
+
+// CheckPlace returns an error once the store's folder has been removed, moved or replaced.
+// Every write then fails with it, and the host should be closed.
+func (h *Host) CheckPlace() error { return h.store.CheckPlace() }
 
 // with opens a host for one piece of work, with no client.
 func with(config Config, work func(*Host) error) error {
@@ -27,11 +50,17 @@ func with(config Config, work func(*Host) error) error {
 // ExportBackup writes the tasks in a backup to w as JSON Lines, once all of it has proved
 // sound. It uses the data folder for room only, so a host may have that open.
 func ExportBackup(ctx context.Context, config Config, backup io.Reader, w io.Writer, progress storage.Progress) error {
+	clearUnpacked(config.DataDir)
+	defer clearUnpacked(config.DataDir)
+	lock := flock.New(filepath.Join(config.DataDir, unpackLock))
+	if err := lock.RLock(); err != nil {
+		return err
+	}
+	defer lock.Close()
 	parent := filepath.Join(config.DataDir, unpackFolder)
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return err
 	}
-	defer os.Remove(parent) // unless another restore is using it
 	dir, err := os.MkdirTemp(parent, "")
 	if err != nil {
 		return err
@@ -67,12 +96,8 @@ func Vacuum(ctx context.Context, config Config, opts storage.VacuumOptions) (v V
 	return v, err
 }
 
-// removeOrphans removes the folders of tasks that are gone, which a crash in a delete leaves,
-// and those of a restore that was killed.
+// removeOrphans removes the folders of tasks that are gone, which a crash in a delete leaves.
 func (h *Host) removeOrphans() error {
-	if err := os.RemoveAll(filepath.Join(h.store.Dir(), unpackFolder)); err != nil {
-		return err
-	}
 	for _, kind := range []string{"scratch", "snapshots"} {
 		parent := filepath.Join(h.store.Dir(), kind)
 		folders, err := os.ReadDir(parent)

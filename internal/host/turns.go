@@ -14,6 +14,8 @@ type Turn struct {
 	Peer *rpc.Peer
 	// Waiting says that it waits for an approval.
 	Waiting bool
+	// Unsaved says why its latest text could not be stored, if so.
+	Unsaved string
 }
 
 // Turns lists the turns that this process is running, oldest first, with a channel that is
@@ -23,7 +25,11 @@ func (h *Host) Turns() ([]Turn, <-chan struct{}) {
 	running, changed := h.sessions.Turns()
 	var turns []Turn
 	for _, turn := range running {
-		turns = append(turns, Turn{turn.ID, turn.SessionID, turn.Session.Title, turn.Peer, h.sessions.Status(turn.SessionID) == contract.StatusWaiting})
+		turns = append(turns, Turn{
+			ID: turn.ID, SessionID: turn.SessionID, Title: turn.Session.Title, Peer: turn.Peer,
+			Waiting: h.sessions.Status(turn.SessionID) == contract.StatusWaiting,
+			Unsaved: h.sessions.Live(turn.SessionID).Unsaved,
+		})
 	}
 	return turns, changed
 }

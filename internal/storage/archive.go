@@ -19,7 +19,7 @@ const replacedPrefix = "replaced-"
 // open. Once the whole backup has been read, that store moves to a data folder of its own
 // inside dir, whose path is returned.
 func RestoreOver(ctx context.Context, dir string, r io.Reader, opts Options) (kept string, err error) {
-	in, err := openBackup(r)
+	backup, err := openBackup(r, opts.history())
 	if err != nil {
 		return "", err
 	}
@@ -28,7 +28,7 @@ func RestoreOver(ctx context.Context, dir string, r io.Reader, opts Options) (ke
 		return "", err
 	}
 	defer s.Close()
-	if err := s.buildNext(func(sink func(write) error) error { return readBackup(ctx, in, sink) }); err != nil {
+	if err := s.buildNext(func(sink func(write) error) error { return backup.read(ctx, sink) }); err != nil {
 		return "", err
 	}
 	if kept, err = setAside(dir); err != nil {
@@ -45,6 +45,12 @@ func setAside(dir string) (kept string, err error) {
 	}
 	if kept, err = os.MkdirTemp(dir, replacedPrefix+time.Now().Format("2006-01-02-")); err != nil {
 		return "", err
+	}
+	// The schema file goes along, so that no earlier berth opens the store that is kept.
+	if schema, err := os.ReadFile(filepath.Join(dir, schemaFile)); err == nil {
+		if err := os.WriteFile(filepath.Join(kept, schemaFile), schema, 0o600); err != nil {
+			return "", err
+		}
 	}
 	return kept, renameSynced(current, filepath.Join(kept, storeFolder))
 }

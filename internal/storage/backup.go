@@ -25,7 +25,7 @@ var ErrNotEmpty = errors.New("the data folder already has a store; restore into 
 func (s *Store) Backup(ctx context.Context, w io.Writer, progress Progress) (Copied, error) {
 	zw, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
 	out := bufio.NewWriterSize(zw, 64<<10)
-	fmt.Fprintf(out, backupHeader, Schema)
+	fmt.Fprintf(out, backupHeader, s.history.newest())
 	copied, err := Read(s, func(tx *Tx) (Copied, error) {
 		return tx.copyLive(ctx, progress, func(w write) error {
 			lengths := binary.BigEndian.AppendUint32(out.AvailableBuffer(), uint32(len(w.key)))
@@ -55,18 +55,24 @@ func Restore(ctx context.Context, dir string, r io.Reader, opts Options) error {
 	if _, err := os.Stat(filepath.Join(dir, storeFolder)); !errors.Is(err, fs.ErrNotExist) {
 		return ErrNotEmpty
 	}
-	in, err := openBackup(r)
+	backup, err := openBackup(r, s.history)
 	if err != nil {
 		return err
 	}
-	err = s.buildNext(func(sink func(write) error) error { return readBackup(ctx, in, sink) })
-	if err != nil {
+	if err := s.buildNext(func(sink func(write) error) error { return backup.read(ctx, sink) }); err != nil {
 		return err
 	}
 	return finishSwap(dir)
 }
 
-func openBackup(r io.Reader) (*bufio.Reader, error) {
+// A backupReader is a backup whose first line has been read.
+type backupReader struct {
+	in      *bufio.Reader
+	schema  int
+	history history
+}
+
+func openBackup(r io.Reader, h history) (*backupReader, error) {
 	var in *bufio.Reader
 	var schema int
 	zr, err := gzip.NewReader(r)
@@ -75,18 +81,20 @@ func openBackup(r io.Reader) (*bufio.Reader, error) {
 		line, _ := in.ReadSlice('\n') // a fault shows as a line that does not scan
 		_, err = fmt.Sscanf(string(line), backupHeader, &schema)
 	}
-	if err != nil || schema < Schema {
+	if err != nil || schema < oldestSchema {
 		return nil, errors.New("the file is not a Berth backup; give one that berth backup wrote, as it wrote it, or use berth import for an export")
 	}
-	if schema > Schema {
-		return nil, fmt.Errorf("the backup has schema %d, and this berth reads only %d; upgrade berth", schema, Schema)
+	if schema > h.newest() {
+		return nil, fmt.Errorf("the backup has schema %d, and this berth reads only up to %d; upgrade berth", schema, h.newest())
 	}
-	return in, nil
+	return &backupReader{in, schema, h}, nil
 }
 
-func readBackup(ctx context.Context, in io.Reader, sink func(write) error) error {
+// read passes on the backup's records, migrated to the newest schema.
+func (b *backupReader) read(ctx context.Context, sink func(write) error) error {
+	sink = b.history.upgrading(b.schema, sink)
 	for ctx.Err() == nil {
-		w, err := readRecord(in)
+		w, err := readRecord(b.in)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {

@@ -2,9 +2,6 @@ package storage
 
 import (
 	"fmt"
-	"math"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/dgraph-io/badger/v4"
@@ -38,40 +35,6 @@ func badgerOptions(dir string, log hclog.Logger) badger.Options {
 		WithNumLevelZeroTables(3). // so that merging them fits in saveFloor
 		WithNumLevelZeroTablesStall(8).
 		WithCompactL0OnClose(true) // or each short run would leave one more table
-}
-
-func openBadger(dir string, log hclog.Logger, m mode) (*badger.DB, error) {
-	if err := removeStillborn(dir); err != nil {
-		return nil, err
-	}
-	opts := badgerOptions(dir, log).WithReadOnly(m == modeReadOnly)
-	if m != modeNormal {
-		opts = opts.WithNumCompactors(0).WithCompactL0OnClose(false).WithNumLevelZeroTablesStall(math.MaxInt32)
-	}
-	return badger.Open(opts)
-}
-
-// removeStillborn removes the log files that a killed process created and never sized.
-// They hold nothing, and Badger refuses to open beside them.
-func removeStillborn(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if ext := filepath.Ext(entry.Name()); ext != ".mem" && ext != ".vlog" {
-			continue
-		}
-		if info, err := entry.Info(); err == nil && info.Size() == 0 {
-			if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // badgerLog passes Badger's lines to hclog, its routine ones a level lower.

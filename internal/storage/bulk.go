@@ -96,7 +96,7 @@ func (s *Store) commitSome(writes []write, frees bool) (n int, err error) {
 	if err := s.admit(size, frees); err != nil {
 		return 0, err
 	}
-	return n, txn.Commit()
+	return n, s.db.commit(txn, writes[:n])
 }
 
 // drop removes all the keys that have prefix, which must never be used again.

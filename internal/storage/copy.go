@@ -108,7 +108,7 @@ func (c *copier) generation(gen int64, length int, journaled bool) error {
 // others copies the remaining kinds. Blobs come last, when every ref has been seen.
 func (c *copier) others(live *census) error {
 	s := c.tx.store
-	if err := c.put(key{kindMeta}, encodeCounters(c.tx.version+lease, s.clock.pass(0))); err != nil {
+	if err := c.put(key{kindMeta}, encodeCounters(c.tx.version+lease, s.clock.saved())); err != nil {
 		return err
 	}
 	groups, err := c.tx.groupsByPath()

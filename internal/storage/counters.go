@@ -2,40 +2,12 @@ package storage
 
 import (
 	"errors"
-	"sync"
-	"time"
 
 	"github.com/berth/berth/pkg/contract"
 )
 
 // lease is how many versions each write reserves, so that taking one needs no write.
 const lease = 1 << 20
-
-// A clock issues times that strictly increase, whatever the system's clock does.
-type clock struct {
-	now  func() time.Time
-	mu   sync.Mutex
-	last contract.Time
-}
-
-func (c *clock) next() contract.Time {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.last = max(c.last+1, contract.TimeOf(c.now()))
-	return c.last
-}
-
-// pass makes the clock issue only times after t, and returns the last that it has passed.
-func (c *clock) pass(t contract.Time) contract.Time {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.last = max(c.last, t)
-	return c.last
-}
-
-// Now returns a time later than any that this store has issued in this run, or stored in
-// an earlier one. It may be called within a transaction.
-func (s *Store) Now() contract.Time { return s.clock.next() }
 
 // Version returns the store's version: every change up to it is visible to a new transaction.
 func (s *Store) Version() int64 { return s.settled.Load() }
@@ -49,9 +21,6 @@ func (s *Store) NextVersion() int64 {
 	}
 	return max(version, s.Version())
 }
-
-// Now is [Store.Now].
-func (tx *Tx) Now() contract.Time { return tx.store.Now() }
 
 // Version returns the store's version as this transaction sees it.
 func (tx *Tx) Version() int64 { return tx.version }
@@ -71,7 +40,7 @@ func (tx *Tx) saveCounters() error {
 	return tx.put(key{kindMeta}, tx.store.counters())
 }
 
-func (s *Store) counters() fields { return encodeCounters(s.counter+lease, s.clock.pass(0)) }
+func (s *Store) counters() fields { return encodeCounters(s.counter+lease, s.clock.saved()) }
 
 func encodeCounters(ceiling int64, clock contract.Time) fields {
 	return fields{}.number(ceiling).number(int64(clock))
@@ -81,7 +50,7 @@ func (s *Store) loadCounters(tx *Tx) error {
 	_, err := tx.get(key{kindMeta}, func(payload []byte) error {
 		r := fieldReader{rest: payload}
 		s.ceiling = r.number()
-		s.clock.pass(contract.Time(r.number()))
+		s.clock.restore(contract.Time(r.number()))
 		return r.err
 	})
 	if errors.Is(err, ErrDamaged) {

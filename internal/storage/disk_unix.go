@@ -3,6 +3,7 @@
 package storage
 
 import (
+	"errors"
 	"io/fs"
 	"math"
 	"os"
@@ -18,6 +19,12 @@ func freeSpace(dir string) int64 {
 		return math.MaxInt64
 	}
 	return int64(stat.Bavail) * int64(stat.Bsize) //nolint:unconvert // the types differ between systems
+}
+
+// isReadOnly reports whether path exists, and this process may not write to it.
+func isReadOnly(path string) bool {
+	err := unix.Access(path, unix.W_OK)
+	return errors.Is(err, unix.EROFS) || errors.Is(err, fs.ErrPermission)
 }
 
 // allocated returns the space that a file takes, which for a sparse one is less than its size.

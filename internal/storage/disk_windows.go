@@ -17,6 +17,9 @@ func freeSpace(dir string) int64 {
 	return int64(free)
 }
 
+// isReadOnly is always false: Badger cannot open a store for reading only on Windows.
+func isReadOnly(string) bool { return false }
+
 func allocated(info fs.FileInfo) int64 { return info.Size() }
 
 // syncFolder does nothing: Windows has no such call.

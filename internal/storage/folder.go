@@ -8,10 +8,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-)
 
-// Schema is the version of the format that this program reads and writes.
-const Schema = 11
+	"github.com/gofrs/flock"
+)
 
 // The names that the store uses in the data folder.
 const (
@@ -19,30 +18,53 @@ const (
 	lockFile    = "store.lock"
 	reserveFile = "store.reserve"
 	storeFolder = "store"
-	draftFolder = "store.tmp" // a store that a vacuum or a restore is writing
+	draftFolder = "store.tmp" // a store that a vacuum, a restore or a migration is writing
 	nextFolder  = "store.new" // one that it has finished
 	// IndexFolder is for what can be derived from the store again. Vacuum removes it.
 	IndexFolder = "search"
 )
 
-// checkSchema reports whether dir states a schema, and refuses any but ours. The number
-// is in a file of its own because Badger cannot be opened without being changed.
-func checkSchema(dir string) (stated bool, err error) {
+// checkSchema returns the schema that dir states, or 0 if it states none, and refuses one after
+// newest. The number is in a file of its own because Badger cannot be opened without being changed.
+func checkSchema(dir string, newest int) (int, error) {
 	path := filepath.Join(dir, schemaFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
-		return false, checkUnused(dir)
+		return 0, checkUnused(dir)
 	} else if err != nil {
-		return false, fmt.Errorf("reading the data folder: %w", err)
+		return 0, fmt.Errorf("reading the data folder: %w", err)
 	}
 	schema, err := strconv.Atoi(strings.Trim(string(data), "\ufeff \t\r\n"))
-	if err != nil || schema < Schema {
-		return false, fmt.Errorf("%s does not hold a schema number that Berth has used; choose another data folder, or restore a backup", path)
+	if err != nil || schema < oldestSchema {
+		return 0, fmt.Errorf("%s does not hold a schema number that Berth has used. Nothing was changed: "+
+			"if this is a data folder, put the file back or remove it; or else choose another folder", path)
 	}
-	if schema > Schema {
-		return false, fmt.Errorf("the data in %s has schema %d, and this berth reads only %d; upgrade berth, or choose another data folder", dir, schema, Schema)
+	if schema > newest {
+		return 0, errNewer(dir, schema, newest)
 	}
-	return true, nil
+	return schema, nil
+}
+
+func errNewer(dir string, schema, newest int) error {
+	return fmt.Errorf("the data in %s has schema %d, and this berth reads only up to %d; upgrade berth, or choose another data folder", dir, schema, newest)
+}
+
+// stateSchema puts schema in dir's schema file, which keeps earlier berths out. It must come
+// before anything of that schema is stored.
+func stateSchema(dir string, schema int) error {
+	if stated, err := checkSchema(dir, schema); err != nil || stated == schema {
+		return err
+	}
+	// One small write in place needs no room. A crash may leave a new file empty, which reads as absent.
+	f, err := os.OpenFile(filepath.Join(dir, schemaFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	size, err := fmt.Fprintln(f, schema)
+	if err == nil {
+		err = errors.Join(f.Truncate(int64(size)), f.Sync())
+	}
+	return errors.Join(err, f.Close())
 }
 
 // checkUnused refuses a folder with no schema if it has anything under a name that Berth would
@@ -61,7 +83,7 @@ func checkUnused(dir string) error {
 
 // CheckFolder returns the error that [Open] would give for a folder that is not its to use.
 func CheckFolder(dir string) error {
-	_, err := checkSchema(dir)
+	_, err := checkSchema(dir, Schema)
 	return err
 }
 
@@ -72,19 +94,40 @@ func Exists(dir string) bool {
 	return schemaErr == nil || storeErr == nil
 }
 
-// prepare readies a locked data folder for Badger.
-func prepare(dir string) error {
-	stated, err := checkSchema(dir)
+// lockFolder makes dir a private data folder, locks it, and finishes what a kill interrupted.
+func lockFolder(dir string, schema int) (*flock.Flock, error) {
+	if _, err := checkSchema(dir, schema); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("creating the data folder: %w", err)
+	}
+	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o600))
+	switch locked, err := lock.TryLock(); {
+	case err != nil && isReadOnly(dir):
+		// The lock file is missing and cannot be made. Badger has a lock of its own.
+	case err != nil:
+		return nil, fmt.Errorf("locking the data folder: %w", err)
+	case !locked:
+		return nil, ErrLocked
+	}
+	if err := prepare(dir, schema); err != nil {
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	return lock, nil
+}
+
+func prepare(dir string, schema int) error {
+	stated, err := checkSchema(dir, schema) // again, now that nothing else can change it
 	if err != nil {
 		return err
 	}
-	if !stated {
+	if _, err := os.Stat(filepath.Join(dir, storeFolder)); stated == 0 && err != nil {
 		if err := os.Chmod(dir, 0o700); err != nil {
 			return fmt.Errorf("making the data folder private: %w", err)
 		}
-		// A crash here leaves the file empty, which reads as absent.
-		if err := os.WriteFile(filepath.Join(dir, schemaFile), fmt.Appendln(nil, Schema), 0o600); err != nil {
-			return err
+		if err := stateSchema(dir, schema); err != nil {
+			return fmt.Errorf("starting a store: %w; make room, or choose another data folder", err)
 		}
 	}
 	return finishSwap(dir)

@@ -12,14 +12,14 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// Sessions are listed from shelves: one for each group and each combination of archived
-// and pinned, in list order. A page is merged from the start of each shelf that it
+// Sessions are listed from sorted ranges of keys: one for each group and each combination of
+// archived and pinned, in list order. A page is merged from the start of each range that it
 // concerns, so its cost does not depend on how many sessions lie behind it.
 
-func shelfKey(group int64, flags byte) key { return key{kindList}.number(group).bytes(flags) }
+func rangePrefix(group int64, flags byte) key { return key{kindList}.number(group).bytes(flags) }
 
-// place returns the end of a shelf's key: it sorts by time and then id, both descending.
-func place(updatedAt contract.Time, id string) key {
+// position returns the end of a list key: it sorts by time and then id, both descending.
+func position(updatedAt contract.Time, id string) key {
 	k := make(key, 0, 9+len(id)).number(1<<62 - int64(updatedAt))
 	for i := range len(id) {
 		k = append(k, ^id[i])
@@ -27,7 +27,7 @@ func place(updatedAt contract.Time, id string) key {
 	return append(k, 0xff)
 }
 
-// listedID returns the id in a key of a shelf.
+// listedID returns the id in a list key.
 func listedID(k key) string {
 	const start = 1 + 8 + 1 + 8
 	if len(k) <= start {
@@ -41,7 +41,7 @@ func listedID(k key) string {
 }
 
 func (h *head) listKey() key {
-	return shelfKey(h.group, h.flags()).bytes(place(h.UpdatedAt, h.ID)...)
+	return rangePrefix(h.group, h.flags()).bytes(position(h.UpdatedAt, h.ID)...)
 }
 
 func listOrder(a, b *head) int {
@@ -53,7 +53,7 @@ func listOrder(a, b *head) int {
 
 // headFromList finds the other copy of a damaged head.
 func (tx *Tx) headFromList(id string) (h head, err error) {
-	suffix, fault := place(0, id)[8:], ErrDamaged
+	suffix, fault := position(0, id)[8:], ErrDamaged
 	err = tx.scan(key{kindList}, nil, func(e entry) error {
 		if !bytes.HasSuffix(e.key(), suffix) || listedID(e.key()) != id {
 			return nil
@@ -69,7 +69,7 @@ type lister struct {
 	contract.ListParams
 	tx    *Tx
 	query string
-	after key // the place that the cursor names, or nil
+	after key // the position that the cursor names, or nil
 	found []*head
 	more  []contract.Cursor
 	spare []head // allocated ahead
@@ -111,7 +111,7 @@ func (l *lister) run(busy []string) error {
 		if !ok || err != nil || len(id) >= maxName {
 			return contract.CodeInvalidParams.Errorf("%.80q is not a cursor that session.list returned", l.Cursor)
 		}
-		l.after = place(contract.Time(updatedAt), id).bytes(0)
+		l.after = position(contract.Time(updatedAt), id).bytes(0)
 	}
 	groups, err := l.tx.groupsByPath()
 	if err != nil {
@@ -153,7 +153,7 @@ func (l *lister) page(path contract.Group, groups []int64) (err error) {
 	var page []*head
 	for _, group := range groups {
 		for flags := range byte(flagsEnd) {
-			if page, err = l.appendShelf(page, group, flags); err != nil {
+			if page, err = l.appendRange(page, group, flags); err != nil {
 				return err
 			}
 		}
@@ -174,14 +174,14 @@ func (l *lister) page(path contract.Group, groups []int64) (err error) {
 	return nil
 }
 
-// appendShelf appends as much of a shelf as a page could need, and one more.
-func (l *lister) appendShelf(page []*head, group int64, flags byte) ([]*head, error) {
+// appendRange appends as much of a range as a page could need, and one more.
+func (l *lister) appendRange(page []*head, group int64, flags byte) ([]*head, error) {
 	if l.Archived != nil && *l.Archived != (flags&flagArchived != 0) {
 		return page, nil
 	}
-	shelf, start := shelfKey(group, flags), len(page)
+	prefix, start := rangePrefix(group, flags), len(page)
 	whole := l.Limit == 0 || l.PerGroup && flags&flagPinned != 0
-	err := l.tx.scan(shelf, shelf.bytes(l.after...), func(e entry) error {
+	err := l.tx.scan(prefix, prefix.bytes(l.after...), func(e entry) error {
 		if len(l.spare) == 0 {
 			l.spare = make([]head, 64)
 		}

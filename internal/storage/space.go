@@ -1,8 +1,11 @@
 package storage
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+
+	"github.com/dgraph-io/badger/v4"
 
 	"github.com/berth/berth/pkg/contract"
 )
@@ -23,39 +26,52 @@ const (
 type mode int
 
 const (
-	modeNone     mode = iota // it cannot even open
-	modeReadOnly             // it opens, because there is no log to recover
-	modeFrugal               // it can write a little, and merges no tables
+	modeReadOnly mode = iota
+	modeFrugal        // it can write a little, and merges no tables
 	modeNormal
 )
 
 func (s *Store) modeFor(free int64) mode {
-	if free >= saveFloor {
+	switch {
+	case s.checkWritable() != nil:
+		return modeReadOnly
+	case free >= saveFloor:
 		return modeNormal
-	}
-	logs := s.logSize()
-	if free >= logs+slack {
+	case free >= s.logSize()+slack:
 		return modeFrugal
 	}
-	if _, err := os.Stat(filepath.Join(s.dir, storeFolder)); err == nil && logs == 0 {
-		return modeReadOnly
+	return modeReadOnly
+}
+
+// checkWritable refuses a store on a read-only disk, or one whose files are read-only. The code
+// is that of a full disk, because clients do the same for both: they keep the text, and read on.
+func (s *Store) checkWritable() error {
+	folder := filepath.Join(s.dir, storeFolder)
+	for _, path := range []string{folder, filepath.Join(folder, badger.ManifestFilename)} {
+		if isReadOnly(path) {
+			return contract.CodeDiskFull.Errorf("not saved: %s is read-only; make the data folder writable, and saving resumes", path)
+		}
 	}
-	return modeNone
+	return nil
 }
 
 // logSize returns the size of Badger's write-ahead logs, which have yet to become tables.
 func (s *Store) logSize() (size int64) {
 	files, _ := os.ReadDir(filepath.Join(s.dir, storeFolder)) // no folder has no logs
 	for _, file := range files {
-		if info, err := file.Info(); err == nil && filepath.Ext(file.Name()) == ".mem" {
+		if info, err := file.Info(); err == nil && filepath.Ext(file.Name()) == writeAheadExt {
 			size += max(allocated(info), 1)
 		}
 	}
 	return size
 }
 
-// CheckSpace returns a DISK_FULL error if saving size bytes now would be refused.
+// CheckSpace returns the error that saving size bytes now would give: DISK_FULL for a disk that
+// is full or read-only, or that of [Store.CheckPlace].
 func (s *Store) CheckSpace(size int64) error {
+	if err := cmp.Or(s.CheckPlace(), s.checkWritable()); err != nil {
+		return err
+	}
 	// A value is written to a log, and later to a table.
 	if lack := saveFloor + 2*size - s.freeSpace(); lack > 0 {
 		return s.errFull(lack)
@@ -66,7 +82,7 @@ func (s *Store) CheckSpace(size int64) error {
 // admit refuses a commit that there is no room for. One that frees is held to less.
 func (s *Store) admit(size int64, frees bool) error {
 	err := s.CheckSpace(size)
-	if err == nil || !frees {
+	if err == nil || !frees || cmp.Or(s.CheckPlace(), s.checkWritable()) != nil {
 		return err
 	}
 	free, reserved, now := s.freeSpace(), s.reserved(), slack+2*size

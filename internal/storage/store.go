@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/berth/berth/internal/kit/pin"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -23,6 +24,9 @@ var ErrLocked = errors.New("another berth has the data folder open")
 // ErrClosed means that the store was used after Close.
 var ErrClosed error = contract.CodeShuttingDown.Errorf("the store is closed")
 
+// ErrDisplaced is wrapped by the error of a store whose folder is no longer where it was opened.
+var ErrDisplaced = errors.New("the data folder was removed, moved or replaced while this berth had it open")
+
 // Options adjust a [Store]. The zero value is right for production, and logs nothing.
 type Options struct {
 	Log hclog.Logger
@@ -30,7 +34,11 @@ type Options struct {
 	Now func() time.Time
 	// FreeSpace replaces the measure of how many bytes the disk has left.
 	FreeSpace func() int64
+
+	later []migration // stand for schemas after this one, in tests
 }
+
+func (o Options) history() history { return append(migrations(), o.later...) }
 
 // A Store is an open data folder. It is safe for concurrent use.
 type Store struct {
@@ -38,9 +46,14 @@ type Store struct {
 	log       hclog.Logger
 	lock      *flock.Flock
 	freeSpace func() int64
+	history   history
 	clock     clock
+	onRedate  func()
 	written   chan struct{}
 	reported  sync.Map // the places of the damage that has been logged
+
+	folder    *pin.Pin // Badger's; set while the store is opened
+	displaced atomic.Bool
 
 	// opened is above the version of every change of an earlier run.
 	opened int64
@@ -52,13 +65,14 @@ type Store struct {
 	ceiling int64 // stored, and above any version that may be handed out
 
 	handle sync.RWMutex // held for reading by every Tx
-	db     *badger.DB   // nil once closed
+	db     *database    // nil once closed
 	mode   mode
 }
 
 // Open opens the store in the data folder dir, and creates both if need be. It returns
-// [ErrLocked] if another process has it, and leaves a store of a newer schema untouched.
-// On a full disk it opens for reading, and saves again as soon as there is room.
+// [ErrLocked] if another process has it. A store of an earlier schema is migrated. One of a
+// newer schema, or one that has lost a file, is refused untouched. On a disk that is full or
+// read-only it opens for reading, and saves again as soon as it can.
 func Open(dir string, opts Options) (*Store, error) {
 	s, err := newStore(dir, opts)
 	if err != nil {
@@ -73,11 +87,12 @@ func Open(dir string, opts Options) (*Store, error) {
 
 // newStore returns a store that has its folder, and is not open yet.
 func newStore(dir string, opts Options) (*Store, error) {
-	lock, err := claim(dir)
+	history := opts.history()
+	lock, err := lockFolder(dir, history.newest())
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, lock: lock, log: opts.Log, freeSpace: opts.FreeSpace, written: make(chan struct{}, 1)}
+	s := &Store{dir: dir, lock: lock, history: history, log: opts.Log, freeSpace: opts.FreeSpace, written: make(chan struct{}, 1)}
 	if s.log == nil {
 		s.log = hclog.NewNullLogger()
 	}
@@ -92,8 +107,10 @@ func newStore(dir string, opts Options) (*Store, error) {
 }
 
 func (s *Store) start() error {
-	s.releaseReserve()
-	if err := s.openBadger(s.modeFor(s.freeSpace())); err != nil {
+	if err := s.openFolder(); err != nil {
+		return err
+	}
+	if err := s.migrate(); err != nil {
 		return err
 	}
 	if err := s.View(s.loadCounters); err != nil {
@@ -103,11 +120,35 @@ func (s *Store) start() error {
 	return s.Update(func(tx *Tx) error { tx.littered = true; return nil })
 }
 
-func (s *Store) openBadger(m mode) (err error) {
-	if m == modeNone {
-		return contract.CodeDiskFull.Errorf("the disk is full; nothing is lost, but free %d MiB and start again", s.logSize()>>20+2)
+func (s *Store) openFolder() (err error) {
+	path := filepath.Join(s.dir, storeFolder)
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
 	}
-	db, err := openBadger(filepath.Join(s.dir, storeFolder), s.log, m)
+	if s.folder, err = pin.Open(path); err != nil {
+		return err
+	}
+	return s.openBadger()
+}
+
+func (s *Store) openBadger() error {
+	// Badger creates and deletes its files by path, in the background too. Through the pin's
+	// path, it cannot reach a folder that has taken this one's place.
+	files, err := surveyFiles(s.folder.Path())
+	if err != nil {
+		return err
+	}
+	s.releaseReserve()
+	m := s.modeFor(s.freeSpace())
+	if m != modeReadOnly {
+		err = stateSchema(s.dir, s.history.newest())
+	} else if _, used := files.sizes[badger.ManifestFilename]; !used {
+		err = s.CheckSpace(0) // there is nothing to read
+	}
+	if err != nil {
+		return err
+	}
+	db, err := files.open(s.log, m)
 	if err != nil {
 		return fmt.Errorf("%w; if the store is damaged, berth restore --replace goes back to a backup", err)
 	}
@@ -118,19 +159,37 @@ func (s *Store) openBadger(m mode) (err error) {
 
 // resume opens Badger again if the disk now lets it do more. The caller is the writer.
 func (s *Store) resume() error {
-	if s.mode == modeNormal || s.db == nil {
-		return nil
-	}
-	m := s.modeFor(s.freeSpace())
-	if m <= s.mode {
+	if s.mode == modeNormal || s.db == nil || s.modeFor(s.freeSpace()) <= s.mode {
 		return nil
 	}
 	s.handle.Lock()
 	defer s.handle.Unlock()
+	return s.reopen()
+}
+
+// maxOverwritten bounds the space that replaced values take before it is reclaimed.
+const maxOverwritten = 8 << 20
+
+// reclaim frees the space of values that were replaced. Badger finds them only as it merges
+// tables, and never collects the value log that it is writing; opening it again does the one
+// and ends the other. If a reader is at work, the next write tries. The caller is the writer.
+func (s *Store) reclaim() error {
+	if s.db == nil || s.db.overwritten < maxOverwritten || s.CheckSpace(memTableSize) != nil || !s.handle.TryLock() {
+		return nil
+	}
+	defer s.handle.Unlock()
+	if err := s.reopen(); err != nil {
+		return err
+	}
+	s.db.collectValueLogs()
+	return nil
+}
+
+func (s *Store) reopen() error {
 	if err := s.closeBadger(); err != nil {
 		return err
 	}
-	return s.openBadger(m)
+	return s.openBadger()
 }
 
 func (s *Store) closeBadger() error {
@@ -141,51 +200,43 @@ func (s *Store) closeBadger() error {
 	}
 	s.releaseReserve()
 	if s.mode == modeNormal && s.CheckSpace(maxPayload) == nil {
-		_ = db.RunValueLogGC(0.5) // an error is how it says that there was nothing to collect
+		db.collectValueLogs()
 	}
-	return db.Close()
+	return db.close()
 }
 
 // Close waits for running transactions, and releases the folder. It may be called again.
 //
-// If the disk is too full for Badger to close, Close leaves the store as a crash would,
-// which loses nothing, and the folder stays locked until the process ends.
+// Badger writes as it closes. If it cannot, or its folder is displaced, Close leaves the store
+// as a crash would, which loses nothing, and the folder stays locked until the process ends.
 func (s *Store) Close() error {
 	s.writer.Lock()
 	defer s.writer.Unlock()
 	s.handle.Lock()
 	defer s.handle.Unlock()
-	if s.db != nil && s.modeFor(freeSpace(s.dir)+s.reserved()) < s.mode {
-		s.log.Warn("the disk is full; the next start will finish closing the store")
-		// The lock lives as long as Badger's goroutines do, and not until it is next collected.
-		runtime.AddCleanup(s.db, func(*flock.Flock) {}, s.lock)
+	if s.db != nil && (s.CheckPlace() != nil || s.modeFor(freeSpace(s.dir)+s.reserved()) < s.mode) {
+		s.log.Warn("cannot write to the store; the next start will finish closing it")
+		// The lock and the pin live as long as Badger's goroutines do.
+		runtime.AddCleanup(s.db.DB, func([]any) {}, []any{s.lock, s.folder})
 		s.db, s.lock = nil, nil
 	}
 	if s.lock == nil {
 		return nil
 	}
-	return errors.Join(s.closeBadger(), s.lock.Unlock())
+	err := s.closeBadger()
+	s.folder.Close()
+	return errors.Join(err, s.lock.Unlock())
 }
 
 // Dir returns the data folder.
 func (s *Store) Dir() string { return s.dir }
 
-// claim makes dir a private data folder of this schema, and locks it.
-func claim(dir string) (*flock.Flock, error) {
-	if _, err := checkSchema(dir); err != nil {
-		return nil, err
+// CheckPlace returns an error that wraps [ErrDisplaced] if the store's folder is not where it
+// was opened. From then on the store refuses every write, and its owner should exit.
+func (s *Store) CheckPlace() error {
+	if !s.displaced.Load() && !s.folder.Displaced() {
+		return nil
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("creating the data folder: %w", err)
-	}
-	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o600))
-	if ok, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("locking the data folder: %w", err)
-	} else if !ok {
-		return nil, ErrLocked
-	}
-	if err := prepare(dir); err != nil {
-		return nil, errors.Join(err, lock.Unlock())
-	}
-	return lock, nil
+	s.displaced.Store(true)
+	return fmt.Errorf("%w, so nothing more is saved: start berth again, with --data-dir if %s has moved", ErrDisplaced, s.dir)
 }

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -42,7 +43,7 @@ func TestTheFolderIsPrivateAndHasOneOwner(t *testing.T) {
 func TestSchema(t *testing.T) {
 	s := open(t, t.TempDir(), Options{})
 	check(t, s.Close())
-	for text, want := range map[string]string{"12\n": "upgrade berth", "3": "schema number", "x": "schema number", "\ufeff11\r\n": "", "": ""} {
+	for text, want := range map[string]string{fmt.Sprintln(Schema + 1): "upgrade berth", "3": "schema number", "x": "schema number", "\ufeff11\r\n": "", "": ""} {
 		check(t, os.WriteFile(filepath.Join(s.Dir(), schemaFile), []byte(text), 0o600))
 		before := files(t, s.Dir())
 		other, err := Open(s.Dir(), Options{})

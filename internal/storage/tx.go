@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -26,7 +27,7 @@ type Tx struct {
 	ceiling   int64 // what saveCounters reserved
 	saves     bool  // some write is not a deletion
 	frees     bool  // the write's purpose is to remove things
-	littered  bool  // garbage may have been marked
+	littered  bool  // garbage may have been marked, and is swept when the transaction ends
 	journaled bool
 }
 
@@ -46,7 +47,7 @@ func (w write) apply(txn *badger.Txn) error {
 	return txn.Set(w.key, w.value)
 }
 
-// View calls fn with a snapshot of the store. It never waits for a writer.
+// View calls fn with a snapshot of the store. It never waits for a write.
 func (s *Store) View(fn func(*Tx) error) error {
 	s.handle.RLock()
 	defer s.handle.RUnlock()
@@ -64,9 +65,16 @@ func (s *Store) View(fn func(*Tx) error) error {
 func (s *Store) Update(fn func(*Tx) error) error {
 	s.writer.Lock()
 	defer s.writer.Unlock()
-	if err := s.resume(); err != nil {
-		return err
+	for _, step := range []func() error{s.CheckPlace, s.resume, s.reclaim, s.redate} {
+		if err := step(); err != nil {
+			return err
+		}
 	}
+	return s.update(fn)
+}
+
+// update is Update for a caller that is the writer.
+func (s *Store) update(fn func(*Tx) error) error {
 	s.handle.RLock()
 	defer s.handle.RUnlock()
 	if s.db == nil {
@@ -103,7 +111,7 @@ func (tx *Tx) commit() error {
 	if err := tx.saveCounters(); err != nil {
 		return err
 	}
-	if err := tx.txn.Commit(); err != nil {
+	if err := tx.store.db.commit(tx.txn, tx.writes); err != nil {
 		return fmt.Errorf("not saved: %w", err)
 	}
 	tx.store.ceiling = tx.ceiling
@@ -146,7 +154,7 @@ func (tx *Tx) delete(k key) error { return tx.add(write{key: k}) }
 
 func (tx *Tx) add(w write) error {
 	if tx.writable && tx.store.mode == modeReadOnly {
-		return tx.store.errFull(saveFloor)
+		return cmp.Or(tx.store.CheckSpace(0), tx.store.errFull(saveFloor))
 	}
 	err := w.apply(tx.txn)
 	if errors.Is(err, badger.ErrTxnTooBig) {

@@ -42,10 +42,17 @@ func Vacuum(ctx context.Context, dir string, opts VacuumOptions) (copied Copied,
 	if err != nil {
 		return copied, err
 	}
+	return copied, s.swapInNext()
+}
+
+// swapInNext closes Badger, and puts the store that buildNext made in the place of this one.
+func (s *Store) swapInNext() error {
 	if err := s.closeBadger(); err != nil {
-		return copied, err
+		return err
 	}
-	return copied, finishSwap(dir)
+	s.folder.Close()
+	s.folder = nil
+	return finishSwap(s.dir)
 }
 
 // buildNext makes the store that is to replace this one, from the records that fill passes on.
@@ -55,11 +62,14 @@ func (s *Store) buildNext(fill func(sink func(write) error) error) error {
 	}
 	draft := filepath.Join(s.dir, draftFolder)
 	defer os.RemoveAll(draft)
-	db, err := openBadger(draft, s.log, modeNormal)
+	if err := os.Mkdir(draft, 0o700); err != nil {
+		return err
+	}
+	db, err := (&survey{dir: draft}).open(s.log, modeNormal)
 	if err != nil {
 		return err
 	}
-	next := &Store{dir: s.dir, db: db, freeSpace: s.freeSpace}
+	next := &Store{dir: s.dir, db: db, folder: s.folder, freeSpace: s.freeSpace}
 	var batch []write
 	var size int
 	err = fill(func(w write) (err error) {
@@ -70,9 +80,13 @@ func (s *Store) buildNext(fill func(sink func(write) error) error) error {
 		return err
 	})
 	if err == nil {
-		err = next.commitInSteps(batch, false)
+		schema := write{schemaKey(), seal(schemaKey(), fields{}.number(int64(s.history.newest())))}
+		err = next.commitInSteps(append(batch, schema), false)
 	}
-	if err := errors.Join(err, db.Close()); err != nil {
+	if err := errors.Join(err, db.close()); err != nil {
+		return err
+	}
+	if err := stateSchema(s.dir, s.history.newest()); err != nil {
 		return err
 	}
 	// This is the point of no return.
@@ -82,7 +96,7 @@ func (s *Store) buildNext(fill func(sink func(write) error) error) error {
 // finishSwap puts a finished next store in the place of the old one, and removes an
 // unfinished one. It can be killed at any step and run again.
 func finishSwap(dir string) error {
-	if err := os.RemoveAll(filepath.Join(dir, draftFolder)); err != nil {
+	if err := os.RemoveAll(filepath.Join(dir, draftFolder)); err != nil && !isReadOnly(dir) {
 		return err
 	}
 	next, current := filepath.Join(dir, nextFolder), filepath.Join(dir, storeFolder)

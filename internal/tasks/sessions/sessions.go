@@ -57,6 +57,7 @@ func Open(store *storage.Store, bus *events.Bus, projects *projects.Service, log
 		turnsChanged: make(chan struct{}),
 	}
 	s.tasks.New, s.tasks.Keep = s.newTask, (*task).keep
+	store.OnRedate(func() { events.Publish(bus, contract.HostResync, contract.None{}) })
 	return s, s.recover()
 }
 

@@ -78,8 +78,8 @@ func (c *call) params() keys {
 	return request.Params
 }
 
-// cutOff returns the reply to a call whose outcome is not known.
-func (c *call) cutOff() []byte {
+// hostChangedReply returns the reply to a call whose outcome is not known.
+func (c *call) hostChangedReply() []byte {
 	refusal, _ := json.Marshal(contract.CodeHostChanged.Errorf(
 		"the berth that had the data folder ended during %s: see whether it took effect before you try again", c.method))
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, c.rawID, refusal)

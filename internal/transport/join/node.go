@@ -11,11 +11,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/berth/berth/internal/kit/pin"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -55,15 +57,19 @@ type Node struct {
 	owned  chan struct{}
 	silent atomic.Bool // the owner has not answered a ping
 
-	member   context.Context // ends on Retire, or with the cause of a failed take-over
-	end      context.CancelCauseFunc
-	followed chan struct{} // closed once this process can no longer become the owner
+	// folder is the lock file as this process first saw it. A joiner does not follow its path
+	// to another data folder.
+	folder *pin.Pin
+
+	member    context.Context // ends on Retire, or with the cause of a failed take-over
+	end       context.CancelCauseFunc
+	withdrawn chan struct{} // closed once this process can no longer become the owner
 }
 
 type ownership struct {
-	claim *claim
-	host  Host
-	door  *door
+	lock     *ownerLock
+	host     Host
+	listener *listener
 }
 
 var errRetired = errors.New("berth is exiting")
@@ -71,7 +77,7 @@ var errRetired = errors.New("berth is exiting")
 // Open makes this process the owner, or joins the one that is.
 func Open(ctx context.Context, cfg Config) (*Node, error) {
 	cfg.Patience = cmp.Or(cfg.Patience, defaultPatience)
-	n := &Node{cfg: cfg, owned: make(chan struct{}), followed: make(chan struct{})}
+	n := &Node{cfg: cfg, owned: make(chan struct{}), withdrawn: make(chan struct{})}
 	defer time.AfterFunc(cfg.Patience/5, n.waiting).Stop()
 	ctx, cancel := context.WithTimeout(ctx, cfg.Patience)
 	defer cancel()
@@ -82,6 +88,7 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.folder, _ = pin.Open(filepath.Join(cfg.DataDir, lockFile)) // a read-only folder may have none
 	n.member, n.end = context.WithCancelCause(context.Background())
 	go n.follow(watch)
 	return n, nil
@@ -96,23 +103,33 @@ func unanswered(owner record) error {
 }
 
 // elect returns a connection that ends with the owner, or nil if that is this process.
-func (n *Node) elect(ctx context.Context) (*line, error) {
-	return retry(ctx, func() (*line, error) {
-		c, err := tryClaim(n.cfg.DataDir, n.cfg.Label)
+func (n *Node) elect(ctx context.Context) (*ownerConn, error) {
+	return retry(ctx, func() (*ownerConn, error) {
+		if err := n.checkFolder(); err != nil {
+			return nil, err
+		}
+		lock, err := tryLock(n.cfg.DataDir, n.cfg.Label)
 		if err != nil {
 			return nil, err
 		}
-		if c != nil {
-			return nil, n.own(c)
+		if lock != nil {
+			return nil, n.own(lock)
 		}
 		return dial(ctx, n.cfg, hello{Label: n.cfg.Label, Watch: true})
 	})
 }
 
+func (n *Node) checkFolder() error {
+	if n.folder.Displaced() {
+		return fmt.Errorf("the data folder was removed, moved or replaced: start berth again, with --data-dir if %s has moved", n.cfg.DataDir)
+	}
+	return nil
+}
+
 // retry repeats attempt for as long as no owner answers.
-func retry(ctx context.Context, attempt func() (*line, error)) (*line, error) {
+func retry(ctx context.Context, attempt func() (*ownerConn, error)) (*ownerConn, error) {
 	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, slowestRetry) {
-		if l, err := attempt(); !errors.Is(err, errAway) {
+		if l, err := attempt(); !errors.Is(err, errNoOwner) {
 			return l, err
 		}
 		select {
@@ -123,35 +140,38 @@ func retry(ctx context.Context, attempt func() (*line, error)) (*line, error) {
 	return nil, context.Cause(ctx)
 }
 
-func (n *Node) own(c *claim) error {
+func (n *Node) own(lock *ownerLock) error {
 	host, err := n.cfg.Open()
 	if err != nil {
-		return errors.Join(err, c.release())
+		return errors.Join(err, lock.release())
 	}
-	d, err := openDoor(n.cfg, c, host)
-	if err != nil {
-		return errors.Join(err, host.Close(), c.release())
+	l, err := listen(n.cfg, lock, host)
+	if takesOver := n.member != nil; err != nil && takesOver {
+		// Its own clients are relayed, and could not reach the host.
+		return errors.Join(err, host.Close(), lock.release())
+	} else if err != nil {
+		n.cfg.Log.Warn("no other berth can join this one", "error", err) // as when every disk is full
 	}
-	n.owner.Store(&ownership{c, host, d})
+	n.owner.Store(&ownership{lock, host, l})
 	close(n.owned)
 	n.cfg.Log.Info("owns the data folder")
 	return nil
 }
 
 // follow stands for election each time that an owner goes, until it wins or retires.
-func (n *Node) follow(watch *line) {
-	defer close(n.followed)
+func (n *Node) follow(watch *ownerConn) {
+	defer close(n.withdrawn)
 	for watch != nil {
 		n.watch(watch)
 		var err error
 		if watch, err = n.elect(n.member); err != nil {
-			n.end(fmt.Errorf("carry on after the data folder's owner left: %w", err))
+			n.end(fmt.Errorf("cannot carry on after the data folder's owner left: %w", err))
 		}
 	}
 }
 
 // watch returns when the owner goes, and meanwhile notices if it freezes.
-func (n *Node) watch(owner *line) {
+func (n *Node) watch(owner *ownerConn) {
 	defer owner.Close()
 	defer context.AfterFunc(n.member, func() { owner.Close() })()
 	defer n.silent.Store(false)
@@ -196,8 +216,13 @@ func (n *Node) Serve(ctx context.Context, conn contract.Conn, peer *rpc.Peer) er
 	relaying, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(n.member, func() { cancel(n.Err()) })()
-	err := relay(relaying, conn, func(ctx context.Context) (*line, error) {
-		return retry(ctx, func() (*line, error) { return dial(ctx, n.cfg, helloFrom(peer)) })
+	err := relay(relaying, conn, func(ctx context.Context) (*ownerConn, error) {
+		return retry(ctx, func() (*ownerConn, error) {
+			if err := n.checkFolder(); err != nil {
+				return nil, err
+			}
+			return dial(ctx, n.cfg, helloFrom(peer))
+		})
 	})
 	if ctx.Err() != nil {
 		return nil
@@ -214,7 +239,7 @@ func (n *Node) Owned() <-chan struct{} { return n.owned }
 // Joiners returns the labels of the processes that depend on this one.
 func (n *Node) Joiners() []string {
 	if o := n.owner.Load(); o != nil {
-		return o.door.others()
+		return o.listener.joined()
 	}
 	return nil
 }
@@ -228,7 +253,7 @@ func (n *Node) Err() error { return context.Cause(n.member) }
 // Retire ends the relays, and the chance of taking over. An owner goes on serving the others.
 func (n *Node) Retire() {
 	n.end(errRetired)
-	<-n.followed
+	<-n.withdrawn
 }
 
 // Release retires, and hands the data folder over if this process owns it.
@@ -239,16 +264,18 @@ func (n *Node) Release(busy func() bool) (released bool, err error) {
 	n.Retire()
 	o := n.owner.Load()
 	if o == nil {
+		n.folder.Close()
 		return true, nil
 	}
-	o.door.close()
+	o.listener.close()
 	if busy() {
-		var d *door
-		if d, err = openDoor(n.cfg, o.claim, o.host); err == nil {
-			n.owner.Store(&ownership{o.claim, o.host, d})
+		var l *listener
+		if l, err = listen(n.cfg, o.lock, o.host); err == nil {
+			n.owner.Store(&ownership{o.lock, o.host, l})
 			return false, nil
 		}
 	}
 	n.owner.Store(nil)
-	return true, errors.Join(err, o.host.Close(), o.claim.release())
+	n.folder.Close()
+	return true, errors.Join(err, o.host.Close(), o.lock.release())
 }

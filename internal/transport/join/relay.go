@@ -15,8 +15,8 @@ import (
 // keeps to the protocol's limits never gets there, so its last messages are always read.
 const maxUnsent = 4 * contract.MaxInFlight
 
-// A relayed is one client of a joiner, whose calls outlive each owner's connection.
-type relayed struct {
+// A relayedClient is one client of a joiner, whose calls outlive each owner's connection.
+type relayedClient struct {
 	client contract.Conn
 
 	// handshaken and subscribed are what the client has been granted, for the next owner.
@@ -31,8 +31,8 @@ type relayed struct {
 }
 
 // relay carries frames between client and one owner after another. See [Node.Serve].
-func relay(ctx context.Context, client contract.Conn, dial func(context.Context) (*line, error)) error {
-	r := &relayed{client: client}
+func relay(ctx context.Context, client contract.Conn, dial func(context.Context) (*ownerConn, error)) error {
+	r := &relayedClient{client: client}
 	r.changed = sync.NewCond(&r.mu)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -66,20 +66,20 @@ func relay(ctx context.Context, client contract.Conn, dial func(context.Context)
 	}
 }
 
-func (r *relayed) update(change func()) {
+func (r *relayedClient) update(change func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change()
 	r.changed.Broadcast()
 }
 
-func (r *relayed) finished() bool {
+func (r *relayedClient) finished() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.eof && len(r.unsent) == 0
 }
 
-func (r *relayed) readClient() error {
+func (r *relayedClient) readClient() error {
 	for stopped := false; !stopped; {
 		frame, err := r.client.ReadFrame()
 		if errors.Is(err, io.EOF) {
@@ -102,7 +102,7 @@ func (r *relayed) readClient() error {
 
 // exchange relays until this owner's connection ends, and reports whether it said goodbye.
 // Its error is a failure to write to the client.
-func (r *relayed) exchange(ctx context.Context, owner *line) (orderly bool, err error) {
+func (r *relayedClient) exchange(ctx context.Context, owner *ownerConn) (orderly bool, err error) {
 	defer owner.Close()
 	defer context.AfterFunc(ctx, func() { owner.Close() })()
 
@@ -130,7 +130,7 @@ func (r *relayed) exchange(ctx context.Context, owner *line) (orderly bool, err 
 }
 
 // writeOwner sends the client's frames until lost, which r.mu guards, is set.
-func (r *relayed) writeOwner(owner *line, lost *bool) {
+func (r *relayedClient) writeOwner(owner *ownerConn, lost *bool) {
 	for {
 		var next *call
 		r.update(func() {
@@ -157,7 +157,7 @@ func (r *relayed) writeOwner(owner *line, lost *bool) {
 	}
 }
 
-func (r *relayed) readOwner(owner *line) (orderly bool, err error) {
+func (r *relayedClient) readOwner(owner *ownerConn) (orderly bool, err error) {
 	for {
 		frame, err := owner.ReadFrame()
 		if err != nil || string(frame) == goodbye {
@@ -166,7 +166,7 @@ func (r *relayed) readOwner(owner *line) (orderly bool, err error) {
 		if id := replyID(frame); id == ownID {
 			continue
 		} else if id != nil {
-			r.settle(id, frame)
+			r.answered(id, frame)
 		}
 		if err := r.client.WriteFrame(frame); err != nil {
 			return false, err
@@ -174,8 +174,8 @@ func (r *relayed) readOwner(owner *line) (orderly bool, err error) {
 	}
 }
 
-// settle forgets the call that reply answers, and notes what it granted.
-func (r *relayed) settle(id any, reply []byte) {
+// answered forgets the call that reply answers, and notes what it granted.
+func (r *relayedClient) answered(id any, reply []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	i := slices.IndexFunc(r.sent, func(c *call) bool { return c.id == id })
@@ -193,7 +193,7 @@ func (r *relayed) settle(id any, reply []byte) {
 
 // requeue queues again the calls that the last owner left unanswered, and fails those that
 // it may have carried out and that must not happen twice.
-func (r *relayed) requeue(orderly bool) error {
+func (r *relayedClient) requeue(orderly bool) error {
 	var again, failed []*call
 	r.update(func() {
 		for _, c := range r.sent {
@@ -207,7 +207,7 @@ func (r *relayed) requeue(orderly bool) error {
 		r.sent, r.unsent = nil, append(again, r.unsent...)
 	})
 	for _, c := range failed {
-		if err := r.client.WriteFrame(c.cutOff()); err != nil {
+		if err := r.client.WriteFrame(c.hostChangedReply()); err != nil {
 			return err
 		}
 	}

@@ -23,7 +23,7 @@ type scriptedOwner struct {
 
 func newScriptedOwner(t *testing.T) scriptedOwner {
 	dir := t.TempDir()
-	c, err := tryClaim(dir, "berth (pid 7)")
+	c, err := tryLock(dir, "berth (pid 7)")
 	if err != nil {
 		t.Fatal(err)
 	}

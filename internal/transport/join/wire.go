@@ -59,36 +59,36 @@ func (h hello) peer() *rpc.Peer {
 	return peer
 }
 
-// errAway says that no owner answered this time, as happens during a hand-over.
-var errAway = errors.New("no owner answered")
+// errNoOwner says that no owner answered this time, as happens during a hand-over.
+var errNoOwner = errors.New("no owner answered")
 
-// A line is a joiner's connection to the owner.
-type line struct {
+// An ownerConn is a joiner's connection to the owner.
+type ownerConn struct {
 	contract.Conn
 	socket *net.UnixConn
 }
 
 // dial connects to the owner. It waits for its greeting for as long as ctx lasts.
-func dial(ctx context.Context, cfg Config, h hello) (*line, error) {
+func dial(ctx context.Context, cfg Config, h hello) (*ownerConn, error) {
 	path := readRecord(cfg.DataDir).Socket
 	if path == "" {
-		return nil, errAway
+		return nil, errNoOwner
 	}
 	conn, err := socket.Dial(path)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errAway, err)
+		return nil, fmt.Errorf("%w: %w", errNoOwner, err)
 	}
-	l := &line{rpc.Lines(wholeLines{conn}, conn), conn}
+	l := &ownerConn{rpc.Lines(wholeLines{conn}, conn), conn}
 	defer context.AfterFunc(ctx, func() { l.Close() })()
 
 	var g greeting
 	if err = receive(l, &g); err != nil {
-		err = errAway
+		err = errNoOwner
 	} else if g.Protocol != contract.ProtocolVersion || g.Join != joinVersion {
 		err = fmt.Errorf("berth %s (pid %d) has the data folder, and this berth %s cannot join it: "+
 			"quit that one and start again, or use another --data-dir", g.Version, g.PID, cfg.Version)
 	} else if send(l, h) != nil {
-		err = errAway
+		err = errNoOwner
 	}
 	if err != nil {
 		l.Close()

@@ -9,7 +9,8 @@ import (
 	"syscall"
 )
 
-func checkPrivate(dir string) error {
+// CheckPrivate returns an error unless dir exists, and only this user can enter it.
+func CheckPrivate(dir string) error {
 	info, err := os.Lstat(dir)
 	if err != nil {
 		return err

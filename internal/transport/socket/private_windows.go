@@ -1,4 +1,4 @@
 package socket
 
-// checkPrivate relies on the access list that a folder inherits from the user's profile.
-func checkPrivate(string) error { return nil }
+// CheckPrivate relies on the access list that a folder inherits from the user's profile.
+func CheckPrivate(string) error { return nil }

@@ -50,7 +50,7 @@ func Listen(dir string) (*net.UnixListener, error) {
 func listenIn(dir string) (*net.UnixListener, error) {
 	path := filepath.Join(dir, name)
 	Remove(path)
-	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o700), checkPrivate(dir)); err != nil {
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o700), CheckPrivate(dir)); err != nil {
 		return nil, err
 	}
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: path})
@@ -63,7 +63,7 @@ func listenIn(dir string) (*net.UnixListener, error) {
 
 // Dial connects to a socket that [Listen] made, and refuses one that someone else could have.
 func Dial(path string) (*net.UnixConn, error) {
-	if err := checkPrivate(filepath.Dir(path)); err != nil {
+	if err := CheckPrivate(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	return net.DialUnix("unix", nil, &net.UnixAddr{Net: "unix", Name: path})

@@ -1,0 +1,148 @@
+package storage
+
+import (
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/hashicorp/go-hclog"
+)
+
+// A database is an open Badger, with the receipt for its files. Only the writer may call the
+// methods that are declared here.
+type database struct {
+	*badger.DB
+	dir string
+	log hclog.Logger
+
+	mirror string // the temporary folder that Badger has in the place of dir, if any
+
+	receipt     receipt
+	receiptFile *os.File // nil if it cannot be written
+
+	// overwritten counts the bytes of the large values that have been replaced since opening.
+	overwritten int64
+}
+
+// open opens the surveyed files.
+func (s *survey) open(log hclog.Logger, m mode) (*database, error) {
+	db := &database{dir: s.dir, log: log, receipt: receipt{s.lastSave, s.receipt.valueLogs}}
+	opts := badgerOptions(s.dir, log)
+	if m != modeNormal {
+		opts = opts.WithNumCompactors(0).WithCompactL0OnClose(false).WithNumLevelZeroTablesStall(math.MaxInt32)
+	}
+	if m == modeReadOnly {
+		return db, db.openReadOnly(s, opts.WithReadOnly(true))
+	}
+	for _, name := range s.useless {
+		if err := os.Remove(filepath.Join(s.dir, name)); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	if db.DB, err = badger.Open(opts); err != nil {
+		return nil, err
+	}
+	if db.receiptFile, err = os.OpenFile(filepath.Join(s.dir, receiptFile), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+		log.Warn("cannot keep the store's receipt", "error", err)
+	}
+	db.updateReceipt(true)
+	return db, nil
+}
+
+func (db *database) openReadOnly(s *survey, opts badger.Options) (err error) {
+	if !s.needsRecovery() {
+		db.DB, err = badger.Open(opts)
+		return err
+	}
+	if db.mirror, err = s.mirror(); err != nil {
+		return err
+	}
+	db.DB, err = badger.Open(opts.WithDir(db.mirror).WithValueDir(db.mirror))
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(db.mirror))
+	}
+	// Badger has the copies mapped. Without their names, a kill leaves no text behind.
+	for name := range s.logs {
+		_ = os.Remove(filepath.Join(db.mirror, name))
+	}
+	return nil
+}
+
+// commit commits txn, which has the given writes, and notes it in the receipt.
+func (db *database) commit(txn *badger.Txn, writes []write) error {
+	overwritten := db.replacedBy(writes)
+	if err := txn.Commit(); err != nil {
+		return err
+	}
+	db.overwritten += overwritten
+	usesValueLog := false
+	for _, w := range writes {
+		usesValueLog = usesValueLog || len(w.value) >= valueThreshold
+		if len(w.key) == 1 && w.key[0] == kindMeta {
+			latest := db.NewTransaction(false)
+			db.receipt.lastSave = latest.ReadTs()
+			latest.Discard()
+		}
+	}
+	db.updateReceipt(usesValueLog)
+	return nil
+}
+
+// replacedBy returns the size of the values that the large ones among writes will replace.
+func (db *database) replacedBy(writes []write) (size int64) {
+	const large = 16 << 10
+	for _, w := range writes {
+		// Only a table's records, such as drafts, are written again and again.
+		if len(w.value) >= large && (w.key[0] == kindRow || w.key[0] == kindGlobal) {
+			_ = db.View(func(txn *badger.Txn) error {
+				if item, err := txn.Get(w.key); err == nil {
+					size += item.ValueSize()
+				}
+				return nil
+			})
+		}
+	}
+	return size
+}
+
+// updateReceipt only logs a failure, because a receipt that is behind does no harm.
+func (db *database) updateReceipt(measure bool) {
+	if db.receiptFile == nil {
+		return
+	}
+	var err error
+	if measure {
+		err = db.receipt.measureValueLogs(db.dir)
+	}
+	if err = errors.Join(err, db.receipt.writeTo(db.receiptFile)); err != nil {
+		db.log.Debug("could not update the store's receipt", "error", err)
+	}
+}
+
+// collectValueLogs deletes the value logs that are mostly garbage. No transaction may be open,
+// or Badger would put the deletion off until after the receipt has been written.
+func (db *database) collectValueLogs() {
+	if len(db.receipt.valueLogs) == 0 || db.receiptFile == nil {
+		return
+	}
+	// After a crash, the receipt must not ask for a log that was deleted.
+	if (receipt{lastSave: db.receipt.lastSave}).writeTo(db.receiptFile) != nil || db.receiptFile.Sync() != nil {
+		return
+	}
+	_ = db.RunValueLogGC(0.5) // an error is how it says that there was nothing to collect
+	db.updateReceipt(true)
+}
+
+func (db *database) close() error {
+	err := db.Close()
+	if db.receiptFile != nil {
+		err = errors.Join(err, db.receiptFile.Close())
+	}
+	if db.mirror != "" {
+		err = errors.Join(err, os.RemoveAll(db.mirror))
+	}
+	return err
+}
