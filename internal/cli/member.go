@@ -114,7 +114,7 @@ func (m *member) displaced() error {
 }
 
 func (a *app) hostConfig() host.Config {
-	return host.Config{DataDir: a.dataDir, Version: a.version, Log: a.log, Keyring: true}
+	return host.Config{DataDir: a.dataDir, Version: a.version, Log: a.log, Keyring: true, ConfigFile: userConfigFile()}
 }
 
 func (m *member) openHost() (join.Host, error) {
