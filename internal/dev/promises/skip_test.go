@@ -18,7 +18,7 @@ var skips = map[string]*regexp.Regexp{
 
 // maySkip are the files that skip by themselves: the one that minds BERTH_NO_SKIP, and the one
 // that leaves out a scenario for a driver that lacks an ability, which no bundled driver does.
-var maySkip = []string{"testscripts/skip.go", "testscripts/scene.go", "internal/storage/durability/full_linux_test.go"}
+var maySkip = []string{"testscripts/skip.go", "testscripts/scene.go"}
 
 // bareSkips returns the files that can skip a test without testscripts.Skip.
 func bareSkips(t *testing.T, source fs.FS) (files []string) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/berth/berth/testscripts"
 )
 
 const dirEnv = "BERTH_TEST_DISK"
@@ -23,7 +25,7 @@ type Disk struct {
 func New(t *testing.T, megabytes int) *Disk {
 	if dir := os.Getenv(dirEnv); dir != "" {
 		if err := syscall.Mount("none", dir, "tmpfs", 0, fmt.Sprintf("size=%dm", megabytes)); err != nil {
-			t.Skipf("cannot mount a small disk: %v", err)
+			testscripts.Skip(t, fmt.Sprint("cannot mount a small disk: ", err))
 		}
 		return &Disk{dir, t}
 	}
@@ -34,12 +36,10 @@ func New(t *testing.T, megabytes int) *Disk {
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
-	out, err := cmd.CombinedOutput()
-	unsupported := cmd.Process == nil || strings.Contains(string(out), "--- SKIP")
-	switch {
-	case unsupported && os.Getenv("BERTH_NO_SKIP") == "":
-		t.Skipf("this system gives no private mounts: %v\n%s", err, out)
-	case unsupported || err != nil:
+	switch out, err := cmd.CombinedOutput(); {
+	case cmd.Process == nil || strings.Contains(string(out), "--- SKIP"):
+		testscripts.Skip(t, fmt.Sprintf("this system gives no private mounts: %v\n%s", err, out))
+	case err != nil:
 		t.Fatalf("%v\n%s", err, out)
 	}
 	return nil
