@@ -82,6 +82,14 @@ type Stopper interface {
 	Stop(ctx context.Context) error
 }
 
+// A Steerer can send the composer's text during a turn in both ways.
+type Steerer interface {
+	// Steer sends it for the turn to read before its next tool call.
+	Steer(ctx context.Context) error
+	// Queue sends it for after the turn.
+	Queue(ctx context.Context) error
+}
+
 // A Paster can paste.
 type Paster interface {
 	// PasteText pastes text, which may have several lines, into the composer.

@@ -43,6 +43,8 @@ func words() []word {
 		{usage: "new task [in GROUP]", do: (*scene).newTask},
 		{usage: "type TEXT", do: (*scene).typeText},
 		{usage: "send [TEXT]", do: (*scene).send},
+		{usage: "steer TEXT", do: sendsBy(Steerer.Steer)},
+		{usage: "queue TEXT", do: sendsBy(Steerer.Queue)},
 		{usage: "paste text|file FILE", do: (*scene).paste},
 		{usage: "select TASK", do: (*scene).selectTask},
 		{usage: "press stop|quit", do: (*scene).press},

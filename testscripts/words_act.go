@@ -54,6 +54,17 @@ func (sc *scene) send(ctx context.Context, args []string) error {
 	return ability[Driver](sc).Send(ctx)
 }
 
+// sendsBy makes a word that types its text, and sends it in one of a [Steerer]'s ways.
+func sendsBy(send func(Steerer, context.Context) error) func(*scene, context.Context, []string) error {
+	return func(sc *scene, ctx context.Context, args []string) error {
+		steerer := ability[Steerer](sc)
+		if err := sc.typeText(ctx, args); err != nil {
+			return err
+		}
+		return send(steerer, ctx)
+	}
+}
+
 func (sc *scene) paste(ctx context.Context, args []string) error {
 	switch args[0] {
 	case "text":

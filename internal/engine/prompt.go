@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/tasks/sessions"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
@@ -112,23 +113,21 @@ func (s *Scheduler) Shell(ctx context.Context, p contract.PromptParams) (contrac
 	if result, repeated, err := s.repeated(p); repeated || err != nil {
 		return result, err
 	}
-	id := cmp.Or(p.MessageID, uuid.NewString())
-	turn, err := s.beginAside(t, Origin{Peer: rpc.PeerOf(ctx)}, sessions.Start{ID: turnFor(t.id, id), ClearDraft: p.ClearDraft})
-	if err != nil {
-		return contract.PromptResult{}, err
-	}
 	args, _ := json.Marshal(struct { // a string cannot fail
 		Command string `json:"command"`
 	}{p.Content})
-	call := turn.NewCall(contract.ToolBash, args)
+	call := s.newCall(contract.ToolBash, args)
+	id := cmp.Or(p.MessageID, call.ID)
 	call.ID, call.ToolCallID, call.AgentName = id, id, contract.ShellAgent
-	turn.Open(call)
-	s.launch(turn, func(ctx context.Context, turn *Turn) error {
-		if err := turn.Sync(); err != nil {
-			return err
-		}
-		return s.RunCommand(ctx, turn, call)
+	turn, err := s.beginAside(t, Origin{Peer: rpc.PeerOf(ctx)}, sessions.Start{
+		ID: turnFor(t.id, id), ClearDraft: p.ClearDraft,
+		Also: func(tx *storage.Tx) error { return tx.Checkpoint(t.id, call) }, // on disk before it starts
 	})
+	if err != nil {
+		return contract.PromptResult{}, err
+	}
+	turn.Open(call)
+	s.launch(turn, func(ctx context.Context, turn *Turn) error { return s.RunCommand(ctx, turn, call) })
 	return turn.accepted(), nil
 }
 

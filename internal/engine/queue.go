@@ -153,10 +153,16 @@ func (s *Scheduler) ResumeQueue(ctx context.Context, p contract.BySession) (cont
 }
 
 // moveOn starts what waited for the turn that has just ended: the work of an approved plan,
-// or else the first prompt that is not paused. The task is locked.
+// or else the first prompt that is not paused. A turn that did not complete pauses the prompts
+// that waited for it. The task is locked.
 func (s *Scheduler) moveOn(t *task, status contract.TurnStatus, from Origin) {
-	if status != contract.TurnCompleted {
-		s.pauseQueue(t)
+	s.Sessions.UpdateActivity(t.id, func(a *contract.Activity) {
+		for i, m := range a.Queue {
+			a.Queue[i].Paused = m.Paused || status != contract.TurnCompleted && !t.senders[m.ID].afterStop
+		}
+	})
+	for id, by := range t.senders {
+		t.senders[id] = sender{Origin: by.Origin}
 	}
 	var err error
 	live := s.Sessions.Live(t.id)
@@ -177,28 +183,17 @@ func (s *Scheduler) moveOn(t *task, status contract.TurnStatus, from Origin) {
 	}
 }
 
-// pauseQueue pauses the prompts that waited for a turn that did not complete.
-func (s *Scheduler) pauseQueue(t *task) {
-	s.Sessions.UpdateActivity(t.id, func(a *contract.Activity) {
-		for i, m := range a.Queue {
-			by, known := t.senders[m.ID]
-			if a.Queue[i].Paused = !by.afterStop; known {
-				t.senders[m.ID] = sender{Origin: by.Origin}
-			}
-		}
-	})
-}
-
 // startQueued begins the turn of a queue's ith prompt, and leaves the others as the queue.
+// Steering that a stop has paused goes with it, as it would with any new prompt.
 func (s *Scheduler) startQueued(t *task, queue []contract.Message, i int, from Origin) error {
 	prompt := delivered(queue[i])
-	queue = slices.Delete(queue, i, i+1)
-	turn, err := s.begin(t, from, sessions.Start{ID: turnFor(t.id, prompt.ID), Prompt: &prompt, Also: putQueue(t.id, queue)})
+	earlier, queue := take(slices.Delete(queue, i, i+1), func(m contract.Message) bool { return m.Steer && m.Paused })
+	turn, err := s.begin(t, from, sessions.Start{ID: turnFor(t.id, prompt.ID), Earlier: earlier, Prompt: &prompt, Also: putQueue(t.id, queue)})
 	if err != nil {
 		return err
 	}
 	s.showQueue(t, queue)
-	s.withdrawPlan(t.id)
+	s.withdrawPlan(t)
 	s.launch(turn, s.Engine.Run)
 	return nil
 }
@@ -207,4 +202,16 @@ func (s *Scheduler) startQueued(t *task, queue []contract.Message, i int, from O
 func delivered(prompt contract.Message) contract.Message {
 	prompt.Steer, prompt.Paused = false, false
 	return prompt
+}
+
+// take splits a queue into the prompts that match, ready for the transcript, and the rest.
+func take(queue []contract.Message, match func(contract.Message) bool) (taken, rest []contract.Message) {
+	for _, m := range queue {
+		if match(m) {
+			taken = append(taken, delivered(m))
+		} else {
+			rest = append(rest, m)
+		}
+	}
+	return taken, rest
 }

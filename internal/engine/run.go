@@ -53,6 +53,7 @@ func (s *Scheduler) end(turn *Turn, err error) {
 		status, why = contract.TurnError, failureOf(err)
 		s.Log.Info("a turn failed", "session", t.id, "code", why.Code)
 	}
+	s.endPlanning(t, turn)
 	s.finishExecution(turn, status, why)
 	t.turn = nil
 	if err := turn.rows.EndThen(status, why, func() { s.moveOn(t, status, turn.Origin) }); err != nil {

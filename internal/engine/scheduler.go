@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/berth/berth/internal/kit/keyed"
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/tasks/attachments"
 	"github.com/berth/berth/internal/tasks/plans"
@@ -34,29 +35,30 @@ type Scheduler struct {
 	Services
 
 	running sync.WaitGroup
-
-	mu    sync.Mutex
-	tasks map[string]*task
+	tasks   keyed.Locks[*task]
 }
 
 // A task is what the scheduler knows of a session besides what is stored. Its lock is held
 // from the end of one turn to the start of the next, so that no call falls between them.
 type task struct {
-	id    string
-	users int // guarded by Scheduler.mu
-
-	mu sync.Mutex
+	id string
 	// turn is the running turn, unless there is none or an outside agent runs it.
 	turn *Turn
 	// senders has an entry for each queued prompt, by message id. A restart forgets them.
 	senders map[string]sender
+	// planner is the connection whose turn submitted the pending plan. A restart forgets it.
+	planner *rpc.Peer
 	// approved is a plan that waits for the running turn to end.
 	approved *approval
 }
 
 // New returns a scheduler, and shows the prompts that were left in queues. It starts none.
 func New(services Services) (*Scheduler, error) {
-	s := &Scheduler{Services: services, tasks: map[string]*task{}}
+	s := &Scheduler{Services: services}
+	s.tasks.New = func(id string) *task { return &task{id: id, senders: map[string]sender{}} }
+	s.tasks.Keep = func(t *task) bool {
+		return t.turn != nil || len(t.senders) > 0 || t.planner != nil || t.approved != nil
+	}
 	s.Sessions.OnTurnEnd(func(ended sessions.Ended) {
 		if ended.Outside {
 			t := s.lock(ended.SessionID)
@@ -68,7 +70,7 @@ func New(services Services) (*Scheduler, error) {
 		t := s.lock(id)
 		defer s.unlock(t)
 		clear(t.senders)
-		t.approved = nil
+		t.planner, t.approved = nil, nil
 	})
 	return s, s.restoreQueues()
 }
@@ -79,27 +81,9 @@ func (s *Scheduler) Close() error {
 	return nil
 }
 
-func (s *Scheduler) lock(id string) *task {
-	s.mu.Lock()
-	t := s.tasks[id]
-	if t == nil {
-		t = &task{id: id, senders: map[string]sender{}}
-		s.tasks[id] = t
-	}
-	t.users++
-	s.mu.Unlock()
-	t.mu.Lock()
-	return t
-}
+func (s *Scheduler) lock(id string) *task { return s.tasks.Lock(id) }
 
-func (s *Scheduler) unlock(t *task) {
-	defer t.mu.Unlock()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if t.users--; t.users == 0 && t.turn == nil && len(t.senders) == 0 && t.approved == nil {
-		delete(s.tasks, t.id)
-	}
-}
+func (s *Scheduler) unlock(t *task) { s.tasks.Unlock(t.id) }
 
 // lockIdle locks a task that has no running turn.
 func (s *Scheduler) lockIdle(id string) (*task, error) {

@@ -10,32 +10,37 @@ import (
 // Steered reports whether the user has sent a prompt that is to reach this turn. An engine
 // then starts no further call before it has taken the prompt with [Turn.TakeSteering].
 func (turn *Turn) Steered() bool {
-	return slices.ContainsFunc(turn.scheduler.queueOf(turn.Session.ID), func(m contract.Message) bool { return m.Steer })
+	return slices.ContainsFunc(turn.scheduler.queueOf(turn.Session.ID), steers)
 }
 
-// TakeSteering moves the prompts that are to reach this turn from the queue to the transcript,
-// and returns them. An engine calls it between a tool's result and its next request. Prompts
-// that no engine takes get turns of their own, ahead of the rest of the queue.
+// TakeSteering returns, as prompts, what the user has said and undone since the engine last
+// asked, and moves what was said from the queue to the transcript. An engine calls it between
+// a tool's result and its next request. Steering that no engine takes gets a turn of its own,
+// ahead of the rest of the queue.
 func (turn *Turn) TakeSteering() ([]contract.Message, error) {
+	notes, err := turn.undoNotes()
+	if err != nil {
+		return nil, err
+	}
 	s := turn.scheduler
 	t := s.lock(turn.Session.ID)
 	defer s.unlock(t)
-	steering, rest := splitSteering(s.queueOf(t.id))
+	steering, rest := take(s.queueOf(t.id), steers)
 	if len(steering) == 0 || turn.Stopped() != "" {
-		return nil, nil
+		return notes, nil
 	}
 	if err := turn.rows.SaveAll(steering, putQueue(t.id, rest)); err != nil {
 		return nil, err
 	}
 	s.showQueue(t, rest)
-	return steering, nil
+	return append(notes, steering...), nil
 }
 
 // converse starts the engine in an idle task, at the user's request. Steering that an earlier
 // turn never took goes first, so that no retry repeats what it corrects. The rest of the queue
 // stays paused. The task is locked.
 func (s *Scheduler) converse(t *task, from Origin, start sessions.Start) (*Turn, error) {
-	steering, rest := splitSteering(s.queueOf(t.id))
+	steering, rest := take(s.queueOf(t.id), steers)
 	if len(steering) > 0 {
 		start.Earlier, start.Also = steering, putQueue(t.id, rest)
 	}
@@ -44,18 +49,9 @@ func (s *Scheduler) converse(t *task, from Origin, start sessions.Start) (*Turn,
 		return nil, err
 	}
 	s.showQueue(t, paused(rest, true))
-	s.withdrawPlan(t.id)
+	s.withdrawPlan(t)
 	s.launch(turn, s.Engine.Run)
 	return turn, nil
 }
 
-func splitSteering(queue []contract.Message) (steering, rest []contract.Message) {
-	for _, m := range queue {
-		if m.Steer {
-			steering = append(steering, delivered(m))
-		} else {
-			rest = append(rest, m)
-		}
-	}
-	return steering, rest
-}
+func steers(m contract.Message) bool { return m.Steer }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 
 	"github.com/berth/berth/internal/tasks/sessions"
 	"github.com/berth/berth/pkg/contract"
@@ -21,11 +22,12 @@ type Turn struct {
 	rows      *sessions.Turn
 	// execution is the id of the approved plan's work, if the turn carries one out.
 	execution string
-}
 
-// Conversation returns the task with the messages that an engine needs in order to carry on.
-func (turn *Turn) Conversation() (contract.SessionDetail, error) {
-	return turn.scheduler.Sessions.Transcript(turn.Session.ID)
+	mu sync.Mutex
+	// proposal is the id of the plan that the turn has submitted, if any.
+	proposal string
+	// toldUntil is the time of the last undo that the engine has been told of.
+	toldUntil contract.Time
 }
 
 // Attachment returns a file that a prompt refers to.
@@ -42,7 +44,11 @@ func (turn *Turn) NewReply() contract.Message {
 
 // NewCall returns a running tool call with a new id. It is not yet open.
 func (turn *Turn) NewCall(name string, args json.RawMessage) contract.Message {
-	m := turn.scheduler.newMessage(contract.RoleTool)
+	return turn.scheduler.newCall(name, args)
+}
+
+func (s *Scheduler) newCall(name string, args json.RawMessage) contract.Message {
+	m := s.newMessage(contract.RoleTool)
 	m.ToolCallID, m.ToolName, m.ToolArgs = m.ID, name, args
 	m.Status, m.ToolStatus = contract.MessageRunning, contract.MessageRunning
 	return m

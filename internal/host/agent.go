@@ -32,6 +32,8 @@ func (h *Host) wireAgent() error {
 	rpc.Handle(h.table, contract.AgentShowRevision, s.ShowRevision)
 	rpc.Handle(h.table, contract.AgentCompact, s.Compact)
 	rpc.Handle(h.table, contract.AgentRewind, s.Rewind)
+	rpc.Handle(h.table, contract.PlansResolve, s.ResolvePlan)
+	rpc.Handle(h.table, contract.PlansAbort, s.AbortPlan)
 	rpc.Handle(h.table, contract.QueueUpdate, s.UpdateQueued)
 	rpc.Handle(h.table, contract.QueueRemove, s.RemoveQueued)
 	rpc.Handle(h.table, contract.QueueResume, s.ResumeQueue)

@@ -86,15 +86,11 @@ func (h *Host) handlePermissions() {
 
 func (h *Host) handlePlans() {
 	rpc.Handle(h.table, contract.PlansEnter, uncancelled(h.plans.Enter))
-	rpc.Handle(h.table, contract.PlansSubmit, uncancelled(func(p contract.SubmitPlanParams) (contract.PlanSubmitted, error) {
-		return h.plans.Submit(p, nil)
-	}))
+	rpc.Handle(h.table, contract.PlansSubmit, uncancelled(h.plans.Submit))
 	rpc.Handle(h.table, contract.PlansPending, uncancelled(h.plans.Pending))
-	rpc.Handle(h.table, contract.PlansResolve, uncancelled(h.plans.Resolve))
 	rpc.Handle(h.table, contract.PlansQueuedExecutions, uncancelled(h.plans.QueuedExecutions))
 	rpc.Handle(h.table, contract.PlansClaimExecution, uncancelled(h.plans.ClaimExecution))
 	rpc.Handle(h.table, contract.PlansFinishExecution, uncancelled(h.plans.FinishExecution))
-	rpc.Handle(h.table, contract.PlansAbort, uncancelled(h.plans.Abort))
 }
 
 // uncancelled makes a handler of a function that always runs to its end.

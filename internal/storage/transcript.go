@@ -70,6 +70,15 @@ func (tx *Tx) indexOf(h *head, messageID string) (int, error) {
 // checkpoints. If the session has a message with m's id, it returns that one's index,
 // and the transcript and the summary stay as they are. Other sessions' ids do not count.
 func (tx *Tx) Append(sessionID string, m contract.Message) (index int, added bool, err error) {
+	return tx.append(sessionID, m, true)
+}
+
+// AppendStep is [Tx.Append] for a step of a hosted turn, which leaves updatedAt as it is.
+func (tx *Tx) AppendStep(sessionID string, m contract.Message) (index int, added bool, err error) {
+	return tx.append(sessionID, m, false)
+}
+
+func (tx *Tx) append(sessionID string, m contract.Message, touch bool) (index int, added bool, err error) {
 	old, err := tx.head(sessionID)
 	if err != nil {
 		return 0, false, err
@@ -81,7 +90,9 @@ func (tx *Tx) Append(sessionID string, m contract.Message) (index int, added boo
 		return index, false, err
 	}
 	h := old
-	h.MessageCount, h.UpdatedAt = old.MessageCount+1, tx.Now()
+	if h.MessageCount++; touch {
+		h.UpdatedAt = tx.Now()
+	}
 	if err := tx.putMessage(h.gen, old.MessageCount, &m); err != nil {
 		return 0, false, err
 	}

@@ -13,6 +13,10 @@ type Turn struct {
 	Usage      *contract.Usage     `json:"usage,omitempty"`
 	StartedAt  contract.Time       `json:"startedAt"`
 	EndedAt    contract.Time       `json:"endedAt,omitzero"`
+	// Hosted says that Berth runs the turn, not an outside agent.
+	Hosted bool `json:"hosted,omitempty"`
+	// Quiet says that the turn writes no reply.
+	Quiet bool `json:"quiet,omitempty"`
 }
 
 // Running turns are kept apart, so that recovery does not read the others.
@@ -21,8 +25,13 @@ const (
 	endedTurns   SessionTable[Turn] = ".turns"
 )
 
-// PutTurn stores a turn that begins or ends.
+// PutTurn stores a turn that begins or ends. A hosted one moves its session's updatedAt then.
 func (tx *Tx) PutTurn(t Turn) error {
+	if t.Hosted {
+		if _, err := tx.UpdateSession(t.SessionID, func(s *contract.Session) { s.UpdatedAt = tx.Now() }); err != nil {
+			return err
+		}
+	}
 	if t.Status == "" {
 		return runningTurns.Put(tx, t.SessionID, t.ID, t)
 	}

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 // Send clears the composer and sends what it held: a prompt, a !command or a /command.
 // On the home it first creates a session. If the host refuses, the text comes back.
+// During a turn, a prompt is queued for after it.
 //
 // The result is empty, unless the text was a command that the renderer must carry out.
 func (w *Window) Send() Action { return w.SendAs(uuid.NewString()) }
@@ -17,7 +19,13 @@ func (w *Window) Send() Action { return w.SendAs(uuid.NewString()) }
 // SendAs is [Window.Send] with an id, such as a UUID, for the prompt and for any session
 // that it creates. The host stores a prompt once however often its id is sent, so a
 // renderer that cannot tell whether a send arrived can repeat it.
-func (w *Window) SendAs(id string) Action {
+func (w *Window) SendAs(id string) Action { return w.send(id, false) }
+
+// Steer is [Window.SendAs], but a running turn reads the prompt before its next tool call.
+// The id may be empty.
+func (w *Window) Steer(id string) Action { return w.send(cmp.Or(id, uuid.NewString()), true) }
+
+func (w *Window) send(id string, steering bool) Action {
 	defer w.bench.lock()()
 	c := w.composer()
 	c.files = c.shownFiles()
@@ -27,7 +35,7 @@ func (w *Window) SendAs(id string) Action {
 	if strings.TrimSpace(c.text) == "" && len(c.files) == 0 {
 		return ""
 	}
-	w.submit(w.ensureTask(id), id)
+	w.submit(w.ensureTask(id), id, steering)
 	return ""
 }
 
@@ -41,7 +49,7 @@ func (w *Window) ensureTask(id string) *task {
 	return w.task
 }
 
-func (w *Window) submit(t *task, id string) {
+func (w *Window) submit(t *task, id string, steering bool) {
 	b := w.bench
 	if t.ModelID == "" && t.chosen.ModelID == "" && !t.creating && b.preferred.ModelID != "" {
 		w.choose(t, b.preferred)
@@ -69,7 +77,7 @@ func (w *Window) submit(t *task, id string) {
 	b.touch(t)
 
 	// A stored draft that this composer has not shown is not the text being sent.
-	params := PromptParams{Content: content, MessageID: prompt.ID, ClearDraft: t.draft.loaded}
+	params := PromptParams{Content: content, MessageID: prompt.ID, ClearDraft: t.draft.loaded, Steer: steering}
 	end := b.group(t.Group).beginWrite()
 	b.enqueue(t, func(t *task) {
 		defer end()

@@ -134,57 +134,6 @@ func (w *Window) undo(snapshotID string) {
 	})
 }
 
-// PreviewRewind asks what going back to before a prompt would do. The answer is the frame's Rewind.
-func (w *Window) PreviewRewind(messageID string) {
-	defer w.bench.lock()()
-	w.previewRewind(messageID)
-}
-
-func (w *Window) previewRewind(messageID string) {
-	view := w.view
-	w.write(w.task, "Cannot rewind", func(id string) error {
-		preview, err := ask(w.bench, AgentRewind, RewindParams{SessionID: id, MessageID: messageID, Preview: true})
-		if err == nil && w.view == view {
-			w.rewind = &preview
-			w.say(nil)
-		}
-		return err
-	})
-}
-
-// ConfirmRewind does what the frame's Rewind shows, and puts its prompt in the composer.
-func (w *Window) ConfirmRewind() {
-	b := w.bench
-	defer b.lock()()
-	preview, t := w.rewind, w.task
-	if preview == nil {
-		return
-	}
-	w.rewind = nil
-	w.wake()
-	w.write(t, "Not rewound", func(id string) error {
-		done, err := ask(b, AgentRewind, RewindParams{SessionID: id, MessageID: preview.Prompt.ID})
-		if err != nil {
-			return err
-		}
-		t.draft.putBack(composerOf(Draft{Text: done.Prompt.Content, Attachments: done.Prompt.Attachments}))
-		b.draftEdited(t)
-		w.say(rewindNote(done))
-		return nil
-	})
-}
-
-func rewindNote(done Rewind) *Note {
-	note := &Note{Text: "Rewound. The prompt is back in the composer."}
-	for _, file := range done.Files {
-		if file.Action == RewindConflict || file.Action == RewindUnavailable {
-			note.Text += fmt.Sprintf(" %s: %s.", file.Path, file.Action.Describe())
-			note.IsError = true
-		}
-	}
-	return note
-}
-
 // last returns the newest loaded message that keep accepts, or nil.
 func (w *Window) last(keep func(*Message) bool) *Message {
 	for _, m := range slices.Backward(w.log.messages) {

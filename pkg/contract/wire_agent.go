@@ -81,15 +81,28 @@ type RewindParams struct {
 	MessageID string `json:"messageId"`
 	// Preview reports what would happen, and changes nothing.
 	Preview bool `json:"preview,omitempty"`
+	// Confirm is a preview's digest. If the rewind would no longer do exactly what that
+	// preview said, it is refused with CONFLICT, and changes nothing.
+	Confirm string `json:"confirm,omitempty"`
 }
 
 // A Rewind is what [AgentRewind] did or would do.
 type Rewind struct {
 	// Prompt is the prompt that leaves the transcript, whole, so that it can be sent again.
 	Prompt Message `json:"prompt"`
-	// Messages counts the messages that leave, the prompt included.
-	Messages int          `json:"messages"`
+	// Messages counts all the messages that go, the prompt and other versions included.
+	Messages int `json:"messages"`
+	// Versions counts those of them that are in other versions, out of sight.
+	Versions int          `json:"versions,omitempty"`
 	Files    []RewindFile `json:"files"`
+	// Commands counts the commands among them, whose effects stay.
+	Commands int `json:"commands,omitempty"`
+	// Mode is the mode that the task returns to, if a plan's approval is among them.
+	Mode Mode `json:"mode,omitempty"`
+	// Digest stands for all of this, in the params of the call that confirms it.
+	Digest string `json:"digest,omitempty"`
+	// Again is set by a window on a preview that replaces one that was out of date.
+	Again bool `json:"-"`
 }
 
 // A RewindFile is one file that the agent changed since the prompt.

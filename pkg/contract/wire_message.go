@@ -55,6 +55,8 @@ type Message struct {
 	ParentToolCallID string `json:"parentToolCallId,omitempty"`
 	AgentName        string `json:"agentName,omitempty"`
 
+	// Plan marks the call that submitted a plan, and the prompt that approved it.
+	Plan *PlanMark `json:"plan,omitempty"`
 	// Steer marks a queued prompt that the agent reads before its next tool call or retry.
 	Steer bool `json:"steer,omitempty"`
 	// Paused marks a queued prompt that starts no turn until the queue is resumed.

@@ -46,12 +46,13 @@ type Proposal struct {
 	// Plan is the same text as Markdown.
 	Plan string `json:"plan"`
 	// Status is pending, approved, rejected, expired or interrupted.
-	Status               string         `json:"status"`
-	Version              int            `json:"version"`
-	Artifact             Artifact       `json:"artifact"`
-	CreatedAt            Time           `json:"createdAt"`
-	UpdatedAt            Time           `json:"updatedAt"`
-	ExpiresAt            Time           `json:"expiresAt"`
+	Status    string   `json:"status"`
+	Version   int      `json:"version"`
+	Artifact  Artifact `json:"artifact"`
+	CreatedAt Time     `json:"createdAt"`
+	UpdatedAt Time     `json:"updatedAt"`
+	// ExpiresAt is absent for a plan of Berth's agent, which waits until it is answered.
+	ExpiresAt            Time           `json:"expiresAt,omitzero"`
 	ResolvedAt           Time           `json:"resolvedAt,omitempty"`
 	Action               PlanAction     `json:"action,omitempty"`
 	TargetPermissionMode PermissionMode `json:"targetPermissionMode,omitempty"`
@@ -59,6 +60,29 @@ type Proposal struct {
 	ExecutionID          string         `json:"executionId,omitempty"`
 	ExecutionState       string         `json:"executionState,omitempty"`
 }
+
+// A PlanMark is on the call that submitted a plan of Berth's agent, and on the prompt that
+// approved it.
+type PlanMark struct {
+	ProposalID string   `json:"proposalId"`
+	Kind       Mode     `json:"kind"`
+	Fate       PlanFate `json:"fate"`
+	// PermissionMode is what the task had while it planned. Going back to before an approval
+	// gives the task this and the mode Kind again.
+	PermissionMode PermissionMode `json:"permissionMode"`
+}
+
+// PlanFate is what became of a plan, in a word for the user.
+type PlanFate string
+
+// The fates.
+const (
+	PlanWaiting  PlanFate = "waiting"
+	PlanApproved PlanFate = "approved"
+	PlanRejected PlanFate = "rejected"
+	// PlanWithdrawn is a plan that the conversation moved past with no answer.
+	PlanWithdrawn PlanFate = "withdrawn"
+)
 
 // An Artifact is the project file that holds a plan.
 type Artifact struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/models/catalog"
@@ -30,13 +31,18 @@ func (a *Agent) newRun(ctx context.Context, turn *engine.Turn) *run {
 }
 
 // load reads what a request needs.
-func (r *run) load() error {
-	session, err := r.turn.Conversation()
-	if err == nil {
-		r.target, err = r.resolve(r.ctx, session.Session, r.turn.Peer)
+func (r *run) load() (err error) {
+	if r.target, err = r.resolve(r.ctx, r.turn.Session, r.turn.Peer); err != nil {
+		return err
 	}
+	// A conversation that is several times the model's window would only be summarised.
+	conversation, err := r.turn.Conversation(max(8<<20, 4*bytesPerToken*r.target.ContextWindow))
 	if err != nil {
 		return err
+	}
+	session := conversation.SessionDetail
+	if len(session.Compactions) > 0 && conversation.Before.ID != "" { // it may be the compaction's anchor
+		session.Messages = slices.Insert(session.Messages, 0, conversation.Before)
 	}
 	r.history = newHistory(session, r.target, r.turn.Attachment)
 	r.briefing = newBriefing(session.Session, r.Tools.Shell())

@@ -21,14 +21,18 @@ const (
 	maxSlugBytes = 200
 )
 
-// writeArtifact saves a plan as a new file of the project.
-func writeArtifact(project string, kind contract.Mode, title, markdown string) (files.Place, error) {
+// writeArtifact saves a plan as a new file of the project. With ignored, it gives the folder a
+// .gitignore that hides all in it, unless the user has put one there.
+func writeArtifact(project string, kind contract.Mode, title, markdown string, ignored bool) (files.Place, error) {
 	folder, err := locate(project, ".pi/"+string(kind))
 	if err != nil {
 		return folder, err
 	}
 	if _, err := folder.Join("../..").Stat(); err != nil {
 		return folder, refuse("WORKSPACE_REQUIRED", "the project's folder %s is missing: put it back, or relink the project", project)
+	}
+	if ignored {
+		_ = folder.Join(".gitignore").Create([]byte("*\n")) // any real fault meets the plan's own file too
 	}
 	stem := cmp.Or(slug(title), string(kind)) + time.Now().Format("-20060102-1504")
 	for n, name := 2, stem; n < 10_000; n, name = n+1, fmt.Sprintf("%s-%d", stem, n) {

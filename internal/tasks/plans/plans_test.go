@@ -49,8 +49,8 @@ func newPlanner(t *testing.T) *planner {
 }
 
 // submit returns a new proposal, and the params that approve it.
-func (p *planner) submit(onApproval func(contract.Execution)) (contract.Proposal, contract.ResolvePlanParams) {
-	proposal := must(p.Submit(p.params, onApproval)).Proposal
+func (p *planner) submit() (contract.Proposal, contract.ResolvePlanParams) {
+	proposal := must(p.Submit(p.params)).Proposal
 	return proposal, contract.ResolvePlanParams{
 		ProposalID: proposal.ID, SessionID: proposal.SessionID, TurnID: proposal.TurnID, ToolCallID: proposal.ToolCallID,
 		Action: contract.PlanApprove, TargetPermissionMode: contract.PermissionAcceptEdits,
@@ -81,22 +81,19 @@ func TestSubmitRefusals(t *testing.T) {
 	} {
 		params := p.params
 		spoil(&params)
-		p.want(code, errOf(p.Submit(params, nil)))
+		p.want(code, errOf(p.Submit(params)))
 	}
 	if left := must(os.ReadDir(p.project)); len(left) > 0 {
 		t.Errorf("a refused call left %v", left)
 	}
 	if os.Symlink(".", filepath.Join(p.project, ".pi")) == nil {
-		p.want("PLAN_ARTIFACT_PATH_UNSAFE", errOf(p.Submit(p.params, nil)))
+		p.want("PLAN_ARTIFACT_PATH_UNSAFE", errOf(p.Submit(p.params)))
 	}
 }
 
 func TestApproval(t *testing.T) {
 	p := newPlanner(t)
-	var started []contract.Execution
-	proposal, approve := p.submit(func(e contract.Execution) {
-		started = append(started, must(p.ClaimExecution(contract.ExecutionRef{ExecutionID: e.ID})).Execution)
-	})
+	proposal, approve := p.submit()
 	id := proposal.SessionID
 	must(p.tasks.EndTurn(t.Context(), contract.EndTurnParams{TurnID: proposal.TurnID}))
 	if shown := p.tasks.Live(id).Plan; shown == nil || shown.Markdown != p.params.Markdown {
@@ -120,7 +117,8 @@ func TestApproval(t *testing.T) {
 	p.want("", os.WriteFile(file, []byte(proposal.Markdown), 0o600))
 
 	first, again := must(p.Resolve(approve)), must(p.Resolve(approve))
-	if len(started) != 1 || started[0].Plan != proposal.Markdown || first.Execution.ID != again.Execution.ID || p.tasks.Live(id).Plan != nil {
+	started := must(p.ClaimExecution(contract.ExecutionRef{ExecutionID: first.Execution.ID})).Execution
+	if started.Plan != proposal.Markdown || first.Execution.ID != again.Execution.ID || p.tasks.Live(id).Plan != nil {
 		t.Fatalf("started %+v", started)
 	}
 	approve.Action = contract.PlanReject
@@ -129,17 +127,17 @@ func TestApproval(t *testing.T) {
 	configure := contract.ConfigureParams{ID: id, Mode: contract.ModeGoal}
 	p.want("PLAN_CONFIGURATION_BLOCKED", errOf(p.tasks.Configure(t.Context(), configure)))
 	for _, step := range [][2]string{{"done", "PLAN_EXECUTION_STATUS_INVALID"}, {completed, ""}, {completed, ""}, {interrupted, "PLAN_EXECUTION_CONFLICT"}} {
-		p.want(contract.ErrorCode(step[1]), errOf(p.FinishExecution(contract.FinishExecutionParams{ExecutionID: started[0].ID, Status: step[0]})))
+		p.want(contract.ErrorCode(step[1]), errOf(p.FinishExecution(contract.FinishExecutionParams{ExecutionID: started.ID, Status: step[0]})))
 	}
 	p.want("", errOf(p.tasks.Configure(t.Context(), configure)))
 }
 
 func TestNothingIsReplayedAfterARestart(t *testing.T) {
 	p := newPlanner(t)
-	first, approve := p.submit(nil)
+	first, approve := p.submit()
 	p.restart()
 	p.want("PLAN_APPROVAL_CONFLICT", errOf(p.Resolve(approve)))
-	second, approve := p.submit(nil)
+	second, approve := p.submit()
 	if first.Artifact.RelativePath == second.Artifact.RelativePath {
 		t.Error("one plan's file replaced another's")
 	}
@@ -153,14 +151,14 @@ func TestNothingIsReplayedAfterARestart(t *testing.T) {
 
 func TestUnansweredProposalEnds(t *testing.T) {
 	p := newPlanner(t)
-	proposal, approve := p.submit(nil)
+	proposal, approve := p.submit()
 	overdue, _ := p.get(proposal.ID)
 	overdue.ExpiresAt = overdue.CreatedAt - 60_000
 	p.remember(overdue)
 	p.want("PLAN_APPROVAL_TIMEOUT", errOf(p.Resolve(approve)))
 
-	p.submit(nil)
-	if !must(p.Abort(contract.BySession{SessionID: proposal.SessionID})).Changed {
+	p.submit()
+	if p.Withdraw(proposal.SessionID) == "" {
 		t.Error("nothing was aborted")
 	}
 	list := must(p.Pending(contract.SessionFilter{SessionID: proposal.SessionID}))

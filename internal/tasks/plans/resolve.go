@@ -11,32 +11,24 @@ import (
 )
 
 // Resolve serves plans.resolve.
-func (s *Service) Resolve(params contract.ResolvePlanParams) (contract.PlanResolved, error) {
-	result, start, err := s.resolve(params)
-	if err == nil && start != nil && result.Execution != nil {
-		start(*result.Execution)
-	}
-	return result, err
-}
-
-func (s *Service) resolve(params contract.ResolvePlanParams) (result contract.PlanResolved, start func(contract.Execution), err error) {
+func (s *Service) Resolve(params contract.ResolvePlanParams) (result contract.PlanResolved, err error) {
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	s.expireDue()
 	p, found := s.get(params.ProposalID)
 	if !found {
-		return result, nil, refuse("NOT_FOUND", "there is no such plan")
+		return result, refuse("NOT_FOUND", "there is no such plan")
 	}
 	if params.Action != contract.PlanApprove {
 		params.TargetPermissionMode = ""
 	}
 	if err := checkAnswer(p, params); err != nil {
-		return result, nil, err
+		return result, err
 	}
 	first := p.isPending()
 	if first {
 		if err := s.answer(&p, params); err != nil {
-			return result, nil, err
+			return result, err
 		}
 		s.show(p.SessionID, nil)
 	}
@@ -53,7 +45,7 @@ func (s *Service) resolve(params contract.ResolvePlanParams) (result contract.Pl
 		change.Action, change.TargetPermissionMode, change.Execution = p.Action, p.TargetPermissionMode, result.Execution
 		s.announce(change)
 	}
-	return result, p.approved, err
+	return result, err
 }
 
 // checkAnswer passes the first answer to a proposal, and a repeat of it.
@@ -101,18 +93,18 @@ func (s *Service) answer(p *plan, a contract.ResolvePlanParams) error {
 	})
 }
 
-// Abort serves plans.abort.
-func (s *Service) Abort(params contract.BySession) (contract.PlanAborted, error) {
+// Withdraw interrupts a session's pending proposal, and returns its id, or "" if it has none.
+func (s *Service) Withdraw(sessionID string) string {
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	for _, p := range s.find("", func(p plan) bool { return p.isPending() && p.SessionID == params.SessionID }) {
+	for _, p := range s.find("", func(p plan) bool { return p.isPending() && p.SessionID == sessionID }) {
 		s.withdraw(p, interrupted, "PLAN_APPROVAL_INTERRUPTED")
-		return contract.PlanAborted{OK: true, Changed: true}, nil
+		return p.ID
 	}
-	return contract.PlanAborted{OK: true}, nil
+	return ""
 }
 
-func (s *Service) startClock(id string) *time.Timer {
+func (s *Service) startTimer(id string) *time.Timer {
 	return time.AfterFunc(lifetime, func() {
 		s.changing.Lock()
 		defer s.changing.Unlock()
@@ -122,10 +114,10 @@ func (s *Service) startClock(id string) *time.Timer {
 	})
 }
 
-// expireDue catches up with the clocks, which stand still while the machine sleeps.
+// expireDue catches up with the timers, which stand still while the machine sleeps.
 func (s *Service) expireDue() {
 	now := contract.TimeOf(time.Now())
-	for _, p := range s.find("", func(p plan) bool { return p.isPending() && p.ExpiresAt <= now }) {
+	for _, p := range s.find("", func(p plan) bool { return p.isPending() && !p.Hosted && p.ExpiresAt <= now }) {
 		s.withdraw(p, expired, "PLAN_APPROVAL_TIMEOUT")
 	}
 }

@@ -1,6 +1,10 @@
 // Package plans takes a session through the plan and goal modes: a proposal is submitted and
 // written into the project, the user approves or rejects it, and its work is claimed and
-// finished. Whatever was open when the host ended is interrupted, never replayed.
+// finished.
+//
+// A plan from one of Berth's own turns is hosted: it waits until it is answered, across a
+// restart too. An outside agent's follows the protocol: it expires, and the end of the host
+// interrupts it. Work that was under way when the host ended is never replayed.
 package plans
 
 import (
@@ -28,8 +32,8 @@ const (
 
 // Proposals are stored apart from their text, so that all of them can be read at the start.
 const (
-	proposals storage.SessionTable[contract.Proposal] = "plans"
-	texts     storage.SessionTable[string]            = "plan-texts"
+	proposals storage.SessionTable[plan]   = "plans"
+	texts     storage.SessionTable[string] = "plan-texts"
 )
 
 // Sessions is what plans read and change of a session.
@@ -58,9 +62,12 @@ type Service struct {
 // A plan is a proposal without its text.
 type plan struct {
 	contract.Proposal
-	// These two are set while it is pending.
-	expiry   *time.Timer
-	approved func(contract.Execution)
+	Hosted bool `json:"hosted,omitempty"`
+	// Planning is the permission mode that the task had when a hosted plan was submitted.
+	Planning contract.PermissionMode `json:"planning,omitempty"`
+
+	// expiry is set while an outside agent's plan is pending.
+	expiry *time.Timer
 }
 
 func (p plan) isPending() bool { return p.Status == pending }
@@ -73,8 +80,11 @@ func Open(store *storage.Store, bus *events.Bus, sessions Sessions) (*Service, e
 	s := &Service{store: store, bus: bus, sessions: sessions, plans: map[string]plan{}}
 	for _, row := range rows {
 		// The interruption follows from what is stored, and so needs no write of its own.
-		p := plan{Proposal: row.Value}
+		p := row.Value
 		switch {
+		case p.isPending() && p.Hosted:
+			proposal, _ := s.whole(p) // even with damaged text it must be there to reject
+			s.show(p.SessionID, &proposal)
 		case p.isPending():
 			p.Status, p.ErrorCode, p.ResolvedAt = interrupted, "PLAN_APPROVAL_INTERRUPTED", p.UpdatedAt
 			p.Version++
@@ -87,7 +97,7 @@ func Open(store *storage.Store, bus *events.Bus, sessions Sessions) (*Service, e
 	return s, err
 }
 
-// Close stops the clocks of the pending proposals.
+// Close stops the timers of the pending proposals.
 func (s *Service) Close() {
 	s.changing.Lock()
 	defer s.changing.Unlock()
@@ -104,13 +114,13 @@ func (s *Service) drop(match func(plan) bool) {
 	defer s.mu.Unlock()
 	for id, p := range s.plans {
 		if match(p) {
-			p.stopClock()
+			p.stopTimer()
 			delete(s.plans, id)
 		}
 	}
 }
 
-func (p plan) stopClock() {
+func (p plan) stopTimer() {
 	if p.expiry != nil {
 		p.expiry.Stop()
 	}
@@ -147,8 +157,8 @@ func (s *Service) remember(p plan) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !p.isPending() {
-		p.stopClock()
-		p.expiry, p.approved = nil, nil
+		p.stopTimer()
+		p.expiry = nil
 	}
 	s.plans[p.ID] = p
 }
@@ -156,7 +166,7 @@ func (s *Service) remember(p plan) {
 // save stores the next version of a plan, through commit.
 func (s *Service) save(p *plan, commit func(func(*storage.Tx) error) error) error {
 	p.Version, p.UpdatedAt = p.Version+1, s.store.Now()
-	err := commit(func(tx *storage.Tx) error { return proposals.Put(tx, p.SessionID, p.ID, p.Proposal) })
+	err := commit(func(tx *storage.Tx) error { return proposals.Put(tx, p.SessionID, p.ID, *p) })
 	if err == nil {
 		s.remember(*p)
 	}

@@ -15,7 +15,7 @@ import (
 
 const (
 	maxMarkdown = 512 << 10
-	// lifetime is how long a proposal waits for its answer.
+	// lifetime is how long an outside agent's proposal waits for its answer.
 	lifetime = 30 * time.Minute
 )
 
@@ -56,9 +56,18 @@ func (s *Service) Enter(call contract.PlanCall) (contract.PlanEntered, error) {
 	return contract.PlanEntered{OK: true, State: s.state(session.ID), Kind: kind}, nil
 }
 
-// Submit serves plans.submit. If the user approves, onApproval is called once, with no lock
-// held, to start the work. It may be nil.
-func (s *Service) Submit(params contract.SubmitPlanParams, onApproval func(contract.Execution)) (contract.PlanSubmitted, error) {
+// Submit serves plans.submit.
+func (s *Service) Submit(params contract.SubmitPlanParams) (contract.PlanSubmitted, error) {
+	proposal, err := s.submit(params, false)
+	return contract.PlanSubmitted{Status: proposal.Status, Proposal: proposal}, err
+}
+
+// SubmitHosted submits the plan of one of Berth's own turns. Git ignores its file.
+func (s *Service) SubmitHosted(params contract.SubmitPlanParams) (contract.Proposal, error) {
+	return s.submit(params, true)
+}
+
+func (s *Service) submit(params contract.SubmitPlanParams, hosted bool) (contract.Proposal, error) {
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	s.expireDue()
@@ -68,31 +77,40 @@ func (s *Service) Submit(params contract.SubmitPlanParams, onApproval func(contr
 		err = s.checkSubmission(params, kind, session)
 	}
 	if err != nil {
-		return contract.PlanSubmitted{}, err
+		return contract.Proposal{}, err
 	}
-	file, err := writeArtifact(session.WorkingFolder(), kind, params.Title, params.Markdown)
+	file, err := writeArtifact(session.WorkingFolder(), kind, params.Title, params.Markdown, hosted)
 	if err != nil {
-		return contract.PlanSubmitted{}, err
+		return contract.Proposal{}, err
 	}
 	now := s.store.Now()
-	proposal := contract.Proposal{
+	p := plan{Hosted: hosted, Proposal: contract.Proposal{
 		ID: uuid.NewString(), SessionID: session.ID, TurnID: params.TurnID, ToolCallID: params.ToolCallID,
 		Kind: kind, Title: params.Title, Question: params.Question, Status: pending, Version: 1,
 		Artifact:  artifactOf(file, []byte(params.Markdown)),
-		CreatedAt: now, UpdatedAt: now, ExpiresAt: contract.TimeOf(now.Time().Add(lifetime)),
+		CreatedAt: now, UpdatedAt: now,
+	}}
+	if hosted {
+		p.Planning = session.PermissionMode
+	} else {
+		p.ExpiresAt = contract.TimeOf(now.Time().Add(lifetime))
 	}
 	err = s.store.Update(func(tx *storage.Tx) error {
-		return errors.Join(proposals.Put(tx, session.ID, proposal.ID, proposal), texts.Put(tx, session.ID, proposal.ID, params.Markdown))
+		return errors.Join(proposals.Put(tx, session.ID, p.ID, p), texts.Put(tx, session.ID, p.ID, params.Markdown))
 	})
 	if err != nil {
 		_ = file.Remove() // a refused call leaves nothing
-		return contract.PlanSubmitted{}, err
+		return contract.Proposal{}, err
 	}
-	s.remember(plan{proposal, s.startClock(proposal.ID), onApproval})
+	if !hosted {
+		p.expiry = s.startTimer(p.ID)
+	}
+	s.remember(p)
+	proposal := p.Proposal
 	proposal.Markdown, proposal.Plan = params.Markdown, params.Markdown
 	s.show(session.ID, &proposal)
 	s.announce(changeOf(proposal))
-	return contract.PlanSubmitted{Status: pending, Proposal: proposal}, nil
+	return proposal, nil
 }
 
 func (s *Service) checkSubmission(p contract.SubmitPlanParams, kind contract.Mode, session contract.Session) error {

@@ -36,7 +36,7 @@ func (s *Service) WithVersions(id string, messages []contract.Message) ([]contra
 	}
 	err := s.store.View(func(tx *storage.Tx) error {
 		for i := 0; i < len(all); i++ { // a version may have prompts with versions of their own
-			root := all[i].RevisionRootID
+			root, shown := all[i].RevisionRootID, all[i].ActiveRevision
 			if root == "" || roots[root] {
 				continue
 			}
@@ -46,6 +46,9 @@ func (s *Service) WithVersions(id string, messages []contract.Message) ([]contra
 				return err
 			}
 			for _, version := range versions {
+				if version.RevisionIndex == shown { // its stored copy may have messages that have gone since
+					continue
+				}
 				for _, m := range version.Messages {
 					if !seen[m.ID] {
 						seen[m.ID], all = true, append(all, m)

@@ -38,6 +38,9 @@ func (s *Service) Fork(ctx context.Context, p contract.ForkParams) (contract.Det
 		if last < 0 {
 			return contract.DetailResult{}, contract.CodeNotFound.Errorf("the task has no message %.80q", p.ThroughMessageID)
 		}
+		if mark := FirstApproval(fork.Messages[last+1:]); mark != nil { // the fork has no approved plan
+			fork.Mode, fork.PermissionMode = mark.Kind, mark.PermissionMode
+		}
 		fork.Messages = fork.Messages[:last+1]
 	}
 	if p.MessageLimit == 0 { // or the fork would be made, and its caller told that it failed

@@ -49,12 +49,17 @@ func (s *Service) resume(record storage.Turn, rows []contract.Message) {
 	turn := t.adopt(context.Background(), record)
 	turn.recovered = true
 	turn.cancel(ErrClosed)
+	if len(rows) == 0 && record.Hosted && !record.Quiet {
+		// It had no row open, so nothing else would say that it was cut short.
+		turn.rows = []*row{newRow(contract.Message{ID: uuid.NewString(), Role: contract.RoleAssistant, CreatedAt: s.Now().String()})}
+	}
 	for _, m := range rows {
 		turn.rows = append(turn.rows, newRow(m))
 	}
+	hasRows := len(turn.rows) > 0
 	t.unlock()
 	abort := func() error { return turn.tryEnd(ending{status: contract.TurnAborted}) }
-	if isFull(abort()) && len(rows) > 0 {
+	if isFull(abort()) && hasRows {
 		t = s.lock(record.SessionID)
 		t.updateStatus()
 		t.unlock()

@@ -47,11 +47,16 @@ type stored struct {
 
 // appendIn appends messages, and returns those whose ids were new.
 func (t *task) appendIn(tx *storage.Tx, messages ...contract.Message) (added []stored, err error) {
+	return t.appendWith(tx, tx.Append, messages)
+}
+
+// appendWith is [task.appendIn] through [storage.Tx.Append] or [storage.Tx.AppendStep].
+func (t *task) appendWith(tx *storage.Tx, put func(string, contract.Message) (int, bool, error), messages []contract.Message) (added []stored, err error) {
 	for _, m := range messages {
 		if m, err = storable(m); err != nil {
 			return nil, err
 		}
-		index, isNew, err := tx.Append(t.id, m)
+		index, isNew, err := put(t.id, m)
 		if err == nil && isNew && isPrompt(m) {
 			err = autoTitle(tx, t.id, index)
 		}

@@ -90,6 +90,7 @@ func (s *Service) begin(ctx context.Context, id string, peer *rpc.Peer, start St
 		return nil, contract.CodeAgentBusy.Errorf("the task is running: wait for it, or stop it")
 	}
 	record := storage.Turn{ID: cmp.Or(start.ID, uuid.NewString()), SessionID: id, ProviderID: start.ProviderID, ModelID: start.ModelID, StartedAt: s.Now()}
+	record.Hosted, record.Quiet = peer != nil, start.Quiet
 	if start.Prompt != nil {
 		start.Earlier = append(slices.Clip(start.Earlier), *start.Prompt)
 	}
@@ -111,7 +112,7 @@ func (s *Service) begin(ctx context.Context, id string, peer *rpc.Peer, start St
 		return nil, err
 	}
 	turn := t.adopt(ctx, record)
-	turn.Peer, turn.DraftVersion, turn.Quiet = peer, draft.Version, start.Quiet
+	turn.Peer, turn.DraftVersion = peer, draft.Version
 	t.emit(contract.Change{Type: contract.ChangeTurnStarted})
 	t.emitAll(prompts)
 	if start.ClearDraft {
@@ -124,7 +125,7 @@ func (s *Service) begin(ctx context.Context, id string, peer *rpc.Peer, start St
 
 // adopt makes record the session's running turn.
 func (t *task) adopt(ctx context.Context, record storage.Turn) *Turn {
-	turn := &Turn{ID: record.ID, SessionID: t.id, task: t, record: record}
+	turn := &Turn{ID: record.ID, SessionID: t.id, Quiet: record.Quiet, task: t, record: record}
 	turn.ctx, turn.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	t.live.Lock()
 	defer t.live.Unlock()

@@ -21,7 +21,8 @@ func (turn *Turn) Save(m contract.Message) error {
 }
 
 // SaveAll stores messages, and whatever also writes, in one write. It does not wait for room
-// on the disk. also may be nil, and must not touch the transcript or the summary.
+// on the disk, and does not move the session's updatedAt.
+// also may be nil, and must not touch the transcript or the summary.
 func (turn *Turn) SaveAll(messages []contract.Message, also func(*storage.Tx) error) error {
 	t := turn.task.lock(turn.SessionID)
 	defer t.unlock()
@@ -29,7 +30,7 @@ func (turn *Turn) SaveAll(messages []contract.Message, also func(*storage.Tx) er
 		return errEnded
 	}
 	added, err := storage.Write(t.store, func(tx *storage.Tx) ([]stored, error) {
-		added, err := t.appendIn(tx, messages...)
+		added, err := t.appendWith(tx, tx.AppendStep, messages)
 		if err == nil && also != nil {
 			err = also(tx)
 		}

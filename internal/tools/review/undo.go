@@ -111,7 +111,8 @@ func (s *Service) undoFile(session contract.Session, chain []snapshot, preview b
 		var errs []error
 		for _, snap := range chain {
 			snap.RolledBack = true
-			errs = append(errs, snapshots.Put(tx, session.ID, snap.ID, snap))
+			errs = append(errs, snapshots.Put(tx, session.ID, snap.ID, snap),
+				undos.Put(tx, session.ID, snap.ID, Undone{snap.MessageID, snap.Path, tx.Now()}))
 		}
 		return errors.Join(errs...)
 	})

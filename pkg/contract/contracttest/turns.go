@@ -34,7 +34,7 @@ func (h *Host) Finish(sessionID string) {
 		publish(h, contract.NotificationsChanged, contract.None{})
 		if activity := s.live.Activity; len(activity.Queue) > 0 {
 			next := activity.Queue[0]
-			activity.Queue = activity.Queue[1:]
+			next.Steer, activity.Queue = false, activity.Queue[1:]
 			h.setActivity(s, activity)
 			h.store(s, next)
 			h.beginTurn(s)
@@ -84,6 +84,7 @@ func (h *Host) prompt(s *session, p contract.PromptParams) (contract.PromptResul
 	case s.has(m.ID):
 		p.ClearDraft = false
 	case s.live.TurnID != "":
+		m.Steer = p.Steer
 		activity.Queue, result.Queued = append(activity.Queue, m), true
 		h.setActivity(s, activity)
 	default:

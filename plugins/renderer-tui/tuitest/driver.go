@@ -65,6 +65,13 @@ func (d *driver) Send(context.Context) error {
 	return d.term.Type(enter)
 }
 
+func (d *driver) Steer(ctx context.Context) error { return d.Send(ctx) }
+
+func (d *driver) Queue(ctx context.Context) error {
+	d.typed = ""
+	return d.press(ctx, "Tab Queue", "\t")
+}
+
 func (d *driver) Stop(ctx context.Context) error { return d.press(ctx, "Esc Stop", escape) }
 
 func (d *driver) Quit(context.Context) error { return d.term.Type(ctrlQ) }

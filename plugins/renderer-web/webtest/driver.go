@@ -18,6 +18,7 @@ var _ interface {
 	testscripts.Composer
 	testscripts.Sidebar
 	testscripts.Stopper
+	testscripts.Steerer
 	testscripts.Paster
 	testscripts.Approver
 	testscripts.Planner
@@ -64,6 +65,12 @@ func (t *Tab) Type(ctx context.Context, text string) error {
 
 // Send implements [testscripts.Driver].
 func (t *Tab) Send(ctx context.Context) error { return t.Click(ctx, "#send") }
+
+// Steer implements [testscripts.Steerer].
+func (t *Tab) Steer(ctx context.Context) error { return t.Send(ctx) }
+
+// Queue implements [testscripts.Steerer].
+func (t *Tab) Queue(ctx context.Context) error { return t.Click(ctx, "#queue") }
 
 // Quit implements [testscripts.Quitter]. Unlike a signal, it cannot overtake the last keys.
 func (t *Tab) Quit(ctx context.Context) error {

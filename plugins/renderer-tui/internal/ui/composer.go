@@ -46,6 +46,8 @@ func (m *Model) composerKey(name string, key tea.KeyPressMsg) {
 	case name == "esc":
 		m.escape()
 	case name == "tab" && m.completing(): // with nothing on offer, the next letters are still text
+	case name == "tab" && m.canQueue():
+		m.queue()
 	case name == "tab", name == "shift+tab":
 		m.cycleFocus(name == "tab")
 	case m.scrollKey(name):
@@ -65,6 +67,18 @@ func (m *Model) send() {
 		return
 	}
 	m.focus, m.log.following = inComposer, true
+	m.perform(m.win.Steer(""))
+}
+
+// canQueue says whether the composer holds a prompt that could wait for the running turn's end.
+func (m *Model) canQueue() bool {
+	text := m.composer.Text()
+	return m.frame.Transcript.Running && m.focus == inComposer && m.request.id == "" &&
+		strings.TrimSpace(text) != "" && !contract.IsCommand(text) && !m.completing()
+}
+
+func (m *Model) queue() {
+	m.log.following = true
 	m.perform(m.win.Send())
 }
 
@@ -159,6 +173,9 @@ func (m *Model) drawComposer(width, rows int) ([]paint.Line, image.Point) {
 	if strings.HasPrefix(c.Text(), "!") && len(m.frame.Composer.Attachments) == 0 {
 		edge, title = t.Warn, t.Warn.Line("Shell command")
 	}
+	if m.canQueue() {
+		title = paint.Join(m.button("enter", "Steer this turn", m.send), t.Muted.Line(" · "), m.button("tab", "Queue for after it", m.queue))
+	}
 	if n := strings.Count(c.Text(), "\n") + 1; n > len(text) {
 		corner = t.Muted.Line(english.Plural(n, "line", ""))
 	}
@@ -168,7 +185,7 @@ func (m *Model) drawComposer(width, rows int) ([]paint.Line, image.Point) {
 
 func (m *Model) placeholder() string {
 	if m.frame.Transcript.Running {
-		return "Type a prompt to queue it…"
+		return "Type to steer this turn, or to queue a prompt…"
 	}
 	return "Type a prompt, / for commands, @ for files, ! for the shell…"
 }

@@ -30,7 +30,8 @@ func (m *Model) drawHelp(width int) (lines []paint.Line) {
 	row("Ctrl+Q", "Quit")
 
 	heading("Composer")
-	row("Enter", "Send, or queue behind the running turn")
+	row("Enter", "Send. A running turn reads it before its next step")
+	row("Tab", "With a prompt typed during a turn: queue it for after the turn")
 	row("Ctrl+J, Alt+Enter", "New line")
 	row("@file, !command", "Name a file; run a command with no model")
 	row("↑", "When empty: edit the queue, or bring an earlier prompt back")

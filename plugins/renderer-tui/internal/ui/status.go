@@ -29,6 +29,9 @@ func (m *Model) drawStatus(width int) (lines []paint.Line) {
 	if why := f.Transcript.Unsaved; why != "" {
 		say(t.Bad, "Not saved: "+why)
 	}
+	if why := f.Transcript.NotStarted; why != "" {
+		say(t.Bad, "The next turn did not start: "+why)
+	}
 	switch {
 	case m.flash != "":
 		say(t.Accent, m.flash)
@@ -89,7 +92,8 @@ func (m *Model) drawQueue(width int) (lines []paint.Line) {
 	lines = append(lines, heading)
 	for _, prompt := range log.Queue[:min(len(log.Queue), shown)] {
 		text := paint.Join(t.Muted.Line("↳ "), m.drawAttachments(prompt.Attachments, nil), t.Plain.Line(excerpt(prompt.Content)))
-		remove := t.Muted.Line(" × ").OnClick(func() { m.win.RemoveQueued(prompt.ID) })
+		when := either(prompt.Steer, t.Accent, t.Muted).Line(" " + log.When(prompt, log.Running))
+		remove := paint.Join(when, t.Muted.Line(" × ").OnClick(func() { m.win.RemoveQueued(prompt.ID) }))
 		lines = append(lines, paint.Spread(text.OnClick(func() { m.editQueued(prompt) }), remove, width))
 	}
 	return lines

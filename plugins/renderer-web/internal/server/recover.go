@@ -65,12 +65,13 @@ func (t *tab) remember() {
 	t.server.journal.put(t.id, t.record)
 }
 
-// send sends the composer. A prompt is noted first, until the host is known to have it.
-func (t *tab) send(seq int) {
+// send sends the composer, to steer a running turn unless it is to be queued. A prompt is
+// noted first, until the host is known to have it.
+func (t *tab) send(seq int, queued bool) {
 	id := t.messageID(seq)
 	// A server that takes over must not run a /command or a !command on its own.
 	if f := t.win.Frame(); strings.TrimSpace(f.Composer.Text) != "" && !contract.IsCommand(f.Composer.Text) {
-		prompt := contract.PromptParams{SessionID: id, MessageID: id, Content: f.Composer.Text, ClearDraft: true}
+		prompt := contract.PromptParams{SessionID: id, MessageID: id, Content: f.Composer.Text, ClearDraft: true, Steer: !queued}
 		if f.Task != nil {
 			prompt.SessionID = f.Task.ID
 		}
@@ -78,7 +79,11 @@ func (t *tab) send(seq int) {
 		t.record.Prompts = append(t.record.Prompts, prompt)
 	}
 	t.remember()
-	t.act(t.win.SendAs(id))
+	if queued {
+		t.act(t.win.SendAs(id))
+	} else {
+		t.act(t.win.Steer(id))
+	}
 }
 
 // begin puts a new window where its page is. The page may be new, or may have outlived

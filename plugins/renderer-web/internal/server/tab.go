@@ -123,7 +123,7 @@ func (t *tab) apply(in intent) {
 	switch {
 	case t.applyHarmless(in):
 	case in.Do == "send":
-		t.send(in.Seq)
+		t.send(in.Seq, in.on())
 		t.remember()
 	default:
 		t.remember() // first, so that it is not carried out again after a crash

@@ -50,8 +50,8 @@ function arrive() {
   else field.focus();
 }
 
-function sendAndStay() {
-  send();
+function sendAndStay(queued = false) {
+  send(queued);
   field.focus();
 }
 
@@ -110,7 +110,8 @@ const pageActions = {
     element("submit").focus();
   },
   complete,
-  send: sendAndStay,
+  send: () => sendAndStay(),
+  queue: () => sendAndStay(true),
   attach: () => picker.click(),
   close: closeDialog,
   sidebar: toggleSidebar,
@@ -202,8 +203,9 @@ function fieldKey(event) {
   if (event.target === field) {
     if (completionKey(event, sendAndStay)) return true;
     if ((name === "arrowup" || name === "arrowdown") && recall(name === "arrowup" ? -1 : 1)) return true;
-    const sends = name === "ctrl+enter" || (name === "enter" && state?.enterToSend !== false);
-    if (sends) sendAndStay();
+    const queues = name === "alt+enter" && state?.running === true;
+    const sends = queues || name === "ctrl+enter" || (name === "enter" && state?.enterToSend !== false);
+    if (sends) sendAndStay(queues);
     return sends;
   }
   const step = { arrowdown: 1, arrowup: -1 }[name];

@@ -65,20 +65,27 @@ function move(intent, intro, text) {
   resetScroll();
 }
 
-/** Sends the composer. Without a connection its text stays where it is. */
-export function send() {
+/**
+ * Sends the composer. Without a connection its text stays where it is.
+ * @param {boolean} queued makes a prompt wait for the running turn's end, where it would steer that turn.
+ */
+export function send(queued) {
   if (link.status !== "connected") return;
-  changedAt = intend({ do: "send" });
+  changedAt = intend({ do: "send", value: String(queued) });
   revealed = undefined;
   expect("");
   element("refusal").hidden = true;
   if (!state?.detached) goToEnd();
 }
 
+const idlePlaceholder = field.placeholder;
+
 /** @param {boolean} running */
 function showRunning(running) {
   document.body.classList.toggle("running", running);
   element("stop").hidden = !running;
+  element("send").title = running ? "Steer this turn (Enter)" : "Send (Enter)";
+  field.placeholder = running ? "Type to steer this turn, or to queue a prompt" : idlePlaceholder;
 }
 
 /** @param {import("./link.js").Update} update */

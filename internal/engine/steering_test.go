@@ -1,0 +1,103 @@
+package engine_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/berth/berth/internal/engine/enginetest"
+	"github.com/berth/berth/pkg/contract"
+)
+
+const glob = `call Glob {"pattern":"*"}` + "\n\n"
+
+// working returns a rig whose turn has streamed some text, and goes on with script once released.
+func working(t *testing.T, script string) *enginetest.Rig {
+	t.Parallel()
+	r := enginetest.New(t, "text Working\nhold\n"+script)
+	r.Send("first")
+	r.AwaitText()
+	return r
+}
+
+func steer(r *enginetest.Rig, text string) {
+	enginetest.Call(r, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: text, MessageID: text, Steer: true})
+}
+
+func stop(r *enginetest.Rig) {
+	enginetest.Call(r, contract.AgentAbort, r.By())
+	r.Ends("aborted")
+}
+
+// wantPaused checks that the task has fallen idle, with these prompts paused.
+func wantPaused(r *enginetest.Rig, want ...string) {
+	r.Helper()
+	for turns, changed := r.Host.Turns(); len(turns) > 0; turns, changed = r.Host.Turns() {
+		<-changed
+	}
+	var got []string
+	for _, m := range r.Detail().Live.Queue {
+		if m.Paused {
+			got = append(got, m.Content)
+		}
+	}
+	if !slices.Equal(got, want) {
+		r.Fatalf("paused are %q, want %q", got, want)
+	}
+}
+
+func TestSteeringArrivesBeforeTheNextCall(t *testing.T) {
+	r := working(t, write+"text Understood.")
+	r.Send("later")
+	steer(r, "do not write a")
+	steer(r, "do not write a") // a repeat, as after a lost reply
+	r.Model.Release("")
+	r.Ends("completed")
+	r.Ends("completed")
+	r.Shows("first", "Working", "Write[denied]", "do not write a", "Understood.", "later", "Reply 3.")
+	if r.File("a") != "absent" {
+		t.Error("the file was written")
+	}
+}
+
+func TestSteeringThatMeetsNoCallGoesNext(t *testing.T) {
+	r := working(t, "")
+	r.Send("later")
+	steer(r, "now")
+	r.Model.Release("")
+	wantPaused(r)
+	r.Shows("first", "Working", "now", "Reply 2.", "later", "Reply 3.")
+}
+
+func TestACorrectionGoesBeforeARetry(t *testing.T) {
+	r := working(t, "")
+	r.Send("later")
+	steer(r, "not that")
+	stop(r)
+	r.Restart()
+	wantPaused(r, "not that", "later")
+	enginetest.Call(r, contract.AgentRetry, r.By())
+	wantPaused(r, "later")
+	r.Shows("first", "Working[aborted]", "not that", "Reply 2.")
+	r.Told("not that")
+}
+
+func TestOnlyTheUserResumesAPausedQueue(t *testing.T) {
+	r := working(t, "\ntext Corrected\nhold")
+	r.Send("older")
+	enginetest.Call(r, contract.AgentAbort, r.By())
+	r.Send("correction") // perhaps before the stopped turn has ended
+	r.Ends("aborted")
+	r.AwaitText()
+	r.Send("newer")
+	r.Model.Release("")
+	wantPaused(r, "older")
+	r.Shows("first", "Working[aborted]", "correction", "Corrected", "newer", "Reply 3.")
+
+	enginetest.Call(r, contract.AgentShell, contract.PromptParams{SessionID: r.Task, Content: "exit 0"})
+	wantPaused(r, "older")
+	enginetest.Call(r, contract.AgentCompact, r.By())
+	wantPaused(r, "older")
+	enginetest.Call(r, contract.QueueResume, r.By())
+	wantPaused(r)
+	r.Told("older")
+}

@@ -1,0 +1,37 @@
+package review
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/pkg/contract"
+)
+
+// undos is apart from the snapshots, so that a turn can read it at every step.
+const undos storage.SessionTable[Undone] = "undos"
+
+// An Undone is a change that the user took back.
+type Undone struct {
+	// MessageID names the tool call that made the change.
+	MessageID string        `json:"messageId"`
+	Path      string        `json:"path"`
+	At        contract.Time `json:"at"`
+}
+
+// UndoneSince returns the changes that were undone after a time, oldest first. It leaves
+// out those whose calls have left the transcript, as with a rewind.
+func (s *Service) UndoneSince(sessionID string, since contract.Time) ([]Undone, error) {
+	return storage.Read(s.Store, func(tx *storage.Tx) ([]Undone, error) {
+		list, err := undos.List(tx, sessionID, "")
+		list = slices.DeleteFunc(list, func(u Undone) bool {
+			if u.At <= since {
+				return true
+			}
+			_, _, err := tx.FindMessage(sessionID, u.MessageID)
+			return contract.CodeOf(err) == contract.CodeNotFound
+		})
+		slices.SortFunc(list, func(a, b Undone) int { return cmp.Compare(a.At, b.At) })
+		return list, err
+	})
+}

@@ -1,0 +1,16 @@
+package contract
+
+// When says, in a few words, when a prompt of the queue will reach the agent.
+func (a Activity) When(prompt Message, running bool) string {
+	switch {
+	case prompt.Steer && running && !prompt.Paused:
+		return "before the next step"
+	case prompt.Steer:
+		return "with the next prompt or retry"
+	case running && !prompt.Paused:
+		return "after this turn"
+	case a.Plan != nil && !prompt.Paused:
+		return "after the plan"
+	}
+	return "paused"
+}
