@@ -16,7 +16,7 @@ import (
 // needs skips a scenario before it looks for something that a renderer need not show.
 func (sc *scene) needs(_ context.Context, names []string) error {
 	abilities := map[string]func(*scene){
-		"Composer": need[Composer], "Sidebar": need[Sidebar], "Stopper": need[Stopper], "Paster": need[Paster],
+		"Composer": need[Composer], "Sidebar": need[Sidebar], "Stopper": need[Stopper], "Steerer": need[Steerer], "Paster": need[Paster],
 		"Approver": need[Approver], "Planner": need[Planner], "Confirmer": need[Confirmer],
 		"Searcher": need[Searcher], "ProviderAdder": need[ProviderAdder], "Quitter": need[Quitter],
 	}
