@@ -45,10 +45,6 @@ linters:
           files: ["!**/internal/storage/**"]
           deny:
             - { pkg: github.com/dgraph-io/badger, desc: only internal/storage imports Badger }
-        fantasy:
-          files: ["!**/internal/models/provider/**"]
-          deny:
-            - { pkg: charm.land/fantasy, desc: only internal/models/provider imports fantasy }
     forbidigo:
       forbid:
         - pattern: ^time\.Sleep$

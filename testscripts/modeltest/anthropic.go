@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -16,14 +17,15 @@ type anthropic struct{}
 
 // A block is a piece of a message's content, for Anthropic or for OpenAI.
 type block struct {
-	Type, Text          string
-	Thinking, Signature string
-	ID, Name            string
-	Input               json.RawMessage
-	CallID              string `json:"tool_use_id"`
-	Content             blocks
-	ImageURL            json.RawMessage `json:"image_url"`
-	Source              struct {
+	Type, Text string
+	Signature  string
+	Thinking   blocks
+	ID, Name   string
+	Input      json.RawMessage
+	CallID     string `json:"tool_use_id"`
+	Content    blocks
+	ImageURL   json.RawMessage `json:"image_url"`
+	Source     struct {
 		MediaType string `json:"media_type"`
 	}
 }
@@ -48,14 +50,21 @@ func (b blocks) text() (text string) {
 
 var dataURL = regexp.MustCompile(`"data:([^;]+);base64,`)
 
-// inlineImages returns the media types of the images that are given as data URLs.
-func (b blocks) inlineImages() (mediaTypes []string) {
+// message returns the text, thinking, images and PDFs in b.
+func (b blocks) message(role string) Message {
+	m := Message{Role: role, Text: b.text()}
 	for _, block := range b {
-		if match := dataURL.FindSubmatch(block.ImageURL); match != nil {
-			mediaTypes = append(mediaTypes, string(match[1]))
+		m.Thinking += block.Thinking.text()
+		switch match := dataURL.FindSubmatch(block.ImageURL); {
+		case match != nil:
+			m.Images = append(m.Images, string(match[1]))
+		case block.Type == "image":
+			m.Images = append(m.Images, block.Source.MediaType)
+		case block.Type == "document", block.Type == "file", block.Type == "input_file":
+			m.PDFs++
 		}
 	}
-	return mediaTypes
+	return m
 }
 
 type anthropicRequest struct {
@@ -64,8 +73,11 @@ type anthropicRequest struct {
 	MaxTokens   int `json:"max_tokens"`
 	Temperature *float64
 	System      blocks
-	Tools       []struct{ Name string }
-	Messages    []struct {
+	Tools       []struct {
+		Name   string
+		Schema json.RawMessage `json:"input_schema"`
+	}
+	Messages []struct {
 		Role    string
 		Content blocks
 	}
@@ -89,6 +101,9 @@ func (anthropic) read(r *Request) error {
 	}
 	for _, tool := range body.Tools {
 		r.Tools = append(r.Tools, tool.Name)
+		if err := checkSchema(tool.Schema); err != nil {
+			return err
+		}
 	}
 	for i, m := range body.Messages {
 		if err := r.addBlocks(m.Role, m.Content); err != nil {
@@ -98,6 +113,8 @@ func (anthropic) read(r *Request) error {
 	switch {
 	case !body.Stream:
 		return errors.New("this server only streams")
+	case body.Thinking.Type == "enabled" && claude5.MatchString(r.Model):
+		return errors.New("thinking.type.enabled is not supported for this model: use adaptive")
 	case body.MaxTokens < 1:
 		return errors.New("max_tokens is required")
 	case strings.Count(string(r.Body), `"cache_control":{`) > 4:
@@ -109,21 +126,21 @@ func (anthropic) read(r *Request) error {
 }
 
 func (r *Request) addBlocks(role string, content blocks) error {
-	message, results := Message{Role: role}, 0
+	message, results := content.message(role), 0
 	for i, b := range content {
 		switch b.Type {
 		case "text":
 			if strings.TrimSpace(b.Text) == "" {
 				return errors.New("text content blocks must contain non-whitespace text")
 			}
-			message.Text += b.Text
-		case "image":
-			message.Images = append(message.Images, b.Source.MediaType)
 		case "thinking":
-			if b.Signature != r.sign(b.Thinking) {
-				return errors.New("invalid signature in thinking block")
+			signature, binding, _ := strings.Cut(b.Signature, ".")
+			if signature != r.signThinking(b.Thinking.text(), len(message.Calls)) || i == len(content)-1 {
+				return errors.New("invalid signature in thinking block, or the block is out of its place")
 			}
-			message.Thinking += b.Thinking
+			if binding != r.binding() {
+				return correction("Invalid `signature` in `thinking` block. The block is bound to a different conversation.")
+			}
 		case "tool_use":
 			if !isObject(b.Input) {
 				return errors.New("tool_use.input must be an object")
@@ -133,13 +150,28 @@ func (r *Request) addBlocks(role string, content blocks) error {
 			if results++; results != i+1 || role != "user" {
 				return errors.New("tool_result blocks must come first in a user message")
 			}
-			r.Messages = append(r.Messages, Message{Role: "tool", CallID: b.CallID, Text: b.Content.text()})
+			result := b.Content.message("tool")
+			result.CallID = b.CallID
+			r.add(result)
 		}
 	}
 	if results == 0 || results < len(content) {
 		r.Messages = append(r.Messages, message)
 	}
 	return nil
+}
+
+// signThinking signs a thinking block together with its place among the calls of its reply.
+func (r Request) signThinking(text string, callsBefore int) string {
+	return r.sign(text + strings.Repeat("\x00", callsBefore))
+}
+
+// binding is the part of Claude 5's signatures that ties them to the start of a conversation.
+func (r Request) binding() string {
+	if !claude5.MatchString(r.Model) || len(r.Messages) == 0 {
+		return ""
+	}
+	return r.sign(fmt.Sprint(r.System, r.Tools, r.Messages[0].Text))
 }
 
 func (body anthropicRequest) checkThinking(messages []Message) error {
@@ -195,7 +227,7 @@ type anthropicEncoder struct {
 	index    int
 	kind     string // of the open block
 	thinking string
-	called   bool
+	calls    int
 }
 
 func (e *anthropicEncoder) begin(kind string, block object) {
@@ -211,7 +243,8 @@ func (e *anthropicEncoder) delta(delta object) {
 
 func (e *anthropicEncoder) end() {
 	if e.kind == "thinking" {
-		e.delta(object{"type": "signature_delta", "signature": e.request.sign(e.thinking)})
+		signature := strings.TrimSuffix(e.request.signThinking(e.thinking, e.calls)+"."+e.request.binding(), ".")
+		e.delta(object{"type": "signature_delta", "signature": signature})
 	}
 	if e.kind != "" {
 		e.named("content_block_stop", object{"index": e.index})
@@ -230,13 +263,16 @@ func (e *anthropicEncoder) think(chunk string) {
 	if e.kind != "thinking" {
 		e.begin("thinking", object{"thinking": "", "signature": ""})
 	}
+	if claude5.MatchString(e.request.Model) && !bytes.Contains(e.request.Body, []byte(`"summarized"`)) {
+		return
+	}
 	e.thinking += chunk
 	e.delta(object{"type": "thinking_delta", "thinking": chunk})
 }
 
 func (e *anthropicEncoder) call(name, args string) {
-	e.called = true
 	e.begin("tool_use", object{"id": e.newCallID("toolu"), "name": name, "input": object{}})
+	e.calls++
 	first, second := halves(args)
 	e.delta(object{"type": "input_json_delta", "partial_json": first})
 	e.delta(object{"type": "input_json_delta", "partial_json": second})
@@ -252,9 +288,9 @@ func (e *anthropicEncoder) finish() {
 	reason := "end_turn"
 	if e.reply.length {
 		reason = "max_tokens"
-	} else if e.called {
+	} else if e.calls > 0 {
 		reason = "tool_use"
 	}
-	e.named("message_delta", object{"delta": object{"stop_reason": reason}, "usage": object{"output_tokens": e.usage().output}})
+	e.named("message_delta", object{"delta": object{"stop_reason": cmp.Or(e.reply.finish, reason)}, "usage": object{"output_tokens": e.usage().output}})
 	e.named("message_stop", object{})
 }

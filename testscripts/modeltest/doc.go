@@ -42,13 +42,23 @@
 //	overflow                 the protocol's error for a request that is too long
 //	usage IN OUT [CACHED]    token counts; without it, a token is four bytes
 //	length                   it ends because it reached the output limit
+//	finish REASON            it ends for that reason, in the protocol's own word
 //	quirks NAME...           how an OpenAI-compatible server departs from OpenAI: no-id,
 //	                         no-index, whole-args, interleave, finish-stop, no-finish,
-//	                         no-usage, reasoning-field
+//	                         no-usage, reasoning-field, reasoning-details and wrapped-error
+//	                         (OpenRouter), content-parts (Mistral), reasoning-apart (xAI)
 //
 // These set up the server, wherever they stand:
 //
 //	models ID...   the models that it lists; the default is [Model]
 //	key KEY        the API key that it demands
 //	window TOKENS  the context window that it lists and enforces
+//	levels NAME... the only thinking levels that it takes
+//
+// A model's name brings its vendor's rules. On chat completions, gpt-5.6 and later refuse
+// tools; deepseek demands reasoning_content on every reply; kimi makes ids such as
+// functions.Read:0 and demands them back; mistral refuses reasoning_content, and a user's
+// message right after a tool's; and claude caches only what is marked. Claude 5 hides its
+// thinking unless it is to be summarized, and its signatures hold only for the system
+// prompt, tools and first message that they were made with.
 package modeltest

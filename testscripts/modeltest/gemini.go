@@ -29,6 +29,7 @@ type geminiContent struct {
 		FunctionResponse *struct {
 			Name     string
 			Response json.RawMessage
+			Parts    []struct{ InlineData struct{ MimeType string } }
 		}
 	}
 }
@@ -39,8 +40,13 @@ func (gemini) read(r *Request) error {
 	var body struct {
 		Contents          []geminiContent
 		SystemInstruction struct{ Parts blocks }
-		Tools             []struct{ FunctionDeclarations []struct{ Name string } }
-		GenerationConfig  struct {
+		Tools             []struct {
+			FunctionDeclarations []struct {
+				Name                             string
+				Parameters, ParametersJSONSchema json.RawMessage
+			}
+		}
+		GenerationConfig struct {
 			ThinkingConfig struct {
 				ThinkingBudget json.Number
 				ThinkingLevel  string
@@ -55,6 +61,12 @@ func (gemini) read(r *Request) error {
 	for _, tool := range body.Tools {
 		for _, function := range tool.FunctionDeclarations {
 			r.Tools = append(r.Tools, function.Name)
+			if reference.Match(function.Parameters) {
+				return errors.New(`unknown name "$ref" in parameters: use parametersJsonSchema`)
+			}
+			if err := checkSchema(function.ParametersJSONSchema); err != nil {
+				return err
+			}
 		}
 	}
 	for i, content := range body.Contents {
@@ -81,8 +93,14 @@ func (r *Request) addContent(content geminiContent) error {
 			if results >= len(calls) || calls[results].Name != part.FunctionResponse.Name {
 				return errors.New("a function response must come, in order, in the turn right after its function call")
 			}
-			r.Messages = append(r.Messages, Message{Role: "tool", CallID: calls[results].ID, Text: string(part.FunctionResponse.Response)})
+			result := Message{Role: "tool", CallID: calls[results].ID, Text: string(part.FunctionResponse.Response)}
+			for _, image := range part.FunctionResponse.Parts {
+				result.Images = append(result.Images, image.InlineData.MimeType)
+			}
+			r.add(result)
 			results++
+		case part.InlineData != nil && part.InlineData.MimeType == "application/pdf":
+			message.PDFs++
 		case part.InlineData != nil:
 			message.Images = append(message.Images, part.InlineData.MimeType)
 		case part.Text == "":
@@ -94,7 +112,7 @@ func (r *Request) addContent(content geminiContent) error {
 		}
 	}
 	if results == 0 || results < len(content.Parts) {
-		r.Messages = append(r.Messages, message)
+		r.add(message)
 	}
 	return nil
 }
@@ -177,7 +195,7 @@ func (e *geminiEncoder) finish() {
 		reason = "MAX_TOKENS"
 	}
 	e.event(object{
-		"candidates": []object{{"content": object{"role": "model", "parts": []object{{"text": ""}}}, "finishReason": reason}},
+		"candidates": []object{{"content": object{"role": "model", "parts": []object{{"text": ""}}}, "finishReason": cmp.Or(e.reply.finish, reason)}},
 		"usageMetadata": object{"promptTokenCount": u.input, "candidatesTokenCount": u.output,
 			"cachedContentTokenCount": u.cached, "totalTokenCount": u.input + u.output},
 	})

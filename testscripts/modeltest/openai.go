@@ -1,6 +1,8 @@
 package modeltest
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,8 +16,8 @@ type openAI struct{ server *Server }
 type openAIMessage struct {
 	Role      string
 	Content   blocks
-	Reasoning string `json:"reasoning_content"`
-	CallID    string `json:"tool_call_id"`
+	Reasoning *string `json:"reasoning_content"`
+	CallID    string  `json:"tool_call_id"`
 	Calls     []struct {
 		ID       string
 		Function struct{ Name, Arguments string }
@@ -32,7 +34,12 @@ func (p openAI) read(r *Request) error {
 		Stream   bool
 		Effort   string `json:"reasoning_effort"`
 		Messages []openAIMessage
-		Tools    []struct{ Function struct{ Name string } }
+		Tools    []struct {
+			Function struct {
+				Name       string
+				Parameters json.RawMessage
+			}
+		}
 	}
 	if err := json.Unmarshal(r.Body, &body); err != nil {
 		return err
@@ -40,6 +47,9 @@ func (p openAI) read(r *Request) error {
 	r.Model, r.Thinking = body.Model, body.Effort
 	for _, tool := range body.Tools {
 		r.Tools = append(r.Tools, tool.Function.Name)
+		if err := checkSchema(tool.Function.Parameters); err != nil {
+			return err
+		}
 	}
 	for i, m := range body.Messages {
 		message, err := m.plain()
@@ -49,17 +59,23 @@ func (p openAI) read(r *Request) error {
 		if i == 0 && (m.Role == "system" || m.Role == "developer") {
 			r.System = message.Text
 		} else {
-			r.Messages = append(r.Messages, message)
+			r.add(message)
 		}
 	}
 	if !body.Stream {
 		return errors.New("this server only streams")
 	}
-	return errors.Join(r.checkHistory(), p.checkReasoning(r.Messages))
+	return cmp.Or(r.checkHistory(), r.checkChatVendor(body.Messages), p.checkReasoning(r.Messages))
 }
 
 func (m openAIMessage) plain() (Message, error) {
-	message := Message{Role: m.Role, Text: m.Content.text(), Images: m.Content.inlineImages(), Thinking: m.Reasoning, CallID: m.CallID}
+	message := m.Content.message(m.Role)
+	if message.CallID = m.CallID; m.Reasoning != nil {
+		message.Thinking = *m.Reasoning
+	}
+	if m.Role == "tool" && len(message.Images) > 0 {
+		return message, errors.New("image URLs are only allowed for messages with role 'user'")
+	}
 	for _, call := range m.Calls {
 		if len(call.ID) > 40 || !isObject([]byte(call.Function.Arguments)) {
 			return message, fmt.Errorf("the tool call %q needs an id of at most 40 characters and a JSON object as its arguments", call.ID)
@@ -128,15 +144,29 @@ func (e *openAIEncoder) delta(delta object) {
 	e.chunk(object{"choices": []object{{"index": 0, "delta": delta, "finish_reason": nil}}})
 }
 
-func (e *openAIEncoder) text(chunk string) { e.delta(object{"content": chunk}) }
-
-func (e *openAIEncoder) think(chunk string) {
-	if e.reply.has("reasoning-field") {
-		e.delta(object{"reasoning": chunk})
+func (e *openAIEncoder) text(chunk string) {
+	if e.reply.has("content-parts") {
+		e.delta(object{"content": []object{{"type": "text", "text": chunk}}})
 		return
 	}
-	e.reasoning += chunk
-	e.delta(object{"reasoning_content": chunk})
+	e.delta(object{"content": chunk})
+}
+
+func (e *openAIEncoder) think(chunk string) {
+	delta := object{}
+	switch {
+	case e.reply.has("content-parts"):
+		delta["content"] = []object{{"type": "thinking", "thinking": []object{{"type": "text", "text": chunk}}}}
+	case e.reply.has("reasoning-field"):
+		delta["reasoning"] = chunk
+	default:
+		delta["reasoning_content"] = chunk
+		e.reasoning += chunk
+	}
+	if e.reply.has("reasoning-details") {
+		delta["reasoning_details"] = []object{{"type": "reasoning.text", "text": chunk}}
+	}
+	e.delta(delta)
 }
 
 func (e *openAIEncoder) call(name, args string) {
@@ -145,6 +175,9 @@ func (e *openAIEncoder) call(name, args string) {
 		first, second = args, ""
 	}
 	id := e.newCallID("call")
+	if e.request.isFrom("kimi") {
+		id = fmt.Sprintf("functions.%s:%d", name, e.calls)
+	}
 	e.server.update(func() { e.server.reasoning[id] = e.reasoning })
 	head := object{"function": object{"name": name, "arguments": first}}
 	tail := object{"function": object{"arguments": second}}
@@ -178,12 +211,19 @@ func (e *openAIEncoder) finish() {
 		reason = "tool_calls"
 	}
 	if !e.reply.has("no-finish") {
-		e.chunk(object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": reason}}})
+		e.chunk(object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": cmp.Or(e.reply.finish, reason)}}})
 	}
-	if u := e.usage(); !e.reply.has("no-usage") {
+	u, apart := e.usage(), 0
+	if e.request.isFrom("claude") && !bytes.Contains(e.request.Body, []byte(`"cache_control"`)) {
+		u.cached = 0
+	}
+	if e.reply.has("reasoning-apart") {
+		apart = u.output / 2
+	}
+	if !e.reply.has("no-usage") {
 		e.chunk(object{"choices": []object{}, "usage": object{
-			"prompt_tokens": u.input, "completion_tokens": u.output, "total_tokens": u.input + u.output,
-			"prompt_tokens_details": object{"cached_tokens": u.cached},
+			"prompt_tokens": u.input, "completion_tokens": u.output - apart, "total_tokens": u.input + u.output,
+			"prompt_tokens_details": object{"cached_tokens": u.cached}, "completion_tokens_details": object{"reasoning_tokens": apart},
 		}})
 	}
 	e.data("[DONE]")

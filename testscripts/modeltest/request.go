@@ -33,9 +33,11 @@ type Message struct {
 	Role     string
 	Text     string
 	Thinking string
-	// Images are the media types of the attached images.
+	// Images are the media types of the attached images, or of those in a tool's result.
 	Images []string
-	Calls  []Call
+	// PDFs is the number of attached PDFs.
+	PDFs  int
+	Calls []Call
 	// CallID names the call that a tool message answers.
 	CallID string
 }
@@ -46,6 +48,16 @@ type Call struct{ ID, Name, Args string }
 func newRequest(protocol string, r *http.Request) Request {
 	model, _, _ := strings.Cut(r.PathValue("model"), ":")
 	return Request{Protocol: protocol, Arrived: time.Now(), Header: r.Header, Model: model}
+}
+
+// add appends a message. Images from the user right after the results of calls count as part
+// of the last result, since some protocols have no other place for them.
+func (r *Request) add(m Message) {
+	if n := len(r.Messages); n > 0 && r.Messages[n-1].Role == "tool" && m.Role == "user" && len(m.Images) > 0 {
+		r.Messages[n-1].Images = append(r.Messages[n-1].Images, m.Images...)
+		return
+	}
+	r.Messages = append(r.Messages, m)
 }
 
 // Prompt returns the text of the last user message.
@@ -95,12 +107,13 @@ func (r Request) checkHistory() error {
 			return fmt.Errorf("message %d comes before the results of the tool calls %q", i, open)
 		case !slices.Contains(follows[m.Role], previous):
 			return fmt.Errorf("message %d: the role %q cannot follow %s", i, m.Role, previous)
-		case strings.TrimSpace(m.Text) == "" && len(m.Images)+len(m.Calls) == 0:
+		case strings.TrimSpace(m.Text) == "" && len(m.Images)+m.PDFs+len(m.Calls) == 0:
 			return fmt.Errorf("message %d (%s) is empty", i, m.Role)
 		}
 		open = slices.DeleteFunc(open, func(id string) bool { return id == m.CallID })
 		for _, call := range m.Calls {
-			if seen[call.ID] || !identifier.MatchString(call.ID) || !identifier.MatchString(call.Name) {
+			wellFormed := !seen[call.ID] && identifier.MatchString(call.ID) || r.isFrom("kimi") && kimiID.MatchString(call.ID)
+			if !wellFormed || !identifier.MatchString(call.Name) {
 				return fmt.Errorf("message %d: the tool call %q of %q has a repeated or malformed id or name", i, call.ID, call.Name)
 			}
 			seen[call.ID] = true

@@ -14,6 +14,7 @@ type script struct {
 	models  []string
 	key     string
 	window  int
+	levels  []string
 }
 
 type reply struct {
@@ -25,6 +26,7 @@ type reply struct {
 	retryAfter string
 	overflow   bool
 	length     bool
+	finish     string
 	usage      *usage
 	quirks     []string
 }
@@ -58,6 +60,8 @@ func parse(text string) (script, error) {
 		case err != nil:
 		case verb == "models":
 			s.models = strings.Fields(arg)
+		case verb == "levels":
+			s.levels = strings.Fields(arg)
 		case verb == "key":
 			s.key = arg
 		case verb == "window":
@@ -104,12 +108,15 @@ func (r *reply) add(verb, arg string) (err error) {
 		r.overflow = true
 	case "length":
 		r.length = true
+	case "finish":
+		r.finish = arg
 	case "usage":
 		r.usage = new(usage)
 		_, err = fmt.Sscan(arg+" 0", &r.usage.input, &r.usage.output, &r.usage.cached)
 	case "quirks":
 		r.quirks = strings.Fields(arg)
-		known := strings.Fields("no-id no-index whole-args interleave finish-stop no-finish no-usage reasoning-field")
+		known := strings.Fields("no-id no-index whole-args interleave finish-stop no-finish no-usage reasoning-field " +
+			"reasoning-details wrapped-error content-parts reasoning-apart")
 		for _, quirk := range r.quirks {
 			if !slices.Contains(known, quirk) {
 				return fmt.Errorf("the quirks are %s", strings.Join(known, ", "))

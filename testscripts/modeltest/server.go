@@ -3,6 +3,7 @@ package modeltest
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -40,7 +41,8 @@ type Server struct {
 	holding   map[string]int
 	released  map[string]int
 	calls     int
-	reasoning map[string]string // by the id of the OpenAI tool call that it led to
+	reasoning map[string]string     // by the id of the OpenAI tool call that it led to
+	items     map[string]issuedItem // of the Responses API, by id
 }
 
 // Start serves a script on a free loopback port.
@@ -53,6 +55,7 @@ func Listen(address, script string) (*Server, error) {
 		holding:   map[string]int{},
 		released:  map[string]int{},
 		reasoning: map[string]string{},
+		items:     map[string]issuedItem{},
 	}
 	s.script.models = []string{Model}
 	if err := s.Add(script); err != nil {
@@ -97,6 +100,9 @@ func (s *Server) Add(text string) error {
 		s.script.replies = append(s.script.replies, more.replies...)
 		s.script.key = cmp.Or(more.key, s.script.key)
 		s.script.window = cmp.Or(more.window, s.script.window)
+		if more.levels != nil {
+			s.script.levels = more.levels
+		}
 		if more.models != nil {
 			s.script.models = more.models
 		}
@@ -186,7 +192,7 @@ type protocol interface {
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.answer(OpenAI, openAI{s}))
-	mux.HandleFunc("POST /v1/responses", s.answer(Responses, responses{}))
+	mux.HandleFunc("POST /v1/responses", s.answer(Responses, responses{openAI{s}}))
 	mux.HandleFunc("POST /v1/messages", s.answer(Anthropic, anthropic{}))
 	mux.HandleFunc("POST /v1beta/models/{model}", s.answer(Gemini, gemini{}))
 	mux.HandleFunc("GET /v1beta/models", func(w http.ResponseWriter, r *http.Request) { s.list(w, r, gemini{}) })
@@ -227,9 +233,17 @@ func (s *Server) answer(name string, p protocol) http.HandlerFunc {
 		}
 		malformed := p.read(&request)
 		settings, admitted := s.admit(w, r, p)
+		malformed = cmp.Or(malformed, request.checkLevel(settings.levels))
 		tooLong := settings.window > 0 && request.Tokens() > settings.window
 		reply := s.record(request, malformed, admitted && malformed == nil && !tooLong)
-		refuse := func(status int, message string) { writeJSON(w, status, p.errorBody(status, message)) }
+		refuse := func(status int, message string) {
+			body := p.errorBody(status, message)
+			if reply != nil && reply.has("wrapped-error") {
+				raw, _ := json.Marshal(body)
+				body = object{"error": object{"message": "Provider returned error", "code": status, "metadata": object{"raw": string(raw)}}}
+			}
+			writeJSON(w, status, body)
+		}
 		switch {
 		case !admitted:
 		case malformed != nil:
@@ -261,7 +275,7 @@ func receive(protocol string, r *http.Request) (Request, error) {
 func (s *Server) record(request Request, malformed error, answer bool) (taken *reply) {
 	s.update(func() {
 		s.requests = append(s.requests, request)
-		if malformed != nil {
+		if _, expected := errors.AsType[correction](malformed); malformed != nil && !expected {
 			s.refusals = append(s.refusals, fmt.Errorf("%s request %d: %w", request.Protocol, len(s.requests), malformed))
 		}
 		if !answer {

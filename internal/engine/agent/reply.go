@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,10 +14,15 @@ import (
 )
 
 const (
-	retries      = 3
-	firstBackoff = time.Second
+	retries = 3
+	// overloadRetries, with the backoff, outlast an overload of two minutes.
+	overloadRetries = 8
+	firstBackoff    = time.Second
+	lastBackoff     = 30 * time.Second
 	// longestWait is the most that a provider may ask a turn to wait.
 	longestWait = time.Minute
+
+	callAgain = "That tool call arrived as plain text, so nothing was run. Make it again as a real tool call, outside your thinking."
 )
 
 // A draft is a reply's text so far. With a turn, it is also shown as a live row.
@@ -96,11 +102,18 @@ func (r *run) checkAnswer(m *contract.Message, truncated bool) error {
 // askUntilAccepted gives up whatever in a request the server refuses, so that nothing in a
 // transcript can block a task for good.
 func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
+	var correction []provider.Message
 	for overflows := 0; ; {
 		request := r.request()
+		request.Messages = append(request.Messages, correction...)
 		reply, err := r.ask(request, d)
 		refusal, ok := errors.AsType[*provider.Error](err)
 		switch {
+		case ok && refusal.Kind == provider.CallAsText && correction == nil:
+			correction = []provider.Message{
+				{Role: contract.RoleAssistant, Text: cmp.Or(unlessBlank(d.text.String()), brokeOff)},
+				{Role: contract.RoleUser, Text: callAgain},
+			}
 		case !ok || d.text.Len() > 0:
 			return reply, err
 		case refusal.Kind == provider.ImagesRefused && !r.omit.images:
@@ -125,14 +138,13 @@ func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
 func (r *run) request() provider.Request {
 	r.omit.tools = len(r.briefing.tools) == 0
 	request := provider.Request{
-		Model:        r.target.Model,
-		System:       r.briefing.system(),
-		Messages:     r.history.messages(r.omit),
-		Tools:        r.briefing.tools,
-		MaxTokens:    r.target.MaxTokens,
-		Temperature:  r.target.Temperature,
-		HideThinking: r.omit.reasoning,
-		CacheKey:     r.turn.Session.ID,
+		Model:       r.target.Model,
+		System:      r.briefing.system(),
+		Messages:    r.history.messages(r.omit),
+		Tools:       r.briefing.tools,
+		MaxTokens:   r.target.MaxTokens,
+		Temperature: r.target.Temperature,
+		CacheKey:    r.turn.Session.ID,
 	}
 	if reasons := r.target.SupportsReasoning; reasons == nil || *reasons {
 		request.Thinking = r.turn.Session.ThinkingLevel
@@ -148,18 +160,22 @@ func (r *run) ask(request provider.Request, d *draft) (provider.Reply, error) {
 		reply, err := r.Models.Stream(r.ctx, endpointOf(r.target, r.turn.Peer), request, d)
 		e, ok := errors.AsType[*provider.Error](err)
 		passing := ok && (e.Kind == provider.RateLimited || e.Kind == provider.ServerFault || e.Kind == provider.Cut && d.text.Len() == 0)
-		if !passing || attempt > retries {
+		limit := retries
+		if ok && e.Overloaded {
+			limit = overloadRetries
+		}
+		if !passing || attempt > limit {
 			return reply, err
 		}
 		if e.RetryAfter > longestWait {
 			return reply, &failure{string(e.Kind), fmt.Sprintf("%s, and asks for a wait of %v. Retry then, or choose another model.",
 				e.Cause, e.RetryAfter.Round(time.Second))}
 		}
-		wait := firstBackoff << (attempt - 1)
+		wait := min(firstBackoff<<(attempt-1), lastBackoff)
 		if e.RetryAfter > 0 {
 			wait = e.RetryAfter
 		}
-		if err := r.countDown(contract.Retry{Attempt: attempt, Of: retries, Reason: e.Cause}, wait); err != nil {
+		if err := r.countDown(contract.Retry{Attempt: attempt, Of: limit, Reason: e.Cause}, wait); err != nil {
 			return reply, err
 		}
 	}

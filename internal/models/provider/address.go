@@ -9,10 +9,12 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
+const openAIOrigin = "https://api.openai.com"
+
 var (
 	versionSegment = regexp.MustCompile(`/v\d+[a-z0-9]*(/|$)`)
 	lastVersion    = regexp.MustCompile(`/v1(beta)?$`)
-	pastedEndpoint = regexp.MustCompile(`/(chat/completions|messages|models)$`)
+	pastedEndpoint = regexp.MustCompile(`/(chat/completions|responses|messages|models)$`)
 )
 
 // roots returns the addresses that the API's paths may hang from, likeliest first.
@@ -20,7 +22,7 @@ func (e Endpoint) roots() ([]*url.URL, error) {
 	typed := strings.TrimSpace(e.BaseURL)
 	if typed == "" {
 		typed = map[string]string{
-			contract.ProtocolOpenAI:    "https://api.openai.com",
+			contract.ProtocolOpenAI:    openAIOrigin,
 			contract.ProtocolAnthropic: "https://api.anthropic.com",
 			contract.ProtocolGemini:    "https://generativelanguage.googleapis.com",
 		}[e.Protocol]
@@ -52,6 +54,11 @@ func (e Endpoint) Origin() string {
 		return ""
 	}
 	return strings.ToLower(roots[0].Scheme + "://" + roots[0].Host)
+}
+
+// isOpenAI reports whether the server is OpenAI's, or was set up as one that acts for it.
+func (e Endpoint) isOpenAI() bool {
+	return e.Protocol == contract.ProtocolOpenAI || e.Origin() == openAIOrigin
 }
 
 // withScheme takes a bare address to be plain HTTP only if it looks like a nearby machine.

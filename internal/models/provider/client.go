@@ -1,197 +1,147 @@
 package provider
 
 import (
+	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"sync"
 
-	"charm.land/fantasy"
-
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/pkg/contract"
 )
-
-// maxReply is the size in bytes at which a reply that never ends is ended.
-const maxReply = 16 << 20
 
 // A Client makes requests. Its zero value is ready to use, from any number of goroutines.
 type Client struct {
 	// Transport is [http.DefaultTransport] when nil.
 	Transport http.RoundTripper
+
+	// learned has the [needs] of each [served] model, so that each is learned once.
+	learned sync.Map
 }
 
-// A dialect is one protocol's part in one request.
+// served names one model on one server.
+type served struct{ protocol, style, baseURL, model string }
+
+// A dialect is one API's part in one request.
 type dialect interface {
-	// prepare completes the call, which has the request's messages and tools.
-	prepare(client *http.Client, r Request, call *fantasy.Call) (fantasy.Provider, error)
-	// assistant returns the content of an assistant's message.
-	assistant(m Message) []fantasy.MessagePart
-	filter(data []byte) []byte
-	observe(part fantasy.StreamPart)
-	// reply returns what was observed, and why it ended: "" if it was cut.
-	reply() (Reply, fantasy.FinishReason)
+	// encode returns the path to post to, and the body.
+	encode(r Request) (path string, body any)
+	// decode takes in the data of one event, and reports whether it was the stream's last.
+	decode(data []byte) (last bool, err error)
 }
 
-func newDialect(e Endpoint, r Request) dialect {
+func newDialect(e Endpoint, n needs, out *builder) dialect {
 	switch {
 	case e.Protocol == contract.ProtocolAnthropic:
-		return newAnthropic(r)
+		return &anthropicDialect{needs: n, out: out}
 	case e.Protocol == contract.ProtocolGemini:
-		return new(geminiDialect)
-	case wantsResponses(e, r):
-		return new(responsesDialect)
+		return &geminiDialect{out: out}
+	case e.Style == "responses", e.Style == "" && (n.has(responsesAPI) || e.isOpenAI() && !n.has(chatAPI)):
+		return &responsesDialect{needs: n, out: out}
 	}
-	return &openAIDialect{official: e.Protocol == contract.ProtocolOpenAI}
+	return &chatDialect{needs: n, openAI: e.isOpenAI(), out: out, content: thinkSplitter{out: out}}
 }
 
 // Stream asks for a reply, and gives its text to sink as it arrives. The error is the
 // cause of ctx if that ended, and otherwise an [*Error].
 func (c *Client) Stream(ctx context.Context, e Endpoint, r Request, sink Sink) (Reply, error) {
-	ctx, x := c.begin(ctx, e)
-	defer x.end()
-	d := newDialect(e, r)
-	x.filter = d.filter
-	parts, err := open(ctx, x, d, r)
+	tools, err := withObjectSchemas(r.Tools)
 	if err != nil {
-		return Reply{}, e.fail(Misconfigured, "The request to %s could not be made: %v. Check the provider's settings.", e.Name, err)
+		return Reply{}, e.fail(Misconfigured, "The request to %s could not be made: %v.", e.Name, err)
 	}
-	size := 0
-	for part := range parts {
-		if size += len(part.Delta); size > maxReply {
-			return Reply{Truncated: true}, nil
+	r.Tools = tools
+	model := served{e.Protocol, e.Style, e.BaseURL, r.Model}
+	known, _ := c.learned.Load(model)
+	n, _ := known.(needs)
+	var (
+		refused [][]byte
+		refusal *Error
+	)
+	for {
+		out, attempt := &builder{sink: sink}, n.fit(r)
+		d := newDialect(e, n, out)
+		path, fields := d.encode(attempt)
+		body, err := plainjson.Append(nil, fields)
+		if err != nil {
+			return Reply{}, e.fail(Misconfigured, "The request to %s could not be made: %v.", e.Name, err)
 		}
-		switch {
-		case part.Type == fantasy.StreamPartTypeError:
-			err = part.Error
-		case part.Type == fantasy.StreamPartTypeTextDelta && part.Delta != "":
-			sink.AddText(part.Delta)
-		case part.Type == fantasy.StreamPartTypeReasoningDelta && part.Delta != "":
-			sink.AddThinking(part.Delta)
+		if slices.ContainsFunc(refused, func(old []byte) bool { return bytes.Equal(old, body) }) {
+			return Reply{}, refusal
 		}
-		d.observe(part)
-	}
-	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, errLingering) {
-		return Reply{}, cause
-	}
-	reply, reason := d.reply()
-	if _, garbled := errors.AsType[*json.SyntaxError](err); garbled || reason == "" {
-		return Reply{}, x.cut()
-	}
-	if reason == fantasy.FinishReasonContentFilter {
-		return Reply{}, e.fail(Filtered, "%s withheld the reply under its content rules. Reword the prompt, or choose another model.", e.Name)
-	}
-	if reason == fantasy.FinishReasonError {
-		return Reply{}, e.fail(ServerFault, "%s gave up on the reply. Retry in a moment.", e.Name)
-	}
-	reply.Truncated = reason == fantasy.FinishReasonLength
-	return reply, nil
-}
-
-func open(ctx context.Context, x *exchange, d dialect, r Request) (fantasy.StreamResponse, error) {
-	call := fantasy.Call{Prompt: prompt(d, r)}
-	if r.MaxTokens > 0 {
-		call.MaxOutputTokens = new(int64(r.MaxTokens))
-	}
-	if r.Temperature > 0 {
-		call.Temperature = &r.Temperature
-	}
-	for _, tool := range r.Tools {
-		var schema struct {
-			Properties map[string]any
-			Required   []string
-		}
-		if err := json.Unmarshal(tool.Parameters, &schema); err != nil {
-			return nil, fmt.Errorf("the schema of %s: %w", tool.Name, err)
-		}
-		// fantasy drops a list of required properties that is not a []string.
-		input := map[string]any{"type": "object", "properties": schema.Properties, "required": append([]string{}, schema.Required...)}
-		call.Tools = append(call.Tools, fantasy.FunctionTool{Name: tool.Name, Description: tool.Description, InputSchema: input})
-	}
-	server, err := d.prepare(x.client(), r, &call)
-	if err != nil {
-		return nil, err
-	}
-	model, err := server.LanguageModel(ctx, r.Model)
-	if err != nil {
-		return nil, err
-	}
-	return model.Stream(ctx, call)
-}
-
-func prompt(d dialect, r Request) fantasy.Prompt {
-	messages := make(fantasy.Prompt, 0, 2*len(r.Messages)+1)
-	if r.System != "" {
-		messages = append(messages, fantasy.NewSystemMessage(r.System))
-	}
-	for _, m := range r.Messages {
-		if m.Role == contract.RoleUser {
-			var parts []fantasy.MessagePart
-			for _, image := range m.Images {
-				parts = append(parts, fantasy.FilePart{MediaType: image.MediaType, Data: image.Data})
+		if err = c.play(ctx, e, r.Model, path, body, d, out); err == nil {
+			if refusal != nil {
+				c.learned.Store(model, n)
 			}
-			messages = append(messages, fantasy.Message{Role: fantasy.MessageRoleUser, Content: appendText(parts, m.Text)})
-			continue
+			return out.reply(e, r.Tools)
 		}
-		messages = append(messages, fantasy.Message{Role: fantasy.MessageRoleAssistant, Content: d.assistant(m)})
-		if len(m.Calls) > 0 {
-			messages = append(messages, results(m.Calls))
+		var ok bool
+		if refusal, ok = errors.AsType[*Error](err); !ok || out.size > 0 {
+			return Reply{}, err
 		}
+		refused, n = append(refused, body), n.after(refusal, e, attempt.Thinking)
 	}
-	return messages
 }
 
-func results(calls []Call) fantasy.Message {
-	message := fantasy.Message{Role: fantasy.MessageRoleTool}
-	for _, call := range calls {
-		var output fantasy.ToolResultOutputContent = fantasy.ToolResultOutputContentText{Text: call.Result}
-		if call.Failed {
-			output = fantasy.ToolResultOutputContentError{Error: errors.New(call.Result)}
+// play posts a request, and gives the events of its response to d.
+func (c *Client) play(ctx context.Context, e Endpoint, model, path string, body []byte, d dialect, out *builder) error {
+	x := c.begin(ctx, e)
+	defer x.end()
+	x.model = model
+	response, err := x.send(http.MethodPost, path, body)
+	if err != nil {
+		return err
+	}
+	defer response.Close()
+	return x.readEvents(response, func(data []byte) (last bool, err error) {
+		if last, err = d.decode(data); out.size > maxReply {
+			out.reason, out.outcome = "length", outputLimit
+			return true, nil
 		}
-		message.Content = append(message.Content, fantasy.ToolResultPart{ToolCallID: call.ID, Output: output})
-	}
-	return message
+		return last, err
+	})
 }
 
-func appendText(parts []fantasy.MessagePart, text string) []fantasy.MessagePart {
-	if text == "" {
-		return parts
-	}
-	return append(parts, fantasy.TextPart{Text: text})
-}
-
-func appendCalls(parts []fantasy.MessagePart, calls ...Call) []fantasy.MessagePart {
-	for _, call := range calls {
-		parts = append(parts, fantasy.ToolCallPart{ToolCallID: call.ID, ToolName: call.Name, Input: call.Args})
-	}
-	return parts
-}
-
-// usageOf takes input tokens that leave out the cached ones, and output tokens that
-// include the reasoning.
-func usageOf(u fantasy.Usage) *contract.Usage {
-	total := u.InputTokens + u.CacheReadTokens + u.CacheCreationTokens + u.OutputTokens
-	if total == 0 {
+// decodeEvent fills in the fields of event that data has. Servers differ in the types of
+// some, so only data that is not JSON is an error.
+func decodeEvent(data []byte, event any) error {
+	err := json.Unmarshal(data, event)
+	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return nil
 	}
-	optional := func(n int64) *int64 {
-		if n == 0 {
-			return nil
-		}
-		return &n
-	}
-	return &contract.Usage{
-		InputTokens:      u.InputTokens,
-		OutputTokens:     u.OutputTokens,
-		TotalTokens:      total,
-		CacheReadTokens:  optional(u.CacheReadTokens),
-		CacheWriteTokens: optional(u.CacheCreationTokens),
-		ReasoningTokens:  optional(u.ReasoningTokens),
-	}
+	return err
 }
 
-// thinkingBudget is a level in tokens, for the models that take one, or 0 if it is off.
-// The largest leaves room for an answer within an output limit of 32,000.
-func thinkingBudget(level contract.ThinkingLevel) int64 {
-	return map[contract.ThinkingLevel]int64{"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 20480, "max": 24576}[level]
+// withObjectSchemas gives each tool's schema the type and properties that every API demands
+// at its top. All else in it, such as $defs, is sent as it is.
+func withObjectSchemas(tools []contract.Tool) ([]contract.Tool, error) {
+	tools = slices.Clone(tools)
+	for i, tool := range tools {
+		schema := map[string]json.RawMessage{"type": []byte(`"object"`), "properties": []byte("{}")}
+		if len(tool.Parameters) > 0 && string(tool.Parameters) != "null" {
+			if err := json.Unmarshal(tool.Parameters, &schema); err != nil {
+				return nil, fmt.Errorf("the schema of the tool %s is not a JSON object", tool.Name)
+			}
+		}
+		delete(schema, "$schema")
+		tools[i].Parameters = plainjson.Raw(schema)
+	}
+	return tools, nil
 }
+
+const pdfType = "application/pdf"
+
+func dataURL(mediaType string, data []byte) string {
+	return "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(data)
+}
+
+// A cacheMark asks Claude to cache the request up to the block that carries it.
+type cacheMark struct {
+	Type string `json:"type"`
+}
+
+func ephemeral() *cacheMark { return &cacheMark{Type: "ephemeral"} }

@@ -105,8 +105,8 @@ func TestToolRoundTrip(t *testing.T) {
 		for want, needed := range map[string]bool{
 			`"required":["path"]`: true,
 			`"cache_control"`:     protocol == contract.ProtocolAnthropic,
-			"Let me see.":         protocol == contract.ProtocolCompatible || protocol == contract.ProtocolAnthropic,
-			"skip/thought":        false, // Gemini's stand-in for a signature
+			"Let me see.":         protocol != contract.ProtocolGemini,
+			unsigned:              false, // Gemini's stand-in for a signature
 		} {
 			if strings.Contains(string(sent.Body), want) != needed {
 				t.Errorf("%s in the request: want %v, sent %s", want, needed, sent.Body)
@@ -259,7 +259,8 @@ func TestThinkingLevels(t *testing.T) {
 		{contract.ProtocolAnthropic, "claude-opus-4-6", "xhigh", "high"},
 		{contract.ProtocolAnthropic, "claude-opus-5", "xhigh", "xhigh"},
 		{contract.ProtocolGemini, "gemini-2.5-pro", "medium", "8192"},
-		{contract.ProtocolGemini, "gemini-3-pro-preview", "medium", "HIGH"},
+		{contract.ProtocolGemini, "gemini-3.6-flash", "medium", "MEDIUM"},
+		{contract.ProtocolGemini, "gemini-3.6-flash", "max", "HIGH"},
 	} {
 		server, r := modeltest.New(t, ""), hello()
 		r.Model, r.Thinking = c.model, contract.ThinkingLevel(c.level)
@@ -281,20 +282,17 @@ func TestTheEnvironmentIsIgnored(t *testing.T) {
 	for _, name := range []string{"OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"} {
 		t.Setenv(name, other.URL)
 	}
-	for _, token := range []string{"leaked", ""} {
-		t.Setenv("ANTHROPIC_AUTH_TOKEN", token) // with none, the SDK looks for the profile
-		eachProtocol(t, func(t *testing.T, protocol string) {
-			server := modeltest.New(t, "")
-			e := endpoint(protocol, server.URL)
-			e.Key = ""
-			if _, _, err := stream(t, e, hello()); err != nil {
-				t.Fatal(err)
-			}
-			if header := fmt.Sprint(server.Requests()[0].Header); strings.Contains(header, "leaked") || strings.Contains(header, standInKey) {
-				t.Errorf("sent %s", header)
-			}
-		})
-	}
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		server := modeltest.New(t, "")
+		e := endpoint(protocol, server.URL)
+		e.Key = ""
+		if _, _, err := stream(t, e, hello()); err != nil {
+			t.Fatal(err)
+		}
+		if header := fmt.Sprint(server.Requests()[0].Header); strings.Contains(header, "leaked") {
+			t.Errorf("sent %s", header)
+		}
+	})
 }
 
 func TestBaseURLAsTyped(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -18,45 +17,32 @@ import (
 )
 
 const (
-	// The SDKs fill gaps from the environment, so they are given a made-up address and key,
-	// and an exchange puts in the real ones.
-	standInHost = "provider.invalid"
-	standInURL  = "http://" + standInHost + "/"
-	standInKey  = "none"
-
 	maxLine      = 16 << 20
 	maxErrorBody = 64 << 10
 	// linger is how long to wait for a finished response to end, so that its connection is used again.
 	linger = 250 * time.Millisecond
 )
 
-// errLingering ends a response that the server leaves open after its last event.
-var errLingering = errors.New("the stream is over")
-
-var lastEvent = regexp.MustCompile(`^(data: ?\[DONE\]|event: ?(message_stop|response\.(completed|incomplete)))\s*$`)
-
-// An exchange is one request and its response. It stands between an SDK and the network,
-// where it sees what the SDKs hide: an error's own words, silence, and how a stream ended.
+// An exchange is one request and its response. It ends if the server stays silent.
 type exchange struct {
 	Endpoint
 	transport http.RoundTripper
-	// filter sees the data of each event, and returns what the SDK is to read.
-	filter func(data []byte) []byte
+	// model and address are what was asked for, and where. They explain errors.
+	model, address string
 
-	// abort ends the request's context with the cause to report.
+	ctx      context.Context
 	abort    context.CancelCauseFunc
 	watchdog *time.Timer
 }
 
-// begin returns an exchange, and a context that ends with an [*Error] if it fails.
-func (c *Client) begin(ctx context.Context, e Endpoint) (context.Context, *exchange) {
+func (c *Client) begin(ctx context.Context, e Endpoint) *exchange {
 	e.Key, e.Patience = strings.TrimSpace(e.Key), cmp.Or(e.Patience, 3*time.Minute)
 	x := &exchange{Endpoint: e, transport: cmp.Or(c.Transport, http.DefaultTransport)}
-	ctx, x.abort = context.WithCancelCause(ctx)
+	x.ctx, x.abort = context.WithCancelCause(ctx)
 	x.watchdog = time.AfterFunc(e.Patience, func() {
 		x.abort(e.fail(Silent, "%s sent nothing for %v. Check that it is working, then retry.", e.Name, e.Patience))
 	})
-	return ctx, x
+	return x
 }
 
 func (x *exchange) end() {
@@ -64,57 +50,38 @@ func (x *exchange) end() {
 	x.abort(nil)
 }
 
-func (x *exchange) client() *http.Client { return &http.Client{Transport: x} }
-
-// RoundTrip sends an SDK's request, and returns only a response that is a stream.
-func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
-	response, err := x.send(r)
-	if err != nil {
-		x.abort(err)
-		return nil, err
-	}
-	lines := bufio.NewScanner(response.Body)
-	lines.Buffer(nil, maxLine)
-	response.Body = &eventReader{exchange: x, Closer: response.Body, lines: lines}
-	return response, nil
-}
-
-// send tries each root until one knows the path. Its error is that of the likeliest root.
-func (x *exchange) send(r *http.Request) (*http.Response, error) {
-	if r.URL.Host != standInHost {
-		return nil, x.fail(Misconfigured, "%s does not serve this model. Choose another one.", x.Name)
-	}
+// send tries each root until one knows the path, and returns the body of the response. Its
+// error is that of the likeliest root.
+func (x *exchange) send(method, path string, body []byte) (io.ReadCloser, error) {
 	if strings.ContainsFunc(x.Key, func(c rune) bool { return c < ' ' || c > '~' }) {
 		return nil, x.fail(KeyRefused, "The API key of %s has a line break or another stray character. Enter it again.", x.Name)
 	}
 	roots, err := x.roots()
 	for _, root := range roots {
-		response, failure := x.sendTo(root, r)
-		if failure == nil {
+		response, failure := x.sendTo(root, method, path, body)
+		switch {
+		case failure == nil:
 			return response, nil
-		}
-		if failure.Kind != Misconfigured {
+		case x.ctx.Err() != nil:
+			return nil, context.Cause(x.ctx)
+		case failure.Kind != Misconfigured:
 			return nil, failure
-		}
-		if err == nil {
+		case err == nil:
 			err = failure
-		}
-		if r.GetBody != nil {
-			r = r.Clone(r.Context())
-			r.Body, _ = r.GetBody() // a reader of bytes in memory
-		} else if r.Body != nil {
-			break
 		}
 	}
 	return nil, err
 }
 
-func (x *exchange) sendTo(root *url.URL, r *http.Request) (*http.Response, *Error) {
-	target := *root
-	target.User, target.Path = nil, root.Path+r.URL.Path
-	target.RawQuery = strings.Trim(root.RawQuery+"&"+r.URL.RawQuery, "&")
-	r = r.Clone(r.Context())
-	r.URL, r.Host, r.Header = &target, "", x.header()
+func (x *exchange) sendTo(root *url.URL, method, path string, body []byte) (io.ReadCloser, *Error) {
+	path, query, _ := strings.Cut(path, "?")
+	target := url.URL{Scheme: root.Scheme, Host: root.Host, Path: root.Path + "/" + path}
+	x.address, target.RawQuery = target.String(), strings.Trim(root.RawQuery+"&"+query, "&")
+	r, err := http.NewRequestWithContext(x.ctx, method, target.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, x.fail(Misconfigured, "The base URL of %s is not a web address. Write it like http://localhost:8080.", x.Name)
+	}
+	r.Header = x.header()
 	if password, ok := root.User.Password(); ok && r.Header.Get("Authorization") == "" {
 		r.SetBasicAuth(root.User.Username(), password)
 	}
@@ -128,7 +95,7 @@ func (x *exchange) sendTo(root *url.URL, r *http.Request) (*http.Response, *Erro
 	}
 	x.watchdog.Reset(x.Patience)
 	if response.StatusCode == http.StatusOK && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
-		return response, nil
+		return response.Body, nil
 	}
 	defer response.Body.Close()
 	if response.StatusCode < http.StatusBadRequest {
@@ -138,8 +105,8 @@ func (x *exchange) sendTo(root *url.URL, r *http.Request) (*http.Response, *Erro
 		}
 		return nil, x.fail(Misconfigured, "%s answered with %s. Set the provider's base URL to its API's address, then retry.", x.Name, answer)
 	}
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // the status says enough without it
-	c, _ := parseComplaint(body)
+	text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // The status says enough without it.
+	c, _ := parseComplaint(text)
 	return nil, x.refusal(response.StatusCode, response.Header, c)
 }
 
@@ -159,62 +126,45 @@ func (x *exchange) header() http.Header {
 	return header
 }
 
-func (x *exchange) cut() *Error {
-	return x.fail(Cut, "The connection to %s was cut before the reply was complete. Retry to carry on.", x.Name)
+// readEvents gives the data of each server-sent event to take, until the last. It is for the
+// caller to tell whether a stream that has simply ended was complete.
+//
+// Each data line is an event, since some servers leave out the blank lines between them.
+func (x *exchange) readEvents(body io.Reader, take func(data []byte) (last bool, err error)) error {
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, maxLine)
+	var bare []byte // Gemini reports a failure in mid-stream as bare JSON, over many lines.
+	for lines.Scan() {
+		x.watchdog.Reset(x.Patience)
+		line := lines.Bytes()
+		if (bare != nil || bytes.HasPrefix(line, []byte("{"))) && len(bare) < maxErrorBody {
+			bare = append(bare, line...)
+		}
+		field, data, _ := bytes.Cut(line, []byte(":"))
+		data = bytes.TrimSpace(data)
+		if named := string(field) == "error"; named || string(field) == "data" && bytes.Contains(data, []byte(`"error"`)) {
+			if c, wrapped := parseComplaint(data); named || wrapped {
+				return x.refusal(c.status(), nil, c)
+			}
+		}
+		if string(field) != "data" || len(data) == 0 {
+			continue
+		}
+		if last, err := take(data); err != nil {
+			return cmp.Or(context.Cause(x.ctx), error(x.cut()))
+		} else if last {
+			x.drain(body)
+			return nil
+		}
+	}
+	if c, wrapped := parseComplaint(bare); wrapped {
+		return x.refusal(c.status(), nil, c)
+	}
+	return context.Cause(x.ctx)
 }
 
-// An eventReader passes server-sent events on, a line at a time. It ends quietly however
-// the stream ends: the exchange has the cause, and one SDK would print it.
-type eventReader struct {
-	*exchange
-	io.Closer
-	lines   *bufio.Scanner
-	pending bytes.Buffer
-	over    bool
-}
-
-func (r *eventReader) Read(p []byte) (int, error) {
-	for r.pending.Len() == 0 {
-		if !r.lines.Scan() {
-			return 0, io.EOF
-		}
-		if r.over = r.over || lastEvent.Match(r.lines.Bytes()); r.over {
-			r.watchdog.Stop()
-			r.watchdog = time.AfterFunc(linger, func() { r.abort(errLingering) })
-		} else {
-			r.watchdog.Reset(r.Patience)
-		}
-		if err := r.take(r.lines.Bytes()); err != nil {
-			r.abort(err)
-			return 0, io.EOF
-		}
-	}
-	return r.pending.Read(p)
-}
-
-func (r *eventReader) take(line []byte) error {
-	field, data, _ := bytes.Cut(line, []byte(":"))
-	if bytes.HasPrefix(line, []byte("{")) {
-		field, data = nil, line
-	}
-	data = bytes.TrimSpace(data)
-	if named := string(field) == "error"; named || bytes.Contains(data, []byte(`"error"`)) {
-		if c, wrapped := parseComplaint(data); named || wrapped {
-			return r.refusal(c.status(), nil, c)
-		}
-	}
-	// Each event is ended here, and comments are dropped: the SDKs take the blank line
-	// after a keep-alive comment for an event with no data.
-	switch string(field) {
-	case "event":
-		r.pending.Write(line)
-		r.pending.WriteString("\n")
-	case "data":
-		if len(data) > 0 {
-			r.pending.WriteString("data: ")
-			r.pending.Write(r.filter(data))
-			r.pending.WriteString("\n\n")
-		}
-	}
-	return nil
+// drain waits a moment for the end of a response whose last event has come.
+func (x *exchange) drain(body io.Reader) {
+	x.watchdog.Reset(linger)
+	_, _ = io.Copy(io.Discard, body) // Only the connection's reuse depends on it.
 }

@@ -40,28 +40,22 @@ type listing struct {
 // Models asks a server which models it has to chat with, and returns them in its order.
 func (c *Client) Models(ctx context.Context, e Endpoint) ([]contract.Model, error) {
 	e.Patience = cmp.Or(e.Patience, 15*time.Second)
-	ctx, x := c.begin(ctx, e)
-	defer x.end()
 	path := cmp.Or(map[string]string{
 		contract.ProtocolAnthropic: "v1/models?limit=1000",
 		contract.ProtocolGemini:    "v1beta/models?pageSize=1000",
 	}[e.Protocol], "models")
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, standInURL+path, nil)
+	x := c.begin(ctx, e)
+	defer x.end()
+	response, err := x.send(http.MethodGet, path, nil)
 	if err != nil {
 		return nil, err
 	}
+	defer response.Close()
 	var list listing
-	response, err := x.send(request)
-	if err == nil {
-		defer response.Body.Close()
-		if json.NewDecoder(io.LimitReader(response.Body, maxLine)).Decode(&list) != nil {
-			err = e.fail(Misconfigured, "%s did not answer with a list of models. Check its base URL, or type a model's id.", e.Name)
-		}
+	if json.NewDecoder(io.LimitReader(response, maxLine)).Decode(&list) != nil {
+		return nil, cmp.Or(context.Cause(x.ctx), error(e.fail(Misconfigured, "%s did not answer with a list of models. Check its base URL, or type a model's id.", e.Name)))
 	}
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	return list.models(), err
+	return list.models(), nil
 }
 
 func (l listing) models() []contract.Model {

@@ -1,8 +1,10 @@
 // Package provider talks to model servers: OpenAI and the servers compatible with it,
-// Anthropic and Gemini. It is the only package that imports fantasy.
+// Anthropic and Gemini. Each API is a dialect: the few fields of its wire format that
+// Berth uses, as structs, and a function that takes in one event of its stream.
 //
-// A request is made once. Whatever goes wrong is an [*Error] that says why, and whether
-// another attempt may help; a stream that did not reach its end is never a success.
+// A request is repeated only in another form, which the server has asked for. Whatever else
+// goes wrong is an [*Error] that says why, and whether another attempt may help. A stream
+// that does not end with a finish that means "done" is never a success.
 package provider
 
 import (
@@ -36,8 +38,9 @@ type Request struct {
 	Messages []Message
 	Tools    []contract.Tool
 	Thinking contract.ThinkingLevel
-	// HideThinking asks for no summary of it, which some OpenAI accounts may not have.
-	HideThinking bool
+	// Levels are the thinking levels that the model has, or nil if they are not known.
+	// Thinking falls to the nearest of them.
+	Levels []contract.ThinkingLevel
 	// MaxTokens and Temperature are left to the server when zero.
 	MaxTokens   int
 	Temperature float64
@@ -50,16 +53,23 @@ type Message struct {
 	Role   contract.Role
 	Text   string
 	Images []Image
+	PDFs   []PDF
 	// Thinking and its State may go back only to the model that they came from.
 	Thinking string
 	State    State
 	Calls    []Call
 }
 
-// An Image is a picture in a user's message.
+// An Image is a picture in a user's message or in a tool's result.
 type Image struct {
 	MediaType string
 	Data      []byte
+}
+
+// A PDF is a document in a user's message.
+type PDF struct {
+	Name string
+	Data []byte
 }
 
 // A Call is a tool call. In a request it carries its result, so that none can lack one.
@@ -71,20 +81,8 @@ type Call struct {
 	// Signature is what the server wants back with this call.
 	Signature []byte
 	Result    string
+	Images    []Image
 	Failed    bool
-}
-
-// State is what a server wants back with a message's reasoning. It is stored as JSON.
-type State struct {
-	Seals   []Seal   `json:"seals,omitempty"`
-	Details []Detail `json:"details,omitempty"`
-}
-
-// A Seal vouches for the next Size bytes of a message's thinking.
-type Seal struct {
-	Size      int    `json:"size,omitempty"`
-	Signature string `json:"signature,omitempty"`
-	Redacted  string `json:"redacted,omitempty"`
 }
 
 // A Sink takes a reply's text as it arrives.
@@ -93,7 +91,7 @@ type Sink interface {
 	AddThinking(delta string)
 }
 
-// A Reply is the rest of a reply that reached its end.
+// A Reply is the rest of a reply that reached its end. Beside an error, it has only the usage.
 type Reply struct {
 	State State
 	Calls []Call
