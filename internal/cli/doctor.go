@@ -3,9 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -47,7 +49,7 @@ starts each renderer as far as the handshake. The exit status is 1 if it finds a
 				if err := d.checkStore(ctx, client); err != nil {
 					return err
 				}
-				return d.checkProviders(ctx, client)
+				return errors.Join(d.checkProviders(ctx, client), d.checkConfig(ctx, client))
 			})
 			if err != nil && ctx.Err() == nil {
 				d.problem("store", "%v", err)
@@ -140,8 +142,24 @@ func (d *doctor) checkProviders(ctx context.Context, host contract.Caller) error
 		d.checkProvider(ctx, host, p)
 	}
 	settings, err := contract.SettingsGet.Call(ctx, host, contract.None{})
-	if id := settings.DefaultProviderID; id != "" && !slices.ContainsFunc(list.Providers, func(p contract.Provider) bool { return p.ID == id }) {
+	if id := settings.DefaultProviderID; id != "" && !slices.ContainsFunc(list.Providers, func(p contract.Provider) bool { return p.ID == id || strings.EqualFold(p.Name, id) }) {
 		d.note("settings", "the default provider %s is gone, disabled or not in this environment; choose a model in the toolbar", id)
+	}
+	return err
+}
+
+// checkConfig checks the user's config.toml, and that of the project in the current folder.
+func (d *doctor) checkConfig(ctx context.Context, host contract.Caller) error {
+	dir, _ := os.Getwd() // with none, the user's file is still checked
+	config, err := contract.ConfigGet.Call(ctx, host, contract.ByPath{Path: dir})
+	if ownerIsOlder(err) {
+		return nil
+	}
+	for _, problem := range config.Problems {
+		d.problem("settings", "%s", problem)
+	}
+	if config.Trust.Pending {
+		d.note("settings", "some of this project's have no effect until you trust them: berth trust shows them")
 	}
 	return err
 }

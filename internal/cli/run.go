@@ -68,6 +68,10 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 	if err != nil {
 		return err
 	}
+	defaults, err := a.runSettings(ctx, client, r)
+	if err != nil {
+		return err
+	}
 	choices.PermissionMode = contract.PermissionMode(r.permission)
 	if _, err := contract.EventsSubscribe.Call(ctx, client, contract.None{}); err != nil {
 		return err
@@ -78,6 +82,7 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 	var task contract.Session
 	fresh := r.task == "" && !r.resume
 	if fresh {
+		choices.Mode = defaults.DefaultMode
 		var created contract.SessionResult
 		created, err = contract.SessionCreate.Call(lasting, client, contract.CreateParams{ID: uuid.NewString(), ProjectPath: r.dir, Choices: choices})
 		task = created.Session
@@ -88,16 +93,37 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 		return err
 	}
 
-	f := newFollower(client, task.ID, a.newPrinter(r.json))
-	defer client.Listen(f.hear)()
-	if err := f.send(lasting, r.prompt); err != nil {
+	turn := scriptedTurn{client: client, sessionID: task.ID, promptID: uuid.NewString()}
+	follower, err := contract.Follow(lasting, client, task.ID)
+	if err != nil {
+		return err
+	}
+	defer follower.Close()
+	if err := turn.send(lasting, r.prompt); err != nil {
 		if fresh && contract.CodeOf(err) != "" {
 			_, unremoved := contract.SessionDelete.Call(lasting, client, contract.ByID{ID: task.ID})
 			err = errors.Join(err, unremoved)
 		}
 		return err
 	}
-	return f.follow(lasting, ctx)
+	return turn.follow(lasting, ctx, follower, a.newPrinter(r.json))
+}
+
+// runSettings returns the settings of the project that the turn runs in, and warns of their mistakes.
+func (a *app) runSettings(ctx context.Context, host contract.Caller, r runRequest) (contract.Settings, error) {
+	if r.task != "" {
+		task, err := r.namedTask(ctx, host)
+		if err != nil {
+			return contract.Settings{}, err
+		}
+		r.dir = string(task.Group)
+	}
+	config, err := a.readConfig(ctx, host, r.dir)
+	if ownerIsOlder(err) {
+		a.warn("no config.toml is read until the older berth that has the data folder quits")
+		err = nil
+	}
+	return config.Settings, err
 }
 
 // carryOn finds the task to continue, and gives it the choices that were made.

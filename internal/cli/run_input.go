@@ -13,11 +13,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/renderers/terminal"
 )
 
 const (
-	maxInput = 8 << 20
+	maxInput = engine.MaxPrompt
 	// idleInput is how long stdin may stay open before the user is told what berth waits for.
 	idleInput = time.Second
 )

@@ -29,6 +29,7 @@ type printer struct {
 	tools   map[string]bool // the calls that have been named
 	midLine bool
 	retry   contract.Retry
+	unsaved string
 	plan    bool
 	err     error
 }
@@ -83,6 +84,10 @@ func (p *printer) update(activity contract.Activity) {
 		p.retry = *retry
 		p.note("trying again (%d of %d): %s", retry.Attempt, retry.Of, retry.Reason)
 	}
+	if activity.Unsaved != "" && p.unsaved == "" {
+		p.note("the turn is not being saved: %s", activity.Unsaved)
+	}
+	p.unsaved = activity.Unsaved
 	if activity.Plan != nil && !p.plan {
 		p.plan = true
 		p.note("a plan awaits your answer: open berth to read it")

@@ -129,3 +129,33 @@ func TestRunStopsWhenStdoutCloses(t *testing.T) {
 	p.start().exits(141)
 	u.rpc().stores("user: count, aborted: one")
 }
+
+func TestRunInATaskTooLargeToReadAtOnce(t *testing.T) {
+	// The reply is long enough to be cut in the event that stores it, and so must be read.
+	reply := strings.Repeat("word,", 60_000)
+	u := newUser(t).withModel("text " + reply)
+	store := u.rpc()
+	task := call(store, contract.SessionCreate, contract.CreateParams{ProjectPath: u.project}).Session.ID
+	for _, id := range []string{"a", "b", "c", "d", "e"} {
+		// JSON takes six bytes for each of these.
+		m := contract.Message{ID: id, Role: contract.RoleAssistant, Content: "Done.", Thinking: strings.Repeat("\x01", contract.MaxFrame/6/5+1), CreatedAt: "2026-01-02T03:04:05.000Z"}
+		call(store, contract.SessionAppendMessage, contract.AppendParams{SessionID: task, Message: m})
+	}
+	if _, err := contract.SessionGet.Call(t.Context(), store, contract.GetParams{ID: task}); contract.CodeOf(err) != contract.CodeTooLarge {
+		t.Fatalf("the task is not too large: %v", err)
+	}
+	if got := u.start("run", "--task", task, "more").exits(0); got != reply+"\n" {
+		t.Errorf("printed %d bytes of %d", len(got), len(reply))
+	}
+}
+
+func TestRunSaysOnceThatItsTurnIsNotSaved(t *testing.T) {
+	var stderr strings.Builder
+	print := (&app{stdout: io.Discard, stderr: &stderr}).newPrinter(false)
+	for _, why := range []string{"the disk is full: 2 MiB left", "the disk is full: 1 MiB left", ""} {
+		_ = print(contract.AgentUpdate{Event: contract.Change{Type: contract.ChangeActivity, Activity: &contract.Activity{Unsaved: why}}})
+	}
+	if want := "the turn is not being saved: the disk is full: 2 MiB left\n"; stderr.String() != want {
+		t.Errorf("stderr is %q", &stderr)
+	}
+}

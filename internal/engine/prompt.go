@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	maxPrompt      = 4 << 20
+	// MaxPrompt is the most bytes of text that a prompt may have.
+	MaxPrompt      = 4 << 20
 	maxAttachments = 50
 )
 
@@ -62,8 +63,8 @@ func (s *Scheduler) checkPrompt(content string, attachments []contract.Attachmen
 	switch {
 	case strings.TrimSpace(content) == "" && len(attachments) == 0:
 		return contract.CodeInvalidParams.Errorf("the prompt is empty: type something, or attach a file")
-	case len(content) > maxPrompt:
-		return contract.CodeTooLarge.Errorf("the prompt is over %d MiB: save it as a file in the project, and name that", maxPrompt>>20)
+	case len(content) > MaxPrompt:
+		return contract.CodeTooLarge.Errorf("the prompt is over %d MiB: save it as a file in the project, and name that", MaxPrompt>>20)
 	case len(attachments) > maxAttachments:
 		return contract.CodeTooLarge.Errorf("a prompt takes at most %d attachments: remove some", maxAttachments)
 	}

@@ -13,7 +13,7 @@ import (
 
 const (
 	maxQueued      = 100
-	maxQueuedBytes = 2 * maxPrompt
+	maxQueuedBytes = 2 * MaxPrompt
 )
 
 // A sender is who sent a queued prompt, and when.

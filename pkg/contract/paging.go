@@ -150,16 +150,25 @@ func (l *transcript) replay(w *Window, held []AgentUpdate) {
 	}
 }
 
-// hear applies an event with no gap and no repeat, or else reads the transcript again.
-func (l *transcript) hear(w *Window, update AgentUpdate) {
-	switch {
-	case l.reading:
-		l.held = append(l.held, update)
-	case update.Seq <= l.seq:
-	case update.Seq > l.seq+1, !l.apply(update):
-		l.reload(w)
-	default:
+// advance applies an event, unless it is a repeat. If one before it was missed, or it does not
+// fit what is loaded, the transcript is out of step and must be read again.
+func (l *transcript) advance(update AgentUpdate) (isNew, inStep bool) {
+	if update.Seq <= l.seq {
+		return false, true
+	}
+	if inStep = update.Seq == l.seq+1 && l.apply(update); inStep {
 		l.seq = update.Seq
+	}
+	return true, inStep
+}
+
+// hear keeps a window's transcript current.
+func (l *transcript) hear(w *Window, update AgentUpdate) {
+	if l.reading {
+		l.held = append(l.held, update)
+	} else if isNew, inStep := l.advance(update); !inStep {
+		l.reload(w)
+	} else if isNew {
 		w.wake()
 		if update.Event.Type == ChangeTurnEnded {
 			w.bench.checkFolders()

@@ -205,6 +205,8 @@ type GetParams struct {
 	MessageLimit int `json:"messageLimit,omitempty"`
 	// MessageBefore ends the window just before this index, not at the newest message.
 	MessageBefore *int `json:"messageBefore,omitempty"`
+	// Uncut leaves the messages of a window whole.
+	Uncut bool `json:"uncut,omitempty"`
 }
 
 // DetailResult carries a session with messages, or null if there is no such session.

@@ -2,6 +2,9 @@ package archive
 
 import (
 	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -111,5 +114,35 @@ func TestMarkdownKeepsEachPartInItsPlace(t *testing.T) {
 		if err != nil || !strings.Contains(out.String(), want) {
 			t.Errorf("lacks %q (%v):\n%s", want, err, &out)
 		}
+	}
+}
+
+// endless is a line that never ends.
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) {
+	clear(p)
+	return len(p), nil
+}
+
+// In quadratic time this takes minutes.
+func TestALinePastTheLimitIsRefused(t *testing.T) {
+	problems, err := Read(io.MultiReader(strings.NewReader(sample), endless{}), copier{&Writer{lines: json.NewEncoder(io.Discard)}})
+	if err != nil || len(problems) != 1 || problems[0] != "line 7: it is over the limit of 128 MiB" {
+		t.Errorf("got %q, %v", problems, err)
+	}
+}
+
+func BenchmarkReadALongLine(b *testing.B) {
+	for _, size := range []int{5 << 20, 10 << 20, 20 << 20} {
+		b.Run(fmt.Sprint(size>>20, "MiB"), func(b *testing.B) {
+			text := strings.Replace(sample, "one", strings.Repeat("x", size), 1)
+			b.SetBytes(int64(size))
+			for b.Loop() {
+				if _, err := Read(strings.NewReader(text), copier{&Writer{lines: json.NewEncoder(io.Discard)}}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

@@ -40,6 +40,7 @@ type Sink interface {
 func Read(r io.Reader, sink Sink) (problems []string, err error) {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxLine)
+	lines.Split(splitLinesOnce())
 	p := parser{sink: sink}
 	for !p.stopped && lines.Scan() {
 		p.line++
@@ -62,6 +63,20 @@ func Read(r io.Reader, sink Sink) (problems []string, err error) {
 		p.problems = []string{"the file is empty"}
 	}
 	return p.problems, nil
+}
+
+// splitLinesOnce is [bufio.ScanLines], but looks at each byte once. The decoder delivers 4 KiB at
+// a time, and searching a long line from its start after each would take quadratic time.
+func splitLinesOnce() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 type parser struct {

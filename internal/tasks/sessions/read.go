@@ -100,7 +100,7 @@ func (s *Service) GetJSON(_ context.Context, p contract.GetParams, reply []byte)
 		}
 		reply = append(reply, `{"session":{"messages":`...)
 		if isWindow(p) {
-			reply, err = tx.AppendWindowJSON(reply, p.ID, detail.MessageStart, end, shownString, display)
+			reply, err = tx.AppendWindowJSON(reply, p.ID, detail.MessageStart, end, shownString, displayFor(p))
 		} else {
 			reply, err = tx.AppendTranscriptJSON(reply, p.ID)
 		}
@@ -124,6 +124,17 @@ func askForWindow(err error) error {
 
 func isWindow(p contract.GetParams) bool { return p.MessageLimit != 0 || p.MessageBefore != nil }
 
+// displayFor returns what makes a message ready for the window that p asks for.
+func displayFor(p contract.GetParams) func(contract.Message) contract.Message {
+	if !p.Uncut {
+		return display
+	}
+	return func(m contract.Message) contract.Message {
+		m.ProviderState = nil
+		return m
+	}
+}
+
 func (s *Service) detail(p contract.GetParams) (contract.SessionDetail, error) {
 	t := s.lock(p.ID)
 	defer t.unlock()
@@ -136,7 +147,7 @@ func (s *Service) detail(p contract.GetParams) (contract.SessionDetail, error) {
 	})
 	if isWindow(p) {
 		for i, m := range detail.Messages {
-			detail.Messages[i] = display(m)
+			detail.Messages[i] = displayFor(p)(m)
 		}
 	}
 	return detail, err

@@ -1,0 +1,199 @@
+package contract
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+)
+
+// A Follower passes on each step of a turn, for a program that prints or relays steps and draws
+// no frames. When it has missed events it reads the task and makes up for them, so a slow
+// reader loses no text. One goroutine may use it.
+type Follower struct {
+	client    *Client
+	sessionID string
+	unlisten  func()
+	updates   chan AgentUpdate
+	missed    chan struct{}
+	log       transcript
+}
+
+// Follow starts to listen to a task. Call it before the prompt is sent, on a client that has
+// subscribed to events, and close the follower afterwards.
+func Follow(ctx context.Context, client *Client, sessionID string) (*Follower, error) {
+	f := &Follower{client: client, sessionID: sessionID, updates: make(chan AgentUpdate, 1024), missed: make(chan struct{}, 1)}
+	f.unlisten = client.Listen(f.hear)
+	detail, err := f.get(ctx, GetParams{MessageLimit: 1})
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	f.log.replace(detail)
+	return f, nil
+}
+
+// Close stops listening.
+func (f *Follower) Close() { f.unlisten() }
+
+// hear never waits, because replies come in behind it.
+func (f *Follower) hear(n RawEvent) {
+	if update, ok := AgentEvent.Decode(n); ok && update.SessionID == f.sessionID {
+		select {
+		case f.updates <- update:
+		default:
+			f.miss()
+		}
+	} else if gone, ok := SessionDeleted.Decode(n); ok && gone.ID == f.sessionID || n.Method == string(HostResync) {
+		f.miss()
+	}
+}
+
+func (f *Follower) miss() {
+	select {
+	case f.missed <- struct{}{}:
+	default:
+	}
+}
+
+func (f *Follower) get(ctx context.Context, p GetParams) (*SessionDetail, error) {
+	p.ID = f.sessionID
+	got, err := SessionGet.Call(ctx, f.client, p)
+	if err == nil && got.Session == nil {
+		err = CodeNotFound.Errorf("the task was deleted elsewhere")
+	}
+	return got.Session, err
+}
+
+// Turn calls step with each update of the turn that a prompt began, and returns the last, which
+// is its end. turnID is empty if the reply to the prompt named none. A stored reply comes uncut.
+// A turn that was lost with its host ends with the code [CodeHostChanged].
+func (f *Follower) Turn(ctx context.Context, promptID, turnID string, step func(AgentUpdate)) (Change, error) {
+	t := followedTurn{Follower: f, id: turnID, step: step, passed: map[string]bool{promptID: true}}
+	if turnID == "" {
+		f.miss()
+	}
+	for t.end == nil {
+		var err error
+		select {
+		case update := <-f.updates:
+			if isNew, inStep := f.log.advance(update); !inStep {
+				err = t.catchUp(ctx)
+			} else if isNew && t.id != "" && update.TurnID == t.id {
+				err = t.pass(ctx, update.Event)
+			}
+		case <-f.missed:
+			err = t.catchUp(ctx)
+		case <-f.client.Done():
+			err = ErrClosed
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+		if err != nil {
+			return Change{}, err
+		}
+	}
+	return *t.end, nil
+}
+
+type followedTurn struct {
+	*Follower
+	id     string
+	step   func(AgentUpdate)
+	passed map[string]bool // the prompt, and the stored messages that step has had
+	end    *Change
+}
+
+func (t *followedTurn) pass(ctx context.Context, change Change) error {
+	switch m := change.Message; change.Type {
+	case ChangeMessage:
+		if t.passed[m.ID] = true; m.Cut && m.Role == RoleAssistant {
+			detail, err := t.get(ctx, GetParams{MessageLimit: 1, MessageBefore: new(change.Index + 1), Uncut: true})
+			if err != nil {
+				return err
+			}
+			if len(detail.Messages) == 1 && detail.Messages[0].ID == m.ID {
+				change.Message = &detail.Messages[0]
+			}
+		}
+	case ChangeTurnEnded:
+		t.end = &change
+	}
+	t.step(AgentUpdate{SessionID: t.sessionID, TurnID: t.id, Seq: t.log.seq, Event: change})
+	return nil
+}
+
+// catchUpPage is few enough messages to fit in a reply, even if each had to be cut.
+const catchUpPage = 20
+
+// catchUp reads the task, and passes on what has happened since the last message that was passed on.
+func (t *followedTurn) catchUp(ctx context.Context) error {
+	for len(t.updates) > 0 { // the reading covers them, and they may be an earlier host's
+		<-t.updates
+	}
+	latest, err := t.get(ctx, GetParams{MessageLimit: catchUpPage})
+	if err != nil {
+		return err
+	}
+	last, unseen, err := t.readBack(ctx, latest)
+	if err != nil {
+		return err
+	}
+	t.log.replace(latest)
+	t.id = cmp.Or(t.id, latest.Live.TurnID)
+	running := t.id != "" && t.id == latest.Live.TurnID
+
+	var changes []Change
+	for _, change := range slices.Backward(unseen) {
+		if change.Message.Role == RoleUser && !running {
+			break // the next turn's prompt
+		}
+		changes, last = append(changes, change), change.Message
+	}
+	if running {
+		for _, row := range latest.Live.Rows {
+			changes = append(changes, Change{Type: ChangeRow, Message: &row})
+		}
+		changes = append(changes, Change{Type: ChangeActivity, Activity: &latest.Live.Activity})
+	} else {
+		changes = append(changes, endAfter(last))
+	}
+	for _, change := range changes {
+		if err := t.pass(ctx, change); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readBack returns the last message that was passed on, and those after it, newest first. It
+// reads no further back, so its cost does not depend on the size of the task.
+func (t *followedTurn) readBack(ctx context.Context, page *SessionDetail) (last *Message, unseen []Change, err error) {
+	for err == nil {
+		for i, m := range slices.Backward(page.Messages) {
+			if t.passed[m.ID] {
+				return &m, unseen, nil
+			}
+			unseen = append(unseen, Change{Type: ChangeMessage, Message: &m, Index: page.MessageStart + i})
+		}
+		if page.MessageStart == 0 {
+			return nil, nil, CodeNotFound.Errorf("the prompt was deleted elsewhere")
+		}
+		page, err = t.get(ctx, GetParams{MessageLimit: catchUpPage, MessageBefore: new(page.MessageStart)})
+	}
+	return nil, nil, err
+}
+
+// endAfter tells from a turn's last message how it ended.
+func endAfter(last *Message) Change {
+	end := Change{Type: ChangeTurnEnded, Status: TurnError}
+	switch {
+	case last.Role == RoleAssistant && last.Status == MessageComplete:
+		end.Status = TurnCompleted
+	case last.Status == MessageAborted:
+		end.Status = TurnAborted
+	case json.Unmarshal(last.Error, &end.Error) != nil || end.Error == nil:
+		end.Error = &Failure{Code: string(CodeHostChanged), Message: "the turn was cut short, because the berth that ran it ended"}
+	}
+	return end
+}
