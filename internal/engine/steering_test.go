@@ -19,21 +19,10 @@ func working(t *testing.T, script string) *enginetest.Rig {
 	return r
 }
 
-func steer(r *enginetest.Rig, text string) {
-	enginetest.Call(r, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: text, MessageID: text, Steer: true})
-}
-
-func stop(r *enginetest.Rig) {
-	enginetest.Call(r, contract.AgentAbort, r.By())
-	r.Ends("aborted")
-}
-
 // wantPaused checks that the task has fallen idle, with these prompts paused.
 func wantPaused(r *enginetest.Rig, want ...string) {
 	r.Helper()
-	for turns, changed := r.Host.Turns(); len(turns) > 0; turns, changed = r.Host.Turns() {
-		<-changed
-	}
+	r.AwaitIdle()
 	var got []string
 	for _, m := range r.Detail().Live.Queue {
 		if m.Paused {
@@ -48,8 +37,8 @@ func wantPaused(r *enginetest.Rig, want ...string) {
 func TestSteeringArrivesBeforeTheNextCall(t *testing.T) {
 	r := working(t, write+"text Understood.")
 	r.Send("later")
-	steer(r, "do not write a")
-	steer(r, "do not write a") // a repeat, as after a lost reply
+	r.Steer("do not write a")
+	r.Steer("do not write a") // a repeat, as after a lost reply
 	r.Model.Release("")
 	r.Ends("completed")
 	r.Ends("completed")
@@ -62,7 +51,7 @@ func TestSteeringArrivesBeforeTheNextCall(t *testing.T) {
 func TestSteeringThatMeetsNoCallGoesNext(t *testing.T) {
 	r := working(t, "")
 	r.Send("later")
-	steer(r, "now")
+	r.Steer("now")
 	r.Model.Release("")
 	wantPaused(r)
 	r.Shows("first", "Working", "now", "Reply 2.", "later", "Reply 3.")
@@ -71,8 +60,8 @@ func TestSteeringThatMeetsNoCallGoesNext(t *testing.T) {
 func TestACorrectionGoesBeforeARetry(t *testing.T) {
 	r := working(t, "")
 	r.Send("later")
-	steer(r, "not that")
-	stop(r)
+	r.Steer("not that")
+	r.Stop()
 	r.Restart()
 	wantPaused(r, "not that", "later")
 	enginetest.Call(r, contract.AgentRetry, r.By())

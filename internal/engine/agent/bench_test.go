@@ -3,6 +3,8 @@ package agent_test
 import (
 	"fmt"
 	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
@@ -14,9 +16,13 @@ import (
 
 var protocols = []string{contract.ProtocolCompatible, contract.ProtocolAnthropic, contract.ProtocolGemini}
 
-func reportMedian(b *testing.B, times []time.Duration) {
+func median(times []time.Duration) time.Duration {
 	slices.Sort(times)
-	b.ReportMetric(float64(times[len(times)/2]), "ns/op")
+	return times[len(times)/2]
+}
+
+func reportMedian(b *testing.B, times []time.Duration) {
+	b.ReportMetric(float64(median(times)), "ns/op")
 }
 
 // BenchmarkChunkToEvent is the median time from a provider's chunk to a client's event.
@@ -90,9 +96,7 @@ func BenchmarkTwentyTurns(b *testing.B) {
 			enginetest.Call(r, contract.SessionCreate, contract.CreateParams{ID: id})
 			enginetest.Call(r, contract.AgentPrompt, contract.PromptParams{SessionID: id, Content: "go"})
 		}
-		for turns, changed := r.Host.Turns(); len(turns) > 0; turns, changed = r.Host.Turns() {
-			<-changed
-		}
+		r.AwaitIdle()
 		var stats runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&stats)
@@ -100,4 +104,80 @@ func BenchmarkTwentyTurns(b *testing.B) {
 	}
 	b.ReportMetric(heaps[0], "first-MiB")
 	b.ReportMetric(heaps[len(heaps)-1], "last-MiB")
+}
+
+// BenchmarkTurnInAHugeTask reports the most memory that the Go runtime holds, the client's and
+// the scripted model's included, during a turn in a task of 100,000 messages of 450 bytes
+// that has never been compacted.
+func BenchmarkTurnInAHugeTask(b *testing.B) {
+	var peak float64
+	for b.Loop() {
+		b.StopTimer()
+		r := enginetest.New(b, "")
+		r.Seed(100_000, 450)
+		enginetest.Call(r, contract.SearchQuery, contract.SearchParams{Query: "message 99999"})
+		r.Restart()
+		debug.FreeOSMemory()
+		b.StartTimer()
+		peak = max(peak, peakMiB(func() { r.Chat("go") }))
+	}
+	b.ReportMetric(peak, "peak-MiB")
+}
+
+// peakMiB samples the runtime's memory every millisecond while do runs.
+func peakMiB(do func()) float64 {
+	done, result := make(chan struct{}), make(chan uint64, 1)
+	go func() {
+		samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+		for peak := uint64(0); ; {
+			metrics.Read(samples)
+			peak = max(peak, samples[0].Value.Uint64()-samples[1].Value.Uint64())
+			select {
+			case <-done:
+				result <- peak
+				return
+			case <-time.After(time.Millisecond):
+			}
+		}
+	}()
+	func() {
+		defer close(done)
+		do()
+	}()
+	return float64(<-result) / (1 << 20)
+}
+
+// BenchmarkLongTurn compares a turn's 300th step with its 30th, each as the median of the 20
+// steps up to it. A step runs from the end of one reply's stream until the next request is
+// ready to send: it stores the reply, runs and stores a Read of 1 KB, and builds the history.
+func BenchmarkLongTurn(b *testing.B) {
+	const steps = 300
+	var script strings.Builder
+	for i := range steps {
+		fmt.Fprintf(&script, "hold\ncall Read {\"path\":\"%d.txt\"}\nusage 1 1\n\n", i)
+	}
+	var early, late []time.Duration
+	for b.Loop() {
+		r := enginetest.New(b, script.String())
+		r.Send("go")
+		var times []time.Duration
+		opened := func(c contract.Change) bool {
+			return c.Type == contract.ChangeRow && c.Message.Role == contract.RoleAssistant
+		}
+		r.Await(opened)
+		for i := range steps {
+			r.WriteFile(fmt.Sprint(i, ".txt"), strings.Repeat(fmt.Sprintf("line of file %6d\n", i), 50))
+			if err := r.Model.AwaitHold(r.Ctx, ""); err != nil {
+				b.Fatal(err)
+			}
+			start := time.Now()
+			r.Model.Release("")
+			r.Await(opened)
+			times = append(times, time.Since(start))
+		}
+		r.Ends("completed")
+		early, late = append(early, times[10:30]...), append(late, times[280:]...)
+	}
+	b.ReportMetric(float64(median(early)), "ns/30th")
+	b.ReportMetric(float64(median(late)), "ns/300th")
 }

@@ -1,4 +1,5 @@
-// Package enginetest runs engines in a real host, for tests.
+// Package enginetest runs engines in a real host, for tests. [Conform] is the suite that every
+// engine passes.
 package enginetest
 
 import (
@@ -162,6 +163,31 @@ func (r *Rig) By() contract.BySession { return contract.BySession{SessionID: r.T
 func (r *Rig) Send(text string) contract.PromptResult {
 	r.Helper()
 	return Call(r, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: text, MessageID: fmt.Sprintf("%.20s", text)})
+}
+
+// Steer is [Rig.Send] for a prompt that a running turn is to read.
+func (r *Rig) Steer(text string) {
+	r.Helper()
+	Call(r, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: text, MessageID: text, Steer: true})
+}
+
+// Stop stops the turn, and waits for its end.
+func (r *Rig) Stop() {
+	r.Helper()
+	Call(r, contract.AgentAbort, r.By())
+	r.Ends("aborted")
+}
+
+// AwaitIdle waits until the host runs no turn.
+func (r *Rig) AwaitIdle() {
+	r.Helper()
+	for turns, changed := r.Host.Turns(); len(turns) > 0; turns, changed = r.Host.Turns() {
+		select {
+		case <-changed:
+		case <-r.Ctx.Done():
+			r.Fatal("the host never fell idle")
+		}
+	}
 }
 
 // Chat sends a prompt, and waits for its turn to complete.
