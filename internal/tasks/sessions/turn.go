@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -34,6 +35,8 @@ type Turn struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	retired sync.Once
+	// fullSince is when a write first found the disk full, until one succeeds.
+	fullSince atomic.Pointer[time.Time]
 	// recovered marks a turn of the last run, which ends by itself as soon as it can.
 	recovered bool
 

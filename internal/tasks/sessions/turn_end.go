@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,12 +11,16 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// retryInterval is how often a write that found the disk full is tried again.
-const retryInterval = 500 * time.Millisecond
+const (
+	// retryInterval is how often a write that found the disk full is tried again.
+	retryInterval = 500 * time.Millisecond
+	// scriptPatience is how long a turn that no window began waits for room.
+	scriptPatience = 5 * time.Second
+)
 
 // Save stores m, in the place of the live row with its id if there is one. On a full disk
 // it shows the session as unsaved, and waits until the message is stored, the session is
-// deleted or the host shuts down. Stopping the turn does not end that wait.
+// deleted, the host shuts down, or the turn gives up: see [Turn.givesUp].
 func (turn *Turn) Save(m contract.Message) error {
 	return turn.untilRoom(func() error { return turn.SaveAll([]contract.Message{m}, nil) })
 }
@@ -63,11 +68,15 @@ func (turn *Turn) LastSaved() (contract.Role, contract.MessageStatus) {
 	return turn.last.role, turn.last.status
 }
 
-// untilRoom repeats write for as long as the disk is full.
+// untilRoom repeats write for as long as the disk is full, and the turn waits for room.
 func (turn *Turn) untilRoom(write func() error) error {
 	for {
 		err := write()
-		if !isFull(err) || turn.task.isClosing() {
+		if !isFull(err) {
+			turn.fullSince.Store(nil)
+			return err
+		}
+		if turn.givesUp() {
 			return err
 		}
 		select {
@@ -75,6 +84,21 @@ func (turn *Turn) untilRoom(write func() error) error {
 		case <-turn.task.closing:
 		}
 	}
+}
+
+// givesUp reports whether a turn that finds the disk full is to end before its text is stored. A window's
+// turn waits for room, stopped or not, since the user can see why and free some. A script has
+// nobody to do that, and has had the text as it streamed.
+func (turn *Turn) givesUp() bool {
+	if turn.task.isClosing() {
+		return true
+	}
+	if turn.Peer == nil || turn.Peer.Renderer {
+		return false
+	}
+	turn.fullSince.CompareAndSwap(nil, new(time.Now()))
+	since := turn.fullSince.Load()
+	return turn.ctx.Err() != nil || since != nil && time.Since(*since) >= scriptPatience
 }
 
 func isFull(err error) bool { return contract.CodeOf(err) == contract.CodeDiskFull }
@@ -123,10 +147,18 @@ func (turn *Turn) tryEnd(e ending) error {
 		return nil
 	}
 	_, err := turn.end(e)
-	if isFull(err) && len(turn.unfinished()) > 0 && !t.isClosing() {
+	textUnsaved := err != nil && len(turn.unfinished()) > 0
+	if textUnsaved && isFull(err) && !turn.givesUp() {
 		t.noteSaving(err)
 	} else if err != nil {
-		t.log.Error("could not record the end of a turn; the next start will", "session", t.id, "error", err)
+		if textUnsaved {
+			code := cmp.Or(contract.CodeOf(err), contract.CodeInternal)
+			e.status, e.failure = contract.TurnError, &contract.Failure{Code: string(code), Message: err.Error()}
+		}
+		t.log.Error("could not record the end of a turn yet", "session", t.id, "error", err)
+		if isFull(err) && !t.isClosing() {
+			go t.commitLater(turn.lastWrite(e))
+		}
 		turn.leave(e.status, e.failure)
 		_, _ = t.changed() // the fault is reported already
 	}
@@ -167,37 +199,71 @@ func (turn *Turn) endFromOutside(e ending) (contract.EndTurnResult, error) {
 	return contract.EndTurnResult{OK: err == nil, Notification: notification}, err
 }
 
-// end makes the write that ends a turn, and reports it. If the write fails, the turn runs on.
-func (turn *Turn) end(e ending) (notification *contract.Notification, err error) {
-	t, record, rows := turn.task, turn.record, turn.unfinished()
-	record.Status, record.Usage, record.EndedAt = e.status, e.usage, t.Now()
+// A lastWrite is what is stored when a turn ends.
+type lastWrite struct {
+	record       storage.Turn
+	rows         []contract.Message
+	checkpointed []string
+	notifies     bool
+}
+
+func (turn *Turn) lastWrite(e ending) lastWrite {
+	w := lastWrite{turn.record, turn.unfinished(), turn.checkpointed(), e.status != contract.TurnAborted && !e.quiet}
+	w.record.Status, w.record.Usage, w.record.EndedAt = e.status, e.usage, turn.task.Now()
 	if e.failure != nil {
-		record.ErrorCode = e.failure.Code
+		w.record.ErrorCode = e.failure.Code
 	}
+	return w
+}
+
+// commit makes a turn's last write and reports it. ended is called between its messages and the summary.
+func (t *task) commit(w lastWrite, ended func()) (notification *contract.Notification, err error) {
 	added, err := storage.Write(t.store, func(tx *storage.Tx) ([]stored, error) {
-		for _, id := range turn.checkpointed() {
+		for _, id := range w.checkpointed {
 			if err := tx.DropCheckpoints(t.id, id); err != nil {
 				return nil, err
 			}
 		}
-		if e.status != contract.TurnAborted && !e.quiet {
-			if notification, err = notify(tx, record); err != nil {
+		if w.notifies {
+			if notification, err = notify(tx, w.record); err != nil {
 				return nil, err
 			}
 		}
-		added, err := t.appendIn(tx, rows...)
-		return added, errors.Join(err, tx.PutTurn(record))
+		added, err := t.appendIn(tx, w.rows...)
+		return added, errors.Join(err, tx.PutTurn(w.record))
 	})
 	if err != nil {
 		return nil, err
 	}
 	t.emitAll(added)
-	turn.leave(e.status, e.failure)
+	ended()
 	_, _ = t.changed() // the turn has ended, even if the store has closed since
 	if notification != nil {
 		t.notificationsChanged()
 	}
 	return notification, nil
+}
+
+// end makes the write that ends a turn, and reports it. If the write fails, the turn runs on.
+func (turn *Turn) end(e ending) (*contract.Notification, error) {
+	return turn.task.commit(turn.lastWrite(e), func() { turn.leave(e.status, e.failure) })
+}
+
+// commitLater makes the last write of a turn that ended on a full disk, once there is room.
+func (s *Service) commitLater(w lastWrite) {
+	for pending := true; pending; {
+		select {
+		case <-time.After(retryInterval):
+		case <-s.closing:
+			return
+		}
+		t := s.lock(w.record.SessionID)
+		if t.turn == nil { // never into the middle of a later turn
+			_, err := t.commit(w, func() {})
+			pending = isFull(err)
+		}
+		t.unlock()
+	}
 }
 
 // leave ends the turn in memory.

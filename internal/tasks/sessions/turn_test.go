@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -171,6 +172,37 @@ func TestFullDisk(t *testing.T) {
 		must(0, <-saved)
 		r.equal("messages", outcomes(r.read("s").Messages), []string{"interrupted: kept", ": whole"})
 		r.equal("live", r.Live("s").Activity, contract.Activity{})
+	})
+}
+
+func TestOnlyAWindowsTurnWaitsLongForRoom(t *testing.T) {
+	inFakeTime(t, func(r *rig) {
+		for _, peer := range []*rpc.Peer{{Label: "window", Renderer: true}, {Label: "script"}} {
+			r.create(peer.Label)
+			turn := must(r.Begin(rpc.WithPeer(r.Context(), peer), peer.Label, Start{}))
+			turn.Open(message("a", "whole"))
+			r.notices()
+			r.full.Store(true)
+			ended := make(chan error, 1)
+			go func() { ended <- errors.Join(turn.Save(message("a", "whole")), turn.End(contract.TurnCompleted, nil)) }()
+			pass(scriptPatience + 2*retryInterval)
+			r.equal(peer.Label+" has ended", len(ended) == 1, !peer.Renderer)
+			r.full.Store(false)
+			if peer.Renderer {
+				must(0, <-ended)
+				continue
+			}
+			r.refused(contract.CodeDiskFull, <-ended)
+			var end contract.Change
+			for _, notice := range r.notices() {
+				if update, ok := contract.AgentEvent.Decode(notice); ok {
+					end = update.Event
+				}
+			}
+			r.equal("the end", []any{end.Type, end.Status, end.Error.Code}, []any{contract.ChangeTurnEnded, contract.TurnError, contract.CodeDiskFull})
+			pass(retryInterval)
+			r.equal("with room again", outcomes(r.read(peer.Label).Messages), []string{"aborted: whole"})
+		}
 	})
 }
 
