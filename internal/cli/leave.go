@@ -77,7 +77,7 @@ func (m *member) awaitTransfers() {
 	}
 	slow := time.AfterFunc(time.Second, func() { m.app.warn("waiting for another berth's export, backup or import; Ctrl+C stops it") })
 	defer slow.Stop()
-	h.AwaitTransfers(m.app.signals.insisted)
+	h.AwaitTransfers(m.app.signals.stopNow)
 }
 
 // A quitting runs the state machine for one member.
@@ -166,7 +166,7 @@ func (q *quitting) nextEvent(changed <-chan struct{}) quitEvent {
 		if q.firstSignal = nil; q.app.signals.unattended() {
 			return userGone
 		}
-	case <-q.app.signals.insisted.Done():
+	case <-q.app.signals.stopNow.Done():
 		return secondSignal
 	}
 	return turnsChanged

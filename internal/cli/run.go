@@ -78,7 +78,7 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 	}
 
 	// From here on Ctrl+C must not leave a task empty, or a turn running unseen.
-	lasting := a.signals.insisted
+	lasting := a.signals.stopNow
 	var task contract.Session
 	fresh := r.task == "" && !r.resume
 	if fresh {

@@ -13,8 +13,8 @@ import (
 type signals struct {
 	// quit ends on the first, with a [signalError] as its cause.
 	quit context.Context
-	// insisted ends on the second. A hang-up never counts, because one terminal sends several.
-	insisted context.Context
+	// stopNow ends on the second. A hang-up never counts, because one terminal sends several.
+	stopNow context.Context
 	// finishing says that the command is over already, so that Ctrl+C can only mean the second.
 	finishing atomic.Bool
 	// abort takes both steps at once, for a fault after which berth must not go on.
@@ -23,8 +23,8 @@ type signals struct {
 
 func watchSignals() *signals {
 	quit, cancel := context.WithCancelCause(context.Background())
-	insisted, stopWaiting := context.WithCancel(context.Background())
-	s := &signals{quit: quit, insisted: insisted, abort: func(cause error) { cancel(cause); stopWaiting() }}
+	stopNow, stopWaiting := context.WithCancel(context.Background())
+	s := &signals{quit: quit, stopNow: stopNow, abort: func(cause error) { cancel(cause); stopWaiting() }}
 	received := make(chan os.Signal, 4)
 	signal.Notify(received, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup

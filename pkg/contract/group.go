@@ -30,18 +30,18 @@ func (g Group) Name() string {
 // A group holds the known tasks of one [Group].
 type group struct {
 	key              Group
-	active, archived shelf
-	notable          shelf   // the active tasks that are pinned or not idle
-	creating         []*task // oldest first
+	active, archived taskList
+	notable          taskList // the active tasks that are pinned or not idle
+	creating         []*task  // oldest first
 	// writes has a channel for each create and prompt in flight, closed at its end.
 	writes map[chan struct{}]bool
 }
 
-// A shelf is a list of tasks, newest first, that is loaded a page at a time.
-type shelf struct {
+// A taskList holds tasks, newest first, and is loaded a page at a time.
+type taskList struct {
 	tasks  []*task
 	loaded bool
-	// more is where loading stopped. Older tasks may be on the shelf, but with gaps.
+	// more is where loading stopped. Older tasks may be in the list, but with gaps.
 	more *Cursor
 	job  reload
 }
@@ -50,12 +50,12 @@ func newestFirst(a, b *task) int {
 	return cmp.Or(cmp.Compare(b.UpdatedAt, a.UpdatedAt), cmp.Compare(b.ID, a.ID))
 }
 
-func (s *shelf) add(t *task) {
+func (s *taskList) add(t *task) {
 	i, _ := slices.BinarySearchFunc(s.tasks, t, newestFirst)
 	s.tasks = slices.Insert(s.tasks, i, t)
 }
 
-func (s *shelf) remove(t *task) {
+func (s *taskList) remove(t *task) {
 	if i, found := slices.BinarySearchFunc(s.tasks, t, newestFirst); found {
 		s.tasks = slices.Delete(s.tasks, i, i+1)
 	}
@@ -63,7 +63,7 @@ func (s *shelf) remove(t *task) {
 
 // head returns the first n tasks that are not leaving, as far as there is no gap, and
 // whether there are more.
-func (s *shelf) head(n int) (tasks []*task, more bool) {
+func (s *taskList) head(n int) (tasks []*task, more bool) {
 	for _, t := range s.tasks {
 		switch {
 		case s.more != nil && t.UpdatedAt < s.more.UpdatedAt:
@@ -78,8 +78,8 @@ func (s *shelf) head(n int) (tasks []*task, more bool) {
 	return tasks, s.more != nil
 }
 
-// short says whether the host has some of the first n tasks that the shelf lacks.
-func (s *shelf) short(n int) bool {
+// short says whether the host has some of the first n tasks that the list lacks.
+func (s *taskList) short(n int) bool {
 	tasks, more := s.head(n)
 	return n > 0 && (!s.loaded || more && len(tasks) < n)
 }

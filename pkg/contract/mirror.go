@@ -84,7 +84,7 @@ func (b *Workbench) hearSession(s Session) {
 	if t == nil {
 		return
 	}
-	t.stirred = false
+	t.aheadOfSummary = false
 	if t.Status == StatusWaiting && before != StatusWaiting {
 		b.raise(waitingAlert(t))
 	}
@@ -104,7 +104,7 @@ func (b *Workbench) hearAgent(update AgentUpdate) {
 		return
 	}
 	if kind := update.Event.Type; kind == ChangeTurnStarted || kind == ChangeMessage && t.MessageCount == 0 {
-		t.stirred = true
+		t.aheadOfSummary = true
 	}
 	for _, w := range b.showing(t) {
 		w.log.hear(w, update)
@@ -192,7 +192,7 @@ func (b *Workbench) dropUnlisted(list ListResult) {
 		listed[s.ID] = true
 	}
 	for id, t := range b.tasks {
-		t.stirred = false
+		t.aheadOfSummary = false
 		switch {
 		case listed[id] || !t.known() || t.Version > list.Version:
 		case t.draining || t.draft.typing() || len(b.showing(t)) > 0:
@@ -245,14 +245,14 @@ func (b *Workbench) fill(g *group) {
 	if !b.ready {
 		return
 	}
-	for _, s := range []*shelf{&g.active, &g.archived} {
+	for _, s := range []*taskList{&g.active, &g.archived} {
 		if s.short(b.wanted(g, s)) {
-			b.refresh(&s.job, func() error { return b.loadShelf(g, s, b.wanted(g, s)) })
+			b.refresh(&s.job, func() error { return b.loadTaskList(g, s, b.wanted(g, s)) })
 		}
 	}
 }
 
-func (b *Workbench) wanted(g *group, s *shelf) (n int) {
+func (b *Workbench) wanted(g *group, s *taskList) (n int) {
 	for _, w := range b.windows {
 		if s == &g.active || w.showArchived {
 			n = max(n, w.rowsOf(g.key))
@@ -261,8 +261,8 @@ func (b *Workbench) wanted(g *group, s *shelf) (n int) {
 	return n
 }
 
-// loadShelf loads pages until the first n tasks of s are known.
-func (b *Workbench) loadShelf(g *group, s *shelf, n int) error {
+// loadTaskList loads pages until the first n tasks of s are known.
+func (b *Workbench) loadTaskList(g *group, s *taskList, n int) error {
 	for s.short(n) {
 		from, floor := s.more, b.floor
 		params := ListParams{Group: new(string(g.key)), Archived: new(s == &g.archived), Limit: listPage, Drafts: true}

@@ -7,10 +7,10 @@ type task struct {
 	creating bool // this process is creating it
 	gone     bool // it was deleted, or could not be created
 
-	submitted int        // prompts not yet acknowledged
-	sending   []*Message // those of them that are drawn
-	stirred   bool       // an agent event came that the summary does not reflect yet
-	leaving   int        // archive and delete requests not yet answered
+	submitted      int        // prompts not yet acknowledged
+	sending        []*Message // those of them that are drawn
+	aheadOfSummary bool       // an agent event came that the summary does not reflect yet
+	leaving        int        // archive and delete requests not yet answered
 
 	chosen   Choices // toolbar choices not yet confirmed
 	choosing int
@@ -47,7 +47,7 @@ func (b *Workbench) enqueue(t *task, j job) {
 func (t *task) known() bool { return t.Version > 0 }
 
 // active says whether the host may have something to show for the task.
-func (t *task) active() bool { return t.stirred || t.Status != StatusIdle }
+func (t *task) active() bool { return t.aheadOfSummary || t.Status != StatusIdle }
 
 func (t *task) candidate() Candidate {
 	return Candidate{
