@@ -52,7 +52,7 @@ func benchmarkStore(b *testing.B, sessions int) {
 	run("sidebar", view, func(tx *Tx) {
 		must(tx.List(contract.ListParams{PerGroup: true, Limit: 30, Archived: new(false), Drafts: true}))
 	})
-	run("list", view, func(tx *Tx) { buf = AppendSessionsJSON(buf[:0], must(tx.List(contract.ListParams{})).Sessions) })
+	run("list", view, func(tx *Tx) { buf = must(tx.List(contract.ListParams{})).AppendSessionsJSON(buf[:0]) })
 	run("window", view, func(tx *Tx) { must(tx.Messages("long", 9950, 10_000)) })
 	run("transcript", view, func(tx *Tx) { buf = must(tx.AppendTranscriptJSON(buf[:0], "long")) })
 	check(b, s.Close())

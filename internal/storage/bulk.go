@@ -49,7 +49,7 @@ func (tx *Tx) stage(writes []write, size int64, prefixes []key) error {
 	for _, prefix := range prefixes {
 		marks = append(marks, write{garbageKey(prefix), seal(garbageKey(prefix), nil)})
 	}
-	tx.littered = true
+	tx.marksGarbage = true
 	if err := s.commitInSteps(append(marks, writes...), false); err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (tx *Tx) drop(prefix key) error {
 		return err
 	}
 	if len(keys) > room {
-		tx.littered = true
+		tx.marksGarbage = true
 		return tx.put(garbageKey(prefix), nil)
 	}
 	for _, k := range keys {

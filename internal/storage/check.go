@@ -35,11 +35,11 @@ func (s *Store) Check(ctx context.Context) (Report, error) {
 	})
 }
 
-const tornAdvice = "part of a table file cannot be read; keep this folder, and restore a backup into another"
+const brokenTableAdvice = "part of a table file cannot be read; keep this folder, and restore a backup into another"
 
 type checker struct {
 	Report
-	*census
+	*reachable
 	tx *Tx
 }
 
@@ -48,7 +48,7 @@ func (c *checker) found(sessionID, format string, args ...any) {
 }
 
 func (c *checker) run(ctx context.Context) (err error) {
-	if c.census, err = c.tx.census(ctx); err != nil {
+	if c.reachable, err = c.tx.findReachable(ctx); err != nil {
 		return err
 	}
 	if err := c.records(ctx); err != nil {
@@ -71,8 +71,8 @@ func (c *checker) run(ctx context.Context) (err error) {
 	}
 	var sound bool
 	c.tx.survive(func() { sound = c.tx.store.db.VerifyChecksum() == nil })
-	if c.tx.torn > 0 {
-		c.found("", "%s", tornAdvice)
+	if c.tx.brokenTables > 0 {
+		c.found("", "%s", brokenTableAdvice)
 	} else if !sound && len(c.Findings) == 0 {
 		c.found("", "a table file fails its checksum, though every record that is in use can be read")
 	}

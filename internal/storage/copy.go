@@ -32,7 +32,7 @@ type copier struct {
 }
 
 func (tx *Tx) copyLive(ctx context.Context, progress Progress, sink func(write) error) (Copied, error) {
-	live, err := tx.census(ctx)
+	live, err := tx.findReachable(ctx)
 	if err != nil {
 		return Copied{}, err
 	}
@@ -106,7 +106,7 @@ func (c *copier) generation(gen int64, length int, journaled bool) error {
 }
 
 // others copies the remaining kinds. Blobs come last, when every ref has been seen.
-func (c *copier) others(live *census) error {
+func (c *copier) others(live *reachable) error {
 	s := c.tx.store
 	if err := c.put(key{kindMeta}, encodeCounters(c.tx.version+lease, s.clock.saved())); err != nil {
 		return err
@@ -133,6 +133,6 @@ func (c *copier) others(live *census) error {
 			return err
 		})
 	}
-	c.Damaged += live.unreadable + min(c.tx.torn, 1)
+	c.Damaged += live.unreadable + min(c.tx.brokenTables, 1)
 	return err
 }

@@ -60,12 +60,12 @@ func TestATornTableIsReportedAndNeverVacuumed(t *testing.T) {
 	s = reopen(t, s)
 	view(t, s, func(tx *Tx) {
 		got := slices.DeleteFunc(must(tx.Transcript("a")), func(m contract.Message) bool { return m.IsError })
-		equal(t, "all but a block of messages are read", len(got) > 340 && len(got) < 400 && tx.torn > 0, true)
+		equal(t, "all but a block of messages are read", len(got) > 340 && len(got) < 400 && tx.brokenTables > 0, true)
 	})
-	equal(t, "reported", slices.Contains(must(s.Check(t.Context())).Findings, Finding{Problem: tornAdvice}), true)
+	equal(t, "reported", slices.Contains(must(s.Check(t.Context())).Findings, Finding{Problem: brokenTableAdvice}), true)
 	check(t, s.Close())
 	_, err := Vacuum(t.Context(), s.Dir(), VacuumOptions{DiscardDamaged: true})
-	equal(t, "vacuum", fmt.Sprint(err), tornAdvice)
+	equal(t, "vacuum", fmt.Sprint(err), brokenTableAdvice)
 }
 
 // facts lists what a user could see of the store, one line for each record that holds it.

@@ -2,9 +2,12 @@ package storage
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/hashicorp/go-hclog"
@@ -41,7 +44,10 @@ func (s *survey) open(log hclog.Logger, m mode) (*database, error) {
 			return nil, err
 		}
 	}
-	var err error
+	err := s.sealValueLog()
+	if err != nil {
+		return nil, err
+	}
 	if db.DB, err = badger.Open(opts); err != nil {
 		return nil, err
 	}
@@ -50,6 +56,26 @@ func (s *survey) open(log hclog.Logger, m mode) (*database, error) {
 	}
 	db.updateReceipt(true)
 	return db, nil
+}
+
+// sealValueLog ends the last value log and starts an empty one after it. Badger cuts the last
+// log off at the first bad checksum, so one bad byte would cost every value after it.
+func (s *survey) sealValueLog() error {
+	logs := s.named(valueLogExt)
+	if len(logs) == 0 {
+		return nil
+	}
+	last := logs[len(logs)-1]
+	used, hasValues := s.receipt.valueLogs[last]
+	number, err := strconv.Atoi(strings.TrimSuffix(last, valueLogExt))
+	if !hasValues || err != nil {
+		return err
+	}
+	if used, err = valueLogEnd(filepath.Join(s.dir, last), used); err != nil {
+		return err
+	}
+	next := filepath.Join(s.dir, fmt.Sprintf("%06d%s", number+1, valueLogExt))
+	return errors.Join(os.Truncate(filepath.Join(s.dir, last), used), os.WriteFile(next, make([]byte, logHeaderSize), 0o600))
 }
 
 func (db *database) openReadOnly(s *survey, opts badger.Options) (err error) {

@@ -30,7 +30,7 @@ func FuzzDecoders(f *testing.F) {
 		_, _ = parseSpan(data)
 		_, _ = readRecord(bytes.NewReader(data))
 		k := key{kindRow}.bytes(data...)
-		new(census).ownerOf(k)
+		new(reachable).ownerOf(k)
 		listedID(k)
 		// With a correct checksum, the bytes reach the decompressor.
 		sum := checksum(k, data)
@@ -93,10 +93,14 @@ func FuzzRoundTrip(f *testing.F) {
 				equal(t, "message", must(r.message()), m)
 			}
 		}
+		check(t, h.encodeTraits())
 		sessions := []contract.Session{h.Session, {}}
-		equal(t, "session JSON", decode[any](t, AppendSessionsJSON(nil, sessions)), decode[any](t, must(json.Marshal(sessions))))
+		listing := Listing{contract.ListResult{Sessions: sessions}, []string{h.traits, ""}}
+		equal(t, "session JSON", decode[any](t, listing.AppendSessionsJSON(nil)), decode[any](t, must(json.Marshal(sessions))))
 		h.Status = contract.StatusIdle
 		check(t, stored.decode(h.encode()))
+		equal(t, "traits", stored.traits, h.traits)
+		stored.Traits = h.Traits
 		equal(t, "session", stored.Session, h.Session)
 	})
 }

@@ -75,22 +75,41 @@ type lister struct {
 	spare []head // allocated ahead
 }
 
+// A Listing is a list of sessions whose traits have not been decoded.
+type Listing struct {
+	contract.ListResult
+	traits []string // of each session, as a head has them
+}
+
+// Decoded returns the list with its sessions' traits.
+func (l Listing) Decoded() (_ contract.ListResult, err error) {
+	for i, members := range l.traits {
+		if l.Sessions[i].Traits, err = decodeTraits(members); err != nil {
+			return contract.ListResult{}, err
+		}
+	}
+	return l.ListResult, nil
+}
+
 // List lists sessions as session.list does, drafts included. With PerGroup, the
 // sessions named in busy are listed as pinned ones are, wherever they stand.
-func (tx *Tx) List(p contract.ListParams, busy ...string) (contract.ListResult, error) {
+func (tx *Tx) List(p contract.ListParams, busy ...string) (Listing, error) {
 	l := lister{ListParams: p, tx: tx, query: fold(strings.TrimSpace(p.Query))}
 	if err := l.run(busy); err != nil {
-		return contract.ListResult{}, err
+		return Listing{}, err
 	}
-	result := contract.ListResult{Sessions: make([]contract.Session, len(l.found)), More: l.more, Version: tx.version}
+	result := Listing{
+		contract.ListResult{Sessions: make([]contract.Session, len(l.found)), More: l.more, Version: tx.version},
+		make([]string, len(l.found)),
+	}
 	for i, h := range l.found {
-		result.Sessions[i] = h.Session
+		result.Sessions[i], result.traits[i] = h.Session, h.traits
 		if !p.Drafts {
 			continue
 		}
 		draft, err := tx.draft(h)
 		if err != nil {
-			return contract.ListResult{}, err
+			return Listing{}, err
 		}
 		if draft.Text != "" || len(draft.Attachments) > 0 {
 			result.Drafts = append(result.Drafts, draft)

@@ -11,7 +11,7 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-func idsOf(list contract.ListResult) (ids []string) {
+func idsOf(list Listing) (ids []string) {
 	for _, s := range list.Sessions {
 		ids = append(ids, s.ID)
 	}
@@ -53,7 +53,7 @@ func TestPagesAddUpToTheFilteredList(t *testing.T) {
 		})
 		var got []contract.Session
 		for more := true; more; {
-			page := must(Read(s, func(tx *Tx) (contract.ListResult, error) { return tx.List(p) }))
+			page := must(Read(s, func(tx *Tx) (Listing, error) { return tx.List(p) }))
 			got = append(got, page.Sessions...)
 			if more = len(page.More) > 0; more {
 				equal(t, "the size of a page", len(page.Sessions), p.Limit)

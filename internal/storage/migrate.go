@@ -111,8 +111,8 @@ func (tx *Tx) copyAll(sink func(write) error) (fault error) {
 		}
 		return nil
 	})
-	if tx.torn > 0 {
-		return errors.New(tornAdvice)
+	if tx.brokenTables > 0 {
+		return errors.New(brokenTableAdvice)
 	}
 	return cmp.Or(fault, err)
 }

@@ -49,7 +49,7 @@ func (e entry) read(fn func(payload []byte) error) error {
 var errStop = errors.New("stop")
 
 // scan calls fn for each key that has prefix, in order, beginning at from if it is not nil.
-// A record that fn finds damaged is passed over. A torn table ends the scan early.
+// A record that fn finds damaged is passed over. A table with damaged framing ends the scan early.
 func (tx *Tx) scan(prefix, from key, fn func(entry) error) error {
 	it := tx.txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
 	defer it.Close()
@@ -68,7 +68,7 @@ func (tx *Tx) survive(step func()) (ok bool) {
 	defer func() {
 		if !ok {
 			_ = recover() // its text may quote a record
-			tx.torn++
+			tx.brokenTables++
 			tx.store.report("a table")
 		}
 	}()

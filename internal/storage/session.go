@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -15,6 +16,9 @@ type head struct {
 	number int64 // keys the session's rows, so that a session with a reused id starts clean
 	gen    int64 // the generation of the transcript
 	group  int64
+	// traits is Session.Traits as the members of a JSON object, without the braces. A list goes
+	// from here to the wire, so its cost hardly depends on what they are.
+	traits string
 }
 
 const (
@@ -34,13 +38,38 @@ func (h *head) flags() (flags byte) {
 }
 
 func (h *head) encode() fields {
-	return make(fields, 0, 256).
+	f := make(fields, 0, 256).
 		number(h.number).number(h.gen).number(h.group).number(h.Version).number(int64(h.MessageCount)).
 		number(int64(h.CreatedAt)).number(int64(h.UpdatedAt)).number(int64(h.flags())).
 		text(h.ID).text(h.Title).text(string(h.Group)).text(string(h.ProviderID)).text(string(h.ModelID)).
 		text(string(h.Mode)).text(string(h.ThinkingLevel)).text(string(h.PermissionMode))
+	if h.traits != "" {
+		f = f.text(h.traits)
+	}
+	return f
 }
 
+func (h *head) encodeTraits() error {
+	if h.traits = ""; h.Traits == (contract.Traits{}) {
+		return nil
+	}
+	object, err := plainjson.Append(nil, h.Traits)
+	if err == nil {
+		h.traits = string(object[1 : len(object)-1])
+	}
+	return err
+}
+
+func decodeTraits(members string) (contract.Traits, error) {
+	if members == "" {
+		return contract.Traits{}, nil
+	}
+	var traits contract.Traits
+	err := decodeInto(&traits)([]byte("{" + members + "}"))
+	return traits, err
+}
+
+// decode leaves the traits encoded.
 func (h *head) decode(payload []byte) error {
 	r := fieldReader{rest: payload}
 	h.number, h.gen, h.group, h.Version, h.MessageCount = r.number(), r.number(), r.number(), r.number(), int(r.number())
@@ -48,7 +77,7 @@ func (h *head) decode(payload []byte) error {
 	flags := r.number()
 	h.Archived, h.Pinned, h.Status = flags&flagArchived != 0, flags&flagPinned != 0, contract.StatusIdle
 
-	all := string(payload) // one allocation for the eight strings
+	all := string(payload) // one allocation for all the strings
 	text := func() string {
 		size := len(r.bytes())
 		end := len(all) - len(r.rest)
@@ -57,6 +86,9 @@ func (h *head) decode(payload []byte) error {
 	h.ID, h.Title, h.Group = text(), text(), contract.Group(text())
 	h.ProviderID, h.ModelID = contract.Nullable(text()), contract.Nullable(text())
 	h.Mode, h.ThinkingLevel, h.PermissionMode = contract.Mode(text()), contract.ThinkingLevel(text()), contract.PermissionMode(text())
+	if h.traits = ""; len(r.rest) > 0 {
+		h.traits = text()
+	}
 	return r.err
 }
 
@@ -64,6 +96,9 @@ func (tx *Tx) head(id string) (h head, err error) {
 	found, err := tx.get(sessionKey(id), h.decode)
 	if errors.Is(err, ErrDamaged) {
 		h, err = tx.headFromList(id)
+	}
+	if err == nil {
+		h.Traits, err = decodeTraits(h.traits)
 	}
 	if err != nil {
 		return head{}, fmt.Errorf("reading task %.80q: %w", id, err)
@@ -124,6 +159,9 @@ func (tx *Tx) saveHead(h, old *head) error {
 		if err := tx.delete(old.listKey()); err != nil {
 			return err
 		}
+	}
+	if err := h.encodeTraits(); err != nil {
+		return err
 	}
 	payload := h.encode()
 	if err := tx.put(sessionKey(h.ID), payload); err != nil {

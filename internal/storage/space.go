@@ -15,14 +15,14 @@ import (
 const (
 	// saveFloor is the free space that saving must leave: enough to merge tables.
 	saveFloor = 64 << 20
-	// slack is enough for Badger to start its files.
+	// slack is the space that Badger needs to create its files.
 	slack = 1 << 20
-	// reserveSize is enough to turn a log into a table. It is set aside while the store is
+	// reserveSize is the space needed to turn a log into a table. It is set aside while the store is
 	// open, so that if others fill the disk, the next start can still recover.
 	reserveSize = memTableSize + 4*slack
 )
 
-// A mode is as much as the free space lets Badger do.
+// A mode says how much Badger may do, given the disk's free space and permissions.
 type mode int
 
 const (
@@ -57,7 +57,7 @@ func (s *Store) checkWritable() error {
 
 // logSize returns the size of Badger's write-ahead logs, which have yet to become tables.
 func (s *Store) logSize() (size int64) {
-	files, _ := os.ReadDir(filepath.Join(s.dir, storeFolder)) // no folder has no logs
+	files, _ := os.ReadDir(filepath.Join(s.dir, storeFolder)) // a folder that is missing has no logs
 	for _, file := range files {
 		if info, err := file.Info(); err == nil && filepath.Ext(file.Name()) == writeAheadExt {
 			size += max(allocated(info), 1)
@@ -79,7 +79,8 @@ func (s *Store) CheckSpace(size int64) error {
 	return nil
 }
 
-// admit refuses a commit that there is no room for. One that frees is held to less.
+// admit refuses a commit that there is no room for. One that frees space may go
+// below saveFloor, and take from the reserve.
 func (s *Store) admit(size int64, frees bool) error {
 	err := s.CheckSpace(size)
 	if err == nil || !frees || cmp.Or(s.CheckPlace(), s.checkWritable()) != nil {

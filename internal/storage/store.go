@@ -117,7 +117,7 @@ func (s *Store) start() error {
 		return err
 	}
 	// Sweep what the last run left. A run that only reads writes nothing else, and closes quickly.
-	return s.Update(func(tx *Tx) error { tx.littered = true; return nil })
+	return s.Update(func(tx *Tx) error { tx.marksGarbage = true; return nil })
 }
 
 func (s *Store) openFolder() (err error) {

@@ -39,6 +39,21 @@ func TestEveryCutOfTheManifestIsRefusedOrHarmless(t *testing.T) {
 	equal(t, "tasks", listed(t, open(t, dir, Options{})), []string{"c", "b"})
 }
 
+func TestABadByteInAValueLogCostsOneValue(t *testing.T) {
+	s, rng := open(t, t.TempDir(), Options{}), rand.New(rand.NewPCG(1, 2))
+	var refs [2]string
+	for i := range refs {
+		update(t, s, func(tx *Tx) { refs[i] = must(tx.PutBlob([]byte(noise(rng, 2*valueThreshold)))) })
+	}
+	check(t, s.Close())
+	log := must(os.OpenFile(must(filepath.Glob(filepath.Join(s.Dir(), storeFolder, "*.vlog")))[0], os.O_WRONLY, 0))
+	must(log.WriteAt([]byte("bad"), 1000))
+	check(t, log.Close())
+	view(t, reopen(t, reopen(t, s)), func(tx *Tx) {
+		equal(t, "whole", []bool{must(tx.HasBlob(refs[0])), must(tx.HasBlob(refs[1]))}, []bool{false, true})
+	})
+}
+
 func TestADisplacedStoreRefusesWritesAndLeavesItsSuccessorAlone(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		return // an open folder cannot be moved

@@ -13,22 +13,22 @@ import (
 // A Tx is a transaction. It sees its own writes, and is valid only within the function
 // that it was given to, which must not begin another.
 type Tx struct {
-	store    *Store
-	txn      *badger.Txn
-	version  int64
-	groups   map[int64]group
-	scratch  []byte
-	writable bool
-	torn     int // how many reads have met a table whose framing is damaged
+	store        *Store
+	txn          *badger.Txn
+	version      int64
+	groups       map[int64]group
+	scratch      []byte
+	writable     bool
+	brokenTables int // how many reads have met a table whose framing is damaged
 
-	writes    []write
-	size      int64 // of writes, in bytes
-	inline    int   // bytes of transcripts among writes
-	ceiling   int64 // what saveCounters reserved
-	saves     bool  // some write is not a deletion
-	frees     bool  // the write's purpose is to remove things
-	littered  bool  // garbage may have been marked, and is swept when the transaction ends
-	journaled bool
+	writes       []write
+	size         int64 // of writes, in bytes
+	inline       int   // bytes of transcripts among writes
+	ceiling      int64 // what saveCounters reserved
+	saves        bool  // some write is not a deletion
+	frees        bool  // the write's purpose is to remove things
+	marksGarbage bool  // garbage may have been marked, and is swept when the transaction ends
+	journaled    bool
 }
 
 // A write sets a key, or with no value deletes it.
@@ -101,7 +101,7 @@ func Write[T any](s *Store, fn func(*Tx) (T, error)) (result T, err error) {
 }
 
 func (tx *Tx) commit() error {
-	// With nothing to write, the counters are saved if a version was taken and few are left.
+	// A transaction that wrote nothing commits only to reserve more versions, when few are left.
 	if s := tx.store; len(tx.writes) == 0 && (tx.version == s.Version() || s.counter < s.ceiling-lease/2) {
 		return nil
 	}
@@ -122,7 +122,7 @@ func (tx *Tx) finish() {
 	s := tx.store
 	tx.txn.Discard()
 	s.settled.Store(max(min(s.counter, s.ceiling), s.opened))
-	if tx.littered {
+	if tx.marksGarbage {
 		if err := s.sweep(); err != nil {
 			s.log.Warn("could not remove deleted records yet", "error", err)
 		}

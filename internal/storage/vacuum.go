@@ -31,8 +31,8 @@ func Vacuum(ctx context.Context, dir string, opts VacuumOptions) (copied Copied,
 	err = s.buildNext(func(sink func(write) error) error {
 		return s.View(func(tx *Tx) error {
 			switch copied, err = tx.copyLive(ctx, opts.Progress, sink); {
-			case tx.torn > 0: // there is no telling how much would be lost
-				return errors.New(tornAdvice)
+			case tx.brokenTables > 0: // there is no telling how much would be lost
+				return errors.New(brokenTableAdvice)
 			case err == nil && copied.Damaged > 0 && !opts.DiscardDamaged:
 				return fmt.Errorf("a vacuum would discard %d unreadable records for good: %w", copied.Damaged, ErrDamaged)
 			}

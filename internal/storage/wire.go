@@ -117,14 +117,14 @@ func (r record) appendJSON(dst []byte) []byte {
 	return append(dst, r.others[1:]...)
 }
 
-// AppendSessionsJSON appends sessions as a JSON array.
-func AppendSessionsJSON(dst []byte, sessions []contract.Session) []byte {
+// AppendSessionsJSON appends the sessions, with their traits, as a JSON array.
+func (l Listing) AppendSessionsJSON(dst []byte) []byte {
 	dst = append(dst, '[')
-	for i := range sessions {
+	for i := range l.Sessions {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		s := &sessions[i]
+		s := &l.Sessions[i]
 		dst = appendString(dst, `{"id":`, s.ID)
 		dst = appendString(dst, `,"title":`, s.Title)
 		dst = strconv.AppendInt(append(dst, `,"messageCount":`...), int64(s.MessageCount), 10)
@@ -140,6 +140,9 @@ func AppendSessionsJSON(dst []byte, sessions []contract.Session) []byte {
 		dst = strconv.AppendBool(append(dst, `,"pinned":`...), s.Pinned)
 		dst = appendString(dst, `,"status":`, s.Status)
 		dst = strconv.AppendInt(append(dst, `,"version":`...), s.Version, 10)
+		if l.traits[i] != "" {
+			dst = append(append(dst, ','), l.traits[i]...)
+		}
 		dst = append(dst, '}')
 	}
 	return append(dst, ']')

@@ -134,7 +134,7 @@ func (b *Workbench) findSlot(g *group) (*task, error) {
 	if err := b.await(b.listed); err != nil {
 		return nil, err
 	}
-	if err := b.loadShelf(g, &g.active, 1); err != nil {
+	if err := b.loadTaskList(g, &g.active, 1); err != nil {
 		return nil, err
 	}
 	_, slot, _ := b.decide(g, nil, nil)

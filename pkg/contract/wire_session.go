@@ -1,5 +1,7 @@
 package contract
 
+import "cmp"
+
 // A Group is a project's path as the host normalised it, or [Temporary].
 type Group string
 
@@ -81,12 +83,13 @@ type Session struct {
 	// Version comes from one store-wide counter that only grows, across restarts too.
 	// Every change to a summary, its status included, takes a new one.
 	Version int64 `json:"version"`
+	Traits
 }
 
 // WorkingFolder returns the folder that the task's tools run in, or "" if it has none.
 // Ask it for anything to do with files. Group is the task's project, which decides its
 // place in the sidebar, its rules and its trust.
-func (s Session) WorkingFolder() string { return string(s.Group) }
+func (s Session) WorkingFolder() string { return cmp.Or(s.Folder, string(s.Group)) }
 
 // A SessionDetail is a summary with its transcript, or with a window of it.
 type SessionDetail struct {

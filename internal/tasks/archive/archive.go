@@ -8,7 +8,7 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// format is the version of the JSON Lines that this package reads and writes.
+// format is the version of the JSON Lines that this package writes. See [upgrades].
 const format = 1
 
 // A Task is all of a session that travels, but for the bytes of its attachments.
@@ -37,6 +37,7 @@ type Summary struct {
 	Pinned         bool                    `json:"pinned,omitempty"`
 	// TitleChosen says that a title such as "New task" is the user's, and no placeholder.
 	TitleChosen bool `json:"titleChosen,omitempty"`
+	contract.Traits
 }
 
 // A Revision is another version of a transcript, from the prompt RootUserID onwards.

@@ -37,11 +37,13 @@ type Sink interface {
 
 // Read passes each whole and sound task in r to sink, after its files. It returns a problem
 // for each task that it had to leave out, which names the line at fault.
-func Read(r io.Reader, sink Sink) (problems []string, err error) {
+func Read(r io.Reader, sink Sink) (problems []string, err error) { return read(r, sink, upgrades()) }
+
+func read(r io.Reader, sink Sink, upgrades []upgrade) (problems []string, err error) {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxLine)
 	lines.Split(splitLinesOnce())
-	p := parser{sink: sink}
+	p := parser{sink: sink, upgrades: upgrades}
 	for !p.stopped && lines.Scan() {
 		p.line++
 		// Files that were joined have a byte order mark at each joint.
@@ -59,7 +61,7 @@ func Read(r io.Reader, sink Sink) (problems []string, err error) {
 		return p.problems, err
 	case p.task != nil:
 		p.refuse("the file is cut short: it ends before the task does")
-	case !p.begun && !p.stopped:
+	case p.format == 0 && !p.stopped:
 		p.problems = []string{"the file is empty"}
 	}
 	return p.problems, nil
@@ -83,7 +85,8 @@ type parser struct {
 	sink     Sink
 	problems []string
 	line     int
-	begun    bool // the header has been read
+	upgrades []upgrade
+	format   int // that the last header gave, or 0 before the first
 	stopped  bool
 	skipping bool // over the rest of a task that has a problem
 
@@ -112,17 +115,17 @@ func (p *parser) stop(format string, args ...any) {
 }
 
 func (p *parser) take(text []byte) error {
-	l, err := decode(text)
+	l, err := decode(p.upgraded(text))
 	switch {
-	case l.Format > format:
-		p.stop("the export has format %d, and this berth reads only %d: upgrade berth", l.Format, format)
-	case !p.begun && (err != nil || l.Format != format):
+	case l.Format > p.newestFormat():
+		p.stop("the export has format %d, and this berth reads only up to %d: upgrade berth", l.Format, p.newestFormat())
+	case p.format == 0 && (err != nil || l.Format == 0):
 		p.stop("%s", notAnExport(text))
 	case err != nil && p.skipping:
 	case err != nil:
 		p.refuse("%v", err)
-	case l.Format == format:
-		p.begun = true
+	case l.Format > 0:
+		p.format = l.Format
 	case l.Task != nil:
 		if p.task != nil {
 			p.refuse(`a task starts here, and the one before has no "end" line`)
@@ -245,7 +248,11 @@ func explain(err error) error {
 	} else if ok {
 		return errors.New("it is not a JSON object")
 	}
-	return errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	reason := strings.TrimPrefix(err.Error(), "json: ")
+	if strings.HasPrefix(reason, "unknown field") {
+		reason += ": correct it, or if a newer berth wrote it, upgrade this one"
+	}
+	return errors.New(reason)
 }
 
 // notAnExport says what a file is instead, given its first line.

@@ -32,6 +32,7 @@ func (s *Service) Pack(id string) (*archive.Task, error) {
 				ProviderID: string(session.ProviderID), ModelID: string(session.ModelID),
 				Mode: session.Mode, ThinkingLevel: session.ThinkingLevel, PermissionMode: session.PermissionMode,
 				CreatedAt: session.CreatedAt, UpdatedAt: session.UpdatedAt, Archived: session.Archived, Pinned: session.Pinned,
+				Traits: carried(session.Traits, inExport),
 			},
 			Messages: messages, Revisions: revisions, Compactions: compactions, Queue: queue,
 			Draft: archive.Draft{Text: draft.Text, Attachments: draft.Attachments},
@@ -136,6 +137,7 @@ func (s *Service) checkPacked(in *archive.Task) (session contract.Session, err e
 	}
 	session = contract.Session{
 		ID: in.ID, Title: in.Title, CreatedAt: in.CreatedAt, UpdatedAt: in.UpdatedAt, Archived: in.Archived, Pinned: in.Pinned,
+		Traits: carried(in.Traits, inExport),
 	}
 	choose(&session, choices)
 	session.Group, err = s.projects.ImportedGroup(in.ProjectPath)

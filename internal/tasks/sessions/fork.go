@@ -52,6 +52,7 @@ func (s *Service) Fork(ctx context.Context, p contract.ForkParams) (contract.Det
 	fork.ID = uuid.NewString()
 	fork.Title = cmp.Or(fmt.Sprintf("%.*s", forkTitleLength, strings.TrimSpace(p.Title)), fork.Title+" (branch)")
 	fork.CreatedAt, fork.UpdatedAt, fork.Archived, fork.Pinned = 0, 0, false, false
+	fork.Traits = carried(fork.Traits, inFork)
 	renumber(&fork)
 	if err := s.addFork(fork); err != nil {
 		return contract.DetailResult{}, err

@@ -18,7 +18,15 @@ import (
 const maxListedDrafts = 8 << 20
 
 // List implements [contract.SessionList].
-func (s *Service) List(_ context.Context, p contract.ListParams) (list contract.ListResult, err error) {
+func (s *Service) List(_ context.Context, p contract.ListParams) (contract.ListResult, error) {
+	list, err := s.list(p)
+	if err != nil {
+		return contract.ListResult{}, err
+	}
+	return list.Decoded()
+}
+
+func (s *Service) list(p contract.ListParams) (list storage.Listing, err error) {
 	if p.Group != nil {
 		group, err := s.projects.Find(*p.Group)
 		if err != nil {
@@ -32,7 +40,7 @@ func (s *Service) List(_ context.Context, p contract.ListParams) (list contract.
 	s.mu.Lock()
 	statuses := maps.Clone(s.statuses)
 	s.mu.Unlock()
-	list, err = storage.Read(s.store, func(tx *storage.Tx) (contract.ListResult, error) {
+	list, err = storage.Read(s.store, func(tx *storage.Tx) (storage.Listing, error) {
 		taken()
 		return tx.List(p, busyIDs(statuses)...)
 	})
@@ -51,17 +59,17 @@ func (s *Service) List(_ context.Context, p contract.ListParams) (list contract.
 }
 
 // ListJSON is [Service.List] for [rpc.HandleJSON].
-func (s *Service) ListJSON(ctx context.Context, p contract.ListParams, reply []byte) ([]byte, error) {
-	list, err := s.List(ctx, p)
+func (s *Service) ListJSON(_ context.Context, p contract.ListParams, reply []byte) ([]byte, error) {
+	list, err := s.list(p)
 	if err != nil {
 		return nil, err
 	}
 	const typicalSummary = 420
 	reply = append(slices.Grow(reply, typicalSummary*len(list.Sessions)), `{"sessions":`...)
-	return appendMembers(storage.AppendSessionsJSON(reply, list.Sessions), struct {
+	return appendMembers(list.AppendSessionsJSON(reply), struct {
 		contract.ListResult
 		Sessions struct{} `json:"sessions,omitzero"`
-	}{ListResult: list})
+	}{ListResult: list.ListResult})
 }
 
 // appendMembers ends an open JSON object with the members of rest.

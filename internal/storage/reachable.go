@@ -5,8 +5,8 @@ import (
 	"errors"
 )
 
-// A census is all that can be reached from the sessions of one snapshot.
-type census struct {
+// reachable is all that can be reached from the sessions of one snapshot.
+type reachable struct {
 	heads      []head
 	unreadable int // sessions of which both heads are damaged
 	// By number: the id of the session that each thing belongs to.
@@ -19,8 +19,8 @@ type generation struct {
 	length    int
 }
 
-func (tx *Tx) census(ctx context.Context) (*census, error) {
-	c := &census{sessions: map[int64]string{}, streams: map[int64]string{}, generations: map[int64]generation{}}
+func (tx *Tx) findReachable(ctx context.Context) (*reachable, error) {
+	c := &reachable{sessions: map[int64]string{}, streams: map[int64]string{}, generations: map[int64]generation{}}
 	err := tx.scan(key{kindSession}, nil, func(e entry) error {
 		h, err := tx.head(string(e.key()[1:]))
 		if errors.Is(err, ErrDamaged) {
@@ -46,7 +46,7 @@ func (tx *Tx) census(ctx context.Context) (*census, error) {
 }
 
 // ownerOf returns the session that k belongs to, if any, and whether anything leads to k.
-func (c *census) ownerOf(k key) (sessionID string, reached bool) {
+func (c *reachable) ownerOf(k key) (sessionID string, reached bool) {
 	switch n := k.numberAt(1); k[0] {
 	case kindMessage:
 		g, ok := c.generations[n]

@@ -1,0 +1,11 @@
+package contract
+
+// Traits are the optional fields of a task's summary. In JSON they stand among its other members.
+//
+// A field that is declared here is stored, listed, backed up, forked, exported and imported with
+// no other code. It must be comparable, have a JSON name of its own with omitzero, and never be
+// renamed. The tag fork:"-" leaves it out of a fork, and export:"-" out of exports and imports.
+type Traits struct {
+	// Folder is where the task's tools run, if that is not its project. See [Session.WorkingFolder].
+	Folder string `json:"folder,omitzero" export:"-"`
+}
