@@ -76,5 +76,5 @@ func TestRPCExitsAtTheFirstSignalOnAFullDisk(t *testing.T) {
 		t.Fatal("the reply never showed as unsaved")
 	}
 	owner.signal(syscall.SIGTERM)
-	owner.exits(0, `the end of the reply in "first" is lost`, "is full")
+	owner.exits(0, `stopped "first", whose latest text is not stored`, "is full")
 }

@@ -54,7 +54,7 @@ func (m *member) leave(ask bool) error {
 	defer m.stopWatching()
 	m.app.signals.finishing.Store(true)
 	m.node.Retire()
-	q := &quitting{member: m, state: stoppingOwn, named: map[string]bool{}, firstSignal: m.app.signals.quit.Done()}
+	q := &quitting{member: m, state: stoppingOwn, named: map[string]bool{}, unsaved: map[string]bool{}, firstSignal: m.app.signals.quit.Done()}
 	if ask && !m.app.signals.unattended() && terminal.Is(m.app.stdin) {
 		q.state = asking
 	}
@@ -63,7 +63,6 @@ func (m *member) leave(ask bool) error {
 		m.awaitTransfers()
 		displaced := m.displaced()
 		if released, err := m.node.Release(func() bool { awaited, _ := q.awaited(); return len(awaited) > 0 }); released {
-			q.reportUnsaved()
 			return cmp.Or(displaced, err)
 		}
 	}
@@ -85,7 +84,7 @@ type quitting struct {
 	*member
 	state       quitState
 	named       map[string]bool  // the turns that the user has been told of
-	unsaved     []host.Turn      // those that are left behind with text that cannot be saved
+	unsaved     map[string]bool  // those that the user has been told could not be saved
 	answers     <-chan quitEvent // set while the question is on the screen
 	firstSignal <-chan struct{}  // nil once it has come
 }
@@ -117,24 +116,19 @@ func (q *quitting) stops(turn host.Turn) bool {
 // for as long as the disk is full.
 func (q *quitting) awaited() (awaited []host.Turn, changed <-chan struct{}) {
 	turns, changed := q.turns()
-	q.unsaved = nil
 	for _, turn := range turns {
 		if q.stops(turn) {
 			q.host.Load().StopTurn(turn.ID)
 		}
-		if q.stops(turn) && turn.Unsaved != "" {
-			q.unsaved = append(q.unsaved, turn)
-		} else if q.state != stoppingAll {
+		switch unsaved := q.stops(turn) && turn.Unsaved != ""; {
+		case unsaved && !q.unsaved[turn.ID]:
+			q.unsaved[turn.ID] = true
+			q.app.warn("stopped %q, whose latest text is not stored (%s)", turn.Title, turn.Unsaved)
+		case !unsaved && q.state != stoppingAll:
 			awaited = append(awaited, turn)
 		}
 	}
 	return awaited, changed
-}
-
-func (q *quitting) reportUnsaved() {
-	for _, turn := range q.unsaved {
-		q.app.warn("the end of the reply in %q is lost; %s", turn.Title, turn.Unsaved)
-	}
 }
 
 // announce names the turns that run on and have not been named, and asks about them if need be.
