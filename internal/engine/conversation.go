@@ -13,6 +13,9 @@ import (
 // and the messages that this leaves, in about limit bytes of memory at most. Among them are
 // prompts that are not in the transcript, which say what the user has undone or what was left out.
 func (turn *Turn) Conversation(limit int) (sessions.Conversation, error) {
+	if d := turn.within; d != nil {
+		return sessions.Conversation{SessionDetail: contract.SessionDetail{Session: turn.Session, Messages: []contract.Message{d.prompt}}}, nil
+	}
 	c, err := turn.scheduler.Sessions.Conversation(turn.Session.ID, limit)
 	if err != nil {
 		return c, err

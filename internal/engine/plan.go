@@ -21,6 +21,9 @@ type approval struct {
 // SubmitPlan puts a plan before the user, as the tool call with this id. The engine then ends
 // the turn. If the user approves, the scheduler starts another to carry the plan out.
 func (turn *Turn) SubmitPlan(callID, title, markdown, question string) (contract.Proposal, error) {
+	if turn.within != nil {
+		return contract.Proposal{}, contract.CodeConflict.Errorf("only the task's own agent can submit a plan: put yours in your report")
+	}
 	proposal, err := turn.scheduler.Plans.SubmitHosted(contract.SubmitPlanParams{
 		PlanCall: contract.PlanCall{SessionID: turn.Session.ID, TurnID: turn.ID, ToolCallID: callID, Kind: turn.Session.Mode},
 		Title:    title, Markdown: markdown, Question: question,

@@ -25,23 +25,23 @@ func (s *Scheduler) begin(t *task, from Origin, start sessions.Start) (*Turn, er
 }
 
 func (s *Scheduler) launch(turn *Turn, do work) {
-	s.running.Go(func() { s.end(turn, s.guard(turn, do)) })
+	s.running.Go(func() { s.end(turn, s.guard(turn.rows.Context(), turn, do)) })
 }
 
 // guard keeps a panic, such as an SDK's on a malformed stream, from ending every other turn.
-func (s *Scheduler) guard(turn *Turn, do work) (err error) {
+func (s *Scheduler) guard(ctx context.Context, turn *Turn, do work) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			s.Log.Error("panic in a turn", "session", turn.Session.ID, "panic", p, "stack", string(debug.Stack()))
 			err = fmt.Errorf("a bug in Berth ended this turn (%v); the log has the details", p)
 		}
 	}()
-	return do(turn.rows.Context(), turn)
+	return do(ctx, turn)
 }
 
 // end ends a turn whose work has returned err, and starts what waited for it.
 func (s *Scheduler) end(turn *Turn, err error) {
-	if err := turn.settleRows(err); err != nil {
+	if err := turn.finish(err); err != nil {
 		s.Log.Debug("store the end of a turn", "session", turn.Session.ID, "error", err)
 	}
 	t := s.lock(turn.Session.ID)
@@ -61,11 +61,23 @@ func (s *Scheduler) end(turn *Turn, err error) {
 	}
 }
 
-// settleRows stores the rows that the work left open, and sees to it that the transcript
-// says why a turn did not complete.
-func (turn *Turn) settleRows(failure error) error {
+// finish stores the rows that the work left open, and sees to it that the transcript says why
+// a turn did not complete.
+func (turn *Turn) finish(failure error) error {
+	if err := turn.closeRows(failure); err != nil || failure == nil || turn.rows.Quiet || saysWhy(turn.rows.LastSaved()) {
+		return err
+	}
+	notice := turn.NewReply()
+	turn.MarkUnfinished(&notice, failure)
+	return turn.Save(notice)
+}
+
+// closeRows stores the turn's open rows, once its work has returned failure or nil.
+func (turn *Turn) closeRows(failure error) error {
 	for _, m := range turn.rows.OpenRows() {
 		switch {
+		case turn.within != nil && m.ParentToolCallID != turn.within.callID:
+			continue
 		case m.Role == contract.RoleTool: // nobody has said that it finished
 			m.Status = cmp.Or(turn.Stopped(), contract.MessageError)
 			m.ToolStatus, m.IsError = m.Status, true
@@ -78,12 +90,7 @@ func (turn *Turn) settleRows(failure error) error {
 			return err
 		}
 	}
-	if failure == nil || turn.rows.Quiet || saysWhy(turn.rows.LastSaved()) {
-		return nil
-	}
-	notice := turn.NewReply()
-	turn.MarkUnfinished(&notice, failure)
-	return turn.Save(notice)
+	return nil
 }
 
 // saysWhy reports whether a turn's last message shows why the turn did not complete.

@@ -10,7 +10,7 @@ import (
 // Steered reports whether the user has sent a prompt that is to reach this turn. An engine
 // then starts no further call before it has taken the prompt with [Turn.TakeSteering].
 func (turn *Turn) Steered() bool {
-	return slices.ContainsFunc(turn.scheduler.queueOf(turn.Session.ID), steers)
+	return turn.within == nil && slices.ContainsFunc(turn.scheduler.queueOf(turn.Session.ID), steers)
 }
 
 // TakeSteering returns, as prompts, what the user has said and undone since the engine last
@@ -18,6 +18,9 @@ func (turn *Turn) Steered() bool {
 // a tool's result and its next request. Steering that no engine takes gets a turn of its own,
 // ahead of the rest of the queue.
 func (turn *Turn) TakeSteering() ([]contract.Message, error) {
+	if turn.within != nil {
+		return nil, nil
+	}
 	notes, err := turn.undoNotes()
 	if err != nil {
 		return nil, err

@@ -22,6 +22,8 @@ type Turn struct {
 	rows      *sessions.Turn
 	// execution is the id of the approved plan's work, if the turn carries one out.
 	execution string
+	// within is set if the turn was made by [Turn.Delegate].
+	within *delegation
 
 	mu sync.Mutex
 	// proposal is the id of the plan that the turn has submitted, if any.
@@ -55,7 +57,7 @@ func (s *Scheduler) newCall(name string, args json.RawMessage) contract.Message 
 }
 
 // Open shows m as a live row, or resets the row with its id.
-func (turn *Turn) Open(m contract.Message) { turn.rows.Open(m) }
+func (turn *Turn) Open(m contract.Message) { turn.rows.Open(turn.own(m)) }
 
 // Text adds to an open row's content. It never waits for the disk or for a reader.
 func (turn *Turn) Text(rowID, more string) { turn.rows.Text(rowID, more) }
@@ -68,10 +70,20 @@ func (turn *Turn) Think(rowID, more string) { turn.rows.Think(rowID, more) }
 func (turn *Turn) Sync() error { return turn.rows.Sync() }
 
 // Save stores m, in the place of the open row with its id if there is one.
-func (turn *Turn) Save(m contract.Message) error { return turn.rows.Save(m) }
+func (turn *Turn) Save(m contract.Message) error {
+	if turn.within != nil && m.Role == contract.RoleAssistant {
+		turn.mu.Lock()
+		turn.within.report = m.Content
+		turn.mu.Unlock()
+	}
+	return turn.rows.Save(turn.own(m))
+}
 
 // SaveCompaction stores a summary of the conversation's start, and gives it its time.
 func (turn *Turn) SaveCompaction(c contract.Compaction) error {
+	if turn.within != nil { // nothing will carry on from its conversation
+		return nil
+	}
 	all := turn.scheduler.Sessions
 	c.CreatedAt = all.Now().String()
 	_, err := all.AppendCompaction(turn.rows.Context(), contract.CompactionParams{SessionID: turn.Session.ID, Compaction: c})
