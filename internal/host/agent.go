@@ -9,7 +9,7 @@ import (
 )
 
 func (h *Host) wireAgent() error {
-	builtIn := &agent.Agent{Models: new(provider.Client), Catalog: h.catalog, Tools: h.tools, Settings: h.settings.Get}
+	builtIn := &agent.Agent{Models: new(provider.Client), Catalog: h.catalog, Tools: h.tools, Command: h.builtin.Bash, Shell: h.shell, Settings: h.settings.Get}
 	s, err := engine.New(engine.Services{
 		Engine:      builtIn,
 		RunCommand:  builtIn.RunCommand,

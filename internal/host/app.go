@@ -39,7 +39,7 @@ func (h *Host) health(context.Context, contract.None) (contract.Health, error) {
 		ProtocolVersion: contract.ProtocolVersion,
 		Version:         h.config.Version,
 		UptimeMs:        time.Since(h.started).Milliseconds(),
-		ToolBudget:      h.tools.Budget(),
+		ToolBudget:      h.v9.Budget(),
 	}, nil
 }
 

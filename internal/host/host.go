@@ -24,8 +24,10 @@ import (
 	"github.com/berth/berth/internal/tasks/search"
 	"github.com/berth/berth/internal/tasks/sessions"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/builtin"
 	"github.com/berth/berth/internal/tools/permission"
 	"github.com/berth/berth/internal/tools/review"
+	"github.com/berth/berth/internal/tools/v9"
 	"github.com/berth/berth/internal/transport/events"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
@@ -64,7 +66,9 @@ type Host struct {
 	attachments *attachments.Store
 	permissions *permission.Service
 	review      *review.Service
-	tools       *tools.Service
+	builtin     *builtin.Source
+	tools       *tools.Runner
+	v9          *v9.Service
 	plans       *plans.Service
 	commands    *commands.Registry
 	index       *search.Index

@@ -5,10 +5,12 @@ import (
 
 	"github.com/berth/berth/internal/tasks/plans"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/builtin"
 	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/internal/tools/permission"
 	"github.com/berth/berth/internal/tools/review"
 	"github.com/berth/berth/internal/tools/shell"
+	"github.com/berth/berth/internal/tools/v9"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -19,10 +21,12 @@ func (h *Host) wireTools() (err error) {
 		DefaultMode: func() contract.PermissionMode { return h.settings.Get().DefaultPermissionMode },
 	}
 	h.review = &review.Service{Store: h.store, Sessions: h.sessions}
-	h.tools = &tools.Service{
-		Sessions: h.sessions, Permissions: h.permissions, Review: h.review, DataDir: h.config.DataDir,
-		Shell: func() *contract.Shell { return shell.List(h.settings.Get().DefaultCommandShell).Effective },
+	h.builtin = &builtin.Source{Review: h.review, Shell: h.shell}
+	h.tools = &tools.Runner{
+		Sessions: h.sessions, Approver: h.permissions, Attachments: h.attachments, DataDir: h.config.DataDir,
+		Sources: []tools.Source{h.builtin},
 	}
+	h.v9 = &v9.Service{Runner: h.tools, Permissions: h.permissions, Review: h.review, Shell: h.shell}
 	if h.plans, err = plans.Open(h.store, h.bus, h.sessions); err != nil {
 		return err
 	}
@@ -32,9 +36,9 @@ func (h *Host) wireTools() (err error) {
 	h.projects.OnRelink(permission.MoveRules)
 	h.capabilities = append(h.capabilities, "tools", "permissions", "plans", "review", "commandRules", "fileCompletion")
 
-	rpc.Handle(h.table, contract.ToolsList, infallible(func(contract.None) contract.ToolList { return contract.ToolList{Tools: tools.List()} }))
+	rpc.Handle(h.table, contract.ToolsList, infallible(v9.List))
 	rpc.Handle(h.table, contract.ToolsExecute, h.executeTool, rpc.Waits)
-	rpc.Handle(h.table, contract.ToolsAbort, infallible(h.tools.Abort))
+	rpc.Handle(h.table, contract.ToolsAbort, infallible(h.v9.Abort))
 	rpc.Handle(h.table, contract.ReviewRollback, uncancelled(h.review.Rollback))
 	rpc.Handle(h.table, contract.FilesComplete, (&files.Completer{Private: h.config.DataDir}).Complete)
 	h.handlePermissions()
@@ -42,9 +46,14 @@ func (h *Host) wireTools() (err error) {
 	return nil
 }
 
+// shell returns the shell that commands run in, or nil if there is none.
+func (h *Host) shell() *contract.Shell {
+	return shell.List(h.settings.Get().DefaultCommandShell).Effective
+}
+
 func (h *Host) executeTool(ctx context.Context, p contract.ExecuteParams) (contract.ToolResult, error) {
 	peer := rpc.PeerOf(ctx)
-	return h.tools.Execute(ctx, p, peer.Env, func(output contract.ToolOutput) { rpc.Notify(peer, contract.ToolsOutput, output) })
+	return h.v9.Execute(ctx, p, peer.Env, func(output contract.ToolOutput) { rpc.Notify(peer, contract.ToolsOutput, output) })
 }
 
 func (h *Host) forgetTools(sessionID string) {
@@ -57,7 +66,7 @@ func (h *Host) forgetTools(sessionID string) {
 }
 
 func (h *Host) handlePermissions() {
-	rpc.Handle(h.table, contract.PermissionsEvaluate, uncancelled(h.tools.Evaluate))
+	rpc.Handle(h.table, contract.PermissionsEvaluate, uncancelled(h.v9.Evaluate))
 	rpc.Handle(h.table, contract.PermissionsResolve, uncancelled(func(p contract.ResolveParams) (contract.OK, error) {
 		return contract.OK{OK: true}, h.permissions.Resolve(p.RequestID, p.Decision)
 	}))

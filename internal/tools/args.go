@@ -3,128 +3,155 @@ package tools
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"math"
-	"unicode/utf8"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/invopop/jsonschema"
 )
 
-const maxPreviewChars = 2000
-
-// args reads a call's arguments, and remembers the first that was wrong. Names match exactly,
-// unlike a struct's fields, so "Command" cannot stand in for the "command" that was shown.
-type args struct {
-	values map[string]json.RawMessage
-	err    error
+// Schema returns the JSON Schema of the struct A, with nested types written out in place, which
+// every model server understands.
+func Schema[A any]() json.RawMessage {
+	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, AllowAdditionalProperties: true}
+	schema := reflector.ReflectFromType(reflect.TypeFor[A]())
+	schema.Version = ""
+	data, _ := json.Marshal(schema) // a schema is plain data
+	return data
 }
 
-func parseArgs(raw json.RawMessage) *args {
-	a := &args{}
-	if len(raw) > 0 && json.Unmarshal(raw, &a.values) != nil {
-		a.reject("the arguments must be a JSON object")
+// decodeArgs fills in the struct that args points to. It takes whatever has one clear meaning:
+// an alias, a name in another case or with other separators, a number or a list as a string.
+// It returns a note that names the arguments it had no place for.
+func decodeArgs(raw json.RawMessage, args any) (note string, err error) {
+	var d decoder
+	if len(raw) == 0 {
+		raw = json.RawMessage("{}")
 	}
-	return a
-}
-
-func (a *args) reject(format string, values ...any) {
-	if a.err == nil {
-		a.err = failf(codeInvalid, format, values...)
+	err = d.object(raw, reflect.ValueOf(args).Elem(), "")
+	if len(d.ignored) > 0 {
+		note = fmt.Sprintf("Ignored, as this tool has no such argument: %.300s.", strings.Join(d.ignored, ", "))
 	}
+	return note, err
 }
 
-// get decodes an argument into v, and reports whether it was there.
-func (a *args) get(name, kind string, v any) bool {
-	raw, ok := a.values[name]
-	if !ok || string(raw) == "null" {
-		return false
+type decoder struct{ ignored []string }
+
+// object decodes a struct. The prefix is its place in the arguments, such as "edits[1].".
+func (d *decoder) object(raw json.RawMessage, v reflect.Value, prefix string) error {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(raw, &members) != nil {
+		if prefix == "" {
+			return errors.New("the arguments must be a JSON object")
+		}
+		return fmt.Errorf("%s must be an object", strings.TrimSuffix(prefix, "."))
 	}
-	if json.Unmarshal(raw, v) != nil {
-		a.reject("%s must be %s", name, kind)
+	maps.DeleteFunc(members, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+	var errs []error
+	for _, field := range reflect.VisibleFields(v.Type()) {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "" {
+			continue
+		}
+		value, err := take(members, name, strings.Split(field.Tag.Get("alias"), ","))
+		if err == nil && value != nil {
+			err = d.value(value, v.FieldByIndex(field.Index), prefix+name)
+		} else if err == nil && options == "" {
+			err = fmt.Errorf("%s is required", prefix+name)
+		}
+		errs = append(errs, err)
 	}
-	return true
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		d.ignored = append(d.ignored, prefix+name)
+	}
+	return errors.Join(errs...)
 }
 
-func (a *args) optional(name string) (s string) {
-	a.get(name, "a string", &s)
-	return s
+// take removes every spelling of an argument from members, and returns its value, or nil.
+func take(members map[string]json.RawMessage, name string, aliases []string) (value json.RawMessage, err error) {
+	var first string
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		matches := func(known string) bool { return known != "" && fold(known) == fold(key) }
+		if !matches(name) && !slices.ContainsFunc(aliases, matches) {
+			continue
+		}
+		if value != nil && !bytes.Equal(value, members[key]) {
+			err = fmt.Errorf("%s and %s are the same argument, and differ: send only %s", first, key, name)
+		}
+		first, value = key, members[key]
+		delete(members, key)
+	}
+	return value, err
 }
 
-// required returns the string that has the first of these names.
-func (a *args) required(names ...string) (s string) {
-	for _, name := range names {
-		if a.get(name, "a string", &s) {
-			return s
+func (d *decoder) value(raw json.RawMessage, v reflect.Value, name string) error {
+	text := string(raw)
+	quoted := json.Unmarshal(raw, &text) == nil
+	switch kind := v.Kind(); {
+	case v.Type() == reflect.TypeFor[json.RawMessage]():
+		v.SetBytes(raw)
+	case kind == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		return d.value(raw, v.Elem(), name)
+	case kind == reflect.Struct:
+		return d.object([]byte(text), v, name+".")
+	case kind == reflect.Slice:
+		return d.list(raw, text, v, name)
+	case kind == reflect.String:
+		if !quoted && strings.ContainsAny(text[:1], "[{") {
+			return fmt.Errorf("%s must be a string", name)
+		}
+		v.SetString(text)
+	case kind == reflect.Bool:
+		flag, err := strconv.ParseBool(text)
+		if err != nil {
+			return fmt.Errorf("%s must be true or false", name)
+		}
+		v.SetBool(flag)
+	case kind == reflect.Int:
+		n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if err != nil || n < 0 || n != math.Trunc(n) {
+			return fmt.Errorf("%s must be a whole number, 0 or more", name)
+		}
+		v.SetInt(int64(min(n, math.MaxInt32)))
+	case json.Unmarshal([]byte(text), v.Addr().Interface()) != nil:
+		return fmt.Errorf("%s is not of the type that the schema gives", name)
+	}
+	return nil
+}
+
+// list decodes a list, which may have been sent as a string of JSON, or as its only item.
+func (d *decoder) list(raw json.RawMessage, text string, v reflect.Value, name string) error {
+	var items []json.RawMessage
+	if json.Unmarshal([]byte(text), &items) != nil {
+		items = []json.RawMessage{raw}
+	}
+	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+	for i, item := range items {
+		if err := d.value(item, v.Index(i), fmt.Sprintf("%s[%d]", name, i)); err != nil {
+			return err
 		}
 	}
-	a.reject("%s is required", names[0])
-	return ""
+	return nil
 }
 
-func (a *args) nonEmpty(names ...string) string {
-	s := a.required(names...)
-	if s == "" {
-		a.reject("%s must not be empty", names[0])
-	}
-	return s
+// fold drops the case and the separators of a name.
+func fold(name string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(name), "_", ""), "-", "")
 }
 
-func (a *args) flag(name string) (b bool) {
-	a.get(name, "true or false", &b)
-	return b
-}
-
-// number returns a whole number, which models also write as "5" or 5.0.
-func (a *args) number(name string, absent int) int {
-	var n json.Number
-	if !a.get(name, "a number", &n) {
-		return absent
-	}
-	f, _ := n.Float64()
-	if f < 0 || f != math.Trunc(f) {
-		a.reject("%s must be a whole number, 0 or more", name)
-	}
-	return int(min(f, math.MaxInt32))
-}
-
-// limit returns a number within 1 to most.
-func (a *args) limit(name string, absent, most int) int {
-	return min(max(a.number(name, absent), 1), most)
-}
-
-// preview returns the arguments with each long string cut.
-func preview(raw json.RawMessage) json.RawMessage {
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value) // what is not JSON is shown as null
-	return marshal(shorten(value))
-}
-
-func shorten(value any) any {
-	switch v := value.(type) {
-	case string:
-		if head, cut := cutChars(v, maxPreviewChars); cut {
-			return fmt.Sprintf("%s… (+%d chars)", head, utf8.RuneCountInString(v[len(head):]))
-		}
-	case []any:
-		for i := range v {
-			v[i] = shorten(v[i])
-		}
-	case map[string]any:
-		for key := range v {
-			v[key] = shorten(v[key])
+// Choose returns the choice that a model's word spells, whatever its case and separators.
+// An empty word stands for the first.
+func Choose(argument, word string, choices ...string) (string, error) {
+	for _, choice := range choices {
+		if word == "" || fold(word) == fold(choice) {
+			return choice, nil
 		}
 	}
-	return value
-}
-
-// cutChars returns the first n characters of s, and whether there were more.
-func cutChars(s string, n int) (string, bool) {
-	if len(s) > n {
-		for i := range s {
-			if n--; n < 0 {
-				return s[:i], true
-			}
-		}
-	}
-	return s, false
+	return "", CodeInvalid.Errorf("%s must be one of %s", argument, strings.Join(choices, ", "))
 }

@@ -1,87 +1,76 @@
 package tools
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/pkg/contract"
 )
 
-// The ways for a tool to fail.
+// A Result is what a call has to say.
+type Result struct {
+	// Text is read by the model, and shown on the card.
+	Text string
+	// Note is for the model alone, which reads it last: how to go on, or what was left out.
+	Note string
+	// Summary is the outcome in a few words for the card, such as "3 matches".
+	Summary string
+	// Images are shown to a model that takes them.
+	Images []Image
+	// Details, if not nil, is stored as a JSON object, for programs that read the row. Released
+	// renderers take a card's summary from its exitCode, lineCount or count, and every renderer
+	// takes the diff from its review.
+	Details any
+	// Saw is the part of a file that the result shows the model, if any.
+	Saw *Sighting
+	// Failed marks a call that ran and did not succeed, as Text and Note explain.
+	Failed bool
+	// Waited marks a call that let time pass on purpose. To repeat calls around it is to poll, not to loop.
+	Waited bool
+	// EndsTurn says that the model is not to be asked again.
+	EndsTurn bool
+}
+
+// An Image is a PNG, JPEG, GIF or WebP file.
+type Image struct {
+	Name string
+	Data []byte
+}
+
+// The ways for a call to fail. Their messages are written for the model.
 const (
-	codeAborted      contract.ErrorCode = "TOOL_ABORTED"
-	codeBinary       contract.ErrorCode = "TOOL_BINARY_CONTENT"
-	codeBusy         contract.ErrorCode = "TOOL_BUSY"
-	codeDenied       contract.ErrorCode = "TOOL_DENIED"
-	codeFailed       contract.ErrorCode = "TOOL_FAILED"
-	codeInvalid      contract.ErrorCode = "INVALID_ARGUMENT"
-	codeNoProject    contract.ErrorCode = "WORKSPACE_REQUIRED"
-	codeNoShell      contract.ErrorCode = "SHELL_NOT_FOUND"
-	codeNoTool       contract.ErrorCode = "TOOL_NOT_FOUND"
-	codeOutside      contract.ErrorCode = "PATH_OUTSIDE_WORKSPACE"
-	codeShellChanged contract.ErrorCode = "COMMAND_SHELL_CHANGED"
-	codeTimeout      contract.ErrorCode = "TOOL_TIMEOUT"
+	CodeAborted   contract.ErrorCode = "TOOL_ABORTED"
+	CodeBinary    contract.ErrorCode = "TOOL_BINARY_CONTENT"
+	CodeDenied    contract.ErrorCode = "TOOL_DENIED"
+	CodeFailed    contract.ErrorCode = "TOOL_FAILED"
+	CodeInvalid   contract.ErrorCode = "INVALID_ARGUMENT"
+	CodeNoProject contract.ErrorCode = "WORKSPACE_REQUIRED"
+	CodeNoShell   contract.ErrorCode = "SHELL_NOT_FOUND"
+	CodeNoTool    contract.ErrorCode = "TOOL_NOT_FOUND"
+	CodeOutside   contract.ErrorCode = "PATH_OUTSIDE_WORKSPACE"
+	// CodeSkipped is for a call that its engine chose not to run.
+	CodeSkipped contract.ErrorCode = "SKIPPED"
+	CodeTimeout contract.ErrorCode = "TOOL_TIMEOUT"
+
+	// disabledInPlan ends the code of a call that the task's mode refuses.
+	disabledInPlan = "_DISABLED_IN_PLAN"
 )
 
-// A failure is the content of a call that failed. Its message is written for the model.
-type failure struct {
-	Message       string             `json:"error"`
-	Code          contract.ErrorCode `json:"code"`
-	SuggestedTool string             `json:"suggestedTool,omitempty"`
-	SuggestedArgs map[string]string  `json:"suggestedArgs,omitempty"`
-	// Stdout and Stderr are what a command printed before it was ended.
-	Stdout string `json:"stdout,omitempty"`
-	Stderr string `json:"stderr,omitempty"`
-}
+// Aborted is the failure of a call that was stopped.
+func Aborted() error { return CodeAborted.Errorf("the call was stopped") }
 
-func (f *failure) Error() string { return f.Message }
-
-func failf(code contract.ErrorCode, format string, values ...any) *failure {
-	return &failure{Message: fmt.Sprintf(format, values...), Code: code}
-}
-
-// cannot is the failure to do something with a file, under the path that the model knows it by.
-func cannot(verb string, place files.Place, err error) *failure {
+// Cannot is the failure to do something with a file, under the path that the model knows it by.
+func Cannot(verb string, place files.Place, err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		err = e.Err
 	}
-	return failf(codeFailed, "cannot %s %s: %v", verb, place, err)
+	return CodeFailed.Errorf("cannot %s %s: %v", verb, place, err)
 }
 
-func failureOf(err error) *failure {
-	if f, ok := errors.AsType[*failure](err); ok {
-		return f
-	}
-	return failf(codeFailed, "%v", err)
-}
-
-// resultOf puts a tool's content, or else its failure, in the protocol's envelope.
-func resultOf(content any, err error) contract.ToolResult {
-	if err == nil {
-		return contract.ToolResult{OK: true, Content: marshal(content)}
-	}
-	f := failureOf(err)
-	if content == nil {
-		content = f
-	}
-	return contract.ToolResult{
-		Content:   marshal(content),
-		IsError:   true,
-		ErrorCode: f.Code,
-		Denied:    f.Code == codeDenied || f.Code == codeOutside || strings.HasSuffix(string(f.Code), "_DISABLED_IN_PLAN"),
-	}
-}
-
-// marshal leaves <, > and & as they are, for a model may read the JSON.
-func marshal(content any) json.RawMessage {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(content) // every content is plain data
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+// Paragraphs joins the texts that are not empty, with a blank line between them.
+func Paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }), "\n\n")
 }

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -13,8 +14,32 @@ import (
 // ShellAgent is the agentName of a tool message that holds the user's own !command.
 const ShellAgent = "user"
 
+// A CardKind says what sort of thing a tool call does, so that a renderer needs to know no tool's
+// name. A kind that is empty or not listed here is drawn plainly.
+type CardKind string
+
+// The kinds of card.
+const (
+	CardRead    CardKind = "read"
+	CardSearch  CardKind = "search"
+	CardEdit    CardKind = "edit"
+	CardCommand CardKind = "command"
+	CardFetch   CardKind = "fetch"
+	CardPlan    CardKind = "plan"
+	CardTodo    CardKind = "todo"
+)
+
+// A CardHead is the "card" member of a tool message's toolResult: what the host that ran the
+// call says of it.
+type CardHead struct {
+	Kind    CardKind `json:"kind,omitempty"`
+	Subject string   `json:"subject,omitempty"`
+	Summary string   `json:"summary,omitempty"`
+}
+
 // A Card is a tool call, made ready to draw.
 type Card struct {
+	Kind CardKind
 	// Tool is the tool's name, and Subject the path, pattern, command or title that it was given.
 	Tool, Subject string
 	Status        MessageStatus
@@ -26,6 +51,8 @@ type Card struct {
 	Review *Review
 	// CanUndo says whether to offer [Window.Undo] for the review.
 	CanUndo bool
+	// Proposed is the change that a call would have made, had it been allowed.
+	Proposed *Diff
 }
 
 // toolDetails has the fields of every tool's content that a card shows.
@@ -42,7 +69,10 @@ type toolDetails struct {
 // an outside agent may write them, it shows the message's content.
 func (m *Message) Card() Card {
 	var args struct{ Command, Pattern, Path, Title, Markdown string }
-	var result struct{ Details toolDetails }
+	var result struct {
+		Card    CardHead
+		Details toolDetails
+	}
 	_ = json.Unmarshal(m.ToolArgs, &args) // fields of other types stay empty
 	_ = json.Unmarshal(m.ToolResult, &result)
 	d := result.Details
@@ -51,7 +81,8 @@ func (m *Message) Card() Card {
 	}
 	card := Card{
 		Tool:    m.ToolName,
-		Subject: cmp.Or(args.Command, args.Pattern, args.Path, args.Title),
+		Kind:    cmp.Or(result.Card.Kind, kindOfUnmarked(m.ToolName)),
+		Subject: cmp.Or(result.Card.Subject, args.Command, args.Pattern, args.Path, args.Title),
 		Status:  cmp.Or(m.ToolStatus, m.Status, MessageComplete),
 		Output:  cmp.Or(d.output(), args.Markdown, m.Content),
 		Review:  d.Review,
@@ -60,15 +91,49 @@ func (m *Message) Card() Card {
 	if m.Status == MessageRunning {
 		card.Status = MessageRunning
 	}
-	if card.Summary = d.summary(); card.Summary == "" && card.Status != MessageComplete {
+	if card.Summary = cmp.Or(result.Card.Summary, d.summary()); card.Summary == "" && card.Status != MessageComplete {
 		card.Summary = card.Status.Describe()
 	}
-	if d.Review != nil {
+	switch {
+	case d.Review != nil:
 		card.Output = ""
-	} else if card.Tool == ToolBash {
+	case card.Kind == CardCommand:
 		card.Output = asDisplayed(card.Output)
+	default:
+		card.Proposed = d.Diff
 	}
 	return card
+}
+
+// kindOfUnmarked returns the kind of a row that has no [CardHead], such as an outside agent's.
+func kindOfUnmarked(tool string) CardKind {
+	switch tool {
+	case ToolRead:
+		return CardRead
+	case ToolGlob, ToolGrep:
+		return CardSearch
+	case ToolWrite, ToolEdit:
+		return CardEdit
+	case ToolBash:
+		return CardCommand
+	case ToolSubmitPlan:
+		return CardPlan
+	}
+	return ""
+}
+
+// Opens reports whether the card's output is worth showing before the user asks for it.
+func (c Card) Opens() bool {
+	return c.Kind == CardCommand || c.Kind == CardEdit || c.Kind == CardTodo || c.Status == MessageError
+}
+
+// ToolImages returns the images in the result of a message of the role tool.
+func (m *Message) ToolImages() []Attachment {
+	var result struct{ Images []Attachment }
+	if bytes.Contains(m.ToolResult, []byte(`"images"`)) && json.Unmarshal(m.ToolResult, &result) != nil {
+		return nil // an outside agent's result may be any JSON
+	}
+	return result.Images
 }
 
 // Heading returns the subject on one line, with its line breaks marked.

@@ -38,6 +38,8 @@ type PermissionRequest struct {
 	Command string `json:"command,omitempty"`
 	// Path is the file or folder that the call would touch, with links followed.
 	Path string `json:"path,omitempty"`
+	// Host is the machine that the call would reach. Allowing it for the session allows that host only.
+	Host string `json:"host,omitempty"`
 	// Diff is what a Write or Edit would change.
 	Diff *Diff `json:"diff,omitempty"`
 	// Rule is the command that allow-always would allow, if that is on offer.

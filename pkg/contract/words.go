@@ -113,9 +113,14 @@ type Answer struct {
 
 // Answers lists what to offer for the request, from the narrowest allowance to a denial.
 func (r PermissionRequest) Answers() []Answer {
-	scope := "every " + r.ToolName + " call in this task, outside the project too"
-	if r.ToolName == ToolBash {
+	scope := "every " + r.ToolName + " call in this task"
+	switch {
+	case r.Host != "":
+		scope = r.Host + " in this task"
+	case r.Command != "" || r.ToolName == ToolBash:
 		scope = "every command in this task"
+	case r.Path != "":
+		scope += ", outside the project too"
 	}
 	answers := []Answer{{AllowOnce, "Allow once"}, {AllowSession, "Allow " + scope}}
 	if r.Rule != "" {

@@ -23,9 +23,12 @@ type Models interface {
 // An Agent is the built-in [engine.Engine]. All its fields are required. It keeps nothing
 // between turns.
 type Agent struct {
-	Models   Models
-	Catalog  *catalog.Service
-	Tools    *tools.Service
+	Models  Models
+	Catalog *catalog.Service
+	Tools   *tools.Runner
+	// Command returns the tool that runs the user's own commands, and Shell what they run in.
+	Command  func() tools.Tool
+	Shell    func() *contract.Shell
 	Settings func() contract.Settings
 }
 

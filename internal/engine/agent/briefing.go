@@ -1,14 +1,10 @@
 package agent
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"runtime"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/berth/berth/internal/tools"
@@ -48,17 +44,20 @@ The user approves it or replies with what to change. A submission that was not f
 type briefing struct {
 	role, mode, facts, instructions string
 
-	tools []contract.Tool
+	// tools are those of callable that the model is told of.
+	tools    []contract.Tool
+	callable tools.Set
+	taskMode contract.Mode
 }
 
-func newBriefing(session contract.Session, shell *contract.Shell) briefing {
-	b := briefing{role: chatPrompt, facts: "Date: " + time.Now().Format(time.DateOnly)}
+func newBriefing(session contract.Session, shell *contract.Shell, callable tools.Set) briefing {
+	b := briefing{role: chatPrompt, callable: callable, taskMode: session.Mode, facts: "Date: " + time.Now().Format(time.DateOnly)}
 	if session.Group == contract.Temporary {
 		return b
 	}
-	b.role, b.instructions, b.tools = agentPrompt, instructions(string(session.Group)), toolsFor(session.Mode)
+	b.role, b.instructions, b.tools = agentPrompt, instructions(session.WorkingFolder()), callable.Offer(session.Mode)
 	b.mode = map[contract.Mode]string{contract.ModePlan: planPrompt, contract.ModeGoal: goalPrompt}[session.Mode]
-	b.facts += fmt.Sprintf("\nProject: %s\nSystem: %s", session.Group, runtime.GOOS)
+	b.facts += fmt.Sprintf("\nProject: %s\nSystem: %s", session.WorkingFolder(), runtime.GOOS)
 	if shell != nil {
 		b.facts += "\nThe Bash tool runs: " + shell.Label
 	}
@@ -76,28 +75,14 @@ func (b *briefing) tokens() int {
 }
 
 // shorten makes room in a window so small that the briefing is most of what overflows it.
-// The first time, tools keep only their required parameters; the second time, they go.
+// The first time, only the essential tools stay, in short; the second time, they go too.
 func (b *briefing) shorten() {
 	if b.role == tersePrompt {
 		b.dropTools()
 		return
 	}
 	b.role, b.instructions = tersePrompt, clip(b.instructions, 500)
-	for i, tool := range b.tools {
-		type property struct {
-			Type string `json:"type"`
-		}
-		var schema struct {
-			Properties map[string]property `json:"properties"`
-			Required   []string            `json:"required"`
-		}
-		_ = json.Unmarshal(tool.Parameters, &schema) // one of Berth's own
-		maps.DeleteFunc(schema.Properties, func(name string, _ property) bool {
-			return len(schema.Required) > 0 && !slices.Contains(schema.Required, name)
-		})
-		b.tools[i].Parameters = marshal(schema)
-		b.tools[i].Description, _, _ = strings.Cut(tool.Description, ". ")
-	}
+	b.tools = b.callable.Terse().Offer(b.taskMode)
 }
 
 func (b *briefing) dropTools() { b.role, b.mode, b.tools = toollessPrompt, "", nil }
@@ -124,20 +109,4 @@ func instructions(project string) string {
 		text += "\n[The file goes on: Read the rest.]"
 	}
 	return "The project's AGENTS.md, which you are to follow:\n\n" + text
-}
-
-func toolsFor(mode contract.Mode) []contract.Tool {
-	if mode == contract.ModeAgent {
-		return tools.List()
-	}
-	return append(slices.DeleteFunc(tools.List(), func(t contract.Tool) bool {
-		return t.Name == contract.ToolWrite || t.Name == contract.ToolEdit
-	}), contract.Tool{
-		Name:        contract.ToolSubmitPlan,
-		Description: "Submit the plan or goal for the user's approval. This ends your turn.",
-		Parameters: json.RawMessage(`{"type":"object","required":["title","markdown","question"],"properties":{
-			"title":{"type":"string","description":"A few words."},
-			"markdown":{"type":"string","description":"The whole plan, complete in itself."},
-			"question":{"type":"string","description":"One sentence that asks for approval."}}}`),
-	})
 }

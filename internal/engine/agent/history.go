@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -53,6 +54,8 @@ type step struct {
 	id string
 	// own says that the target wrote it, and so may have its ids and signatures back.
 	own bool
+	// saw is what its calls showed of files.
+	saw []tools.Sighting
 }
 
 // omissions are what a request leaves out.
@@ -133,7 +136,7 @@ func (h *history) addCall(m contract.Message) {
 		Name:   fmt.Sprintf("%.64s", cmp.Or(notInName.ReplaceAllString(m.ToolName, "_"), "unnamed")),
 		Args:   "{}",
 		Result: h.resultOf(m),
-		Failed: m.IsError || unfinished(m),
+		Failed: m.IsError || tools.Unfinished(m),
 	}
 	if isObject(m.ToolArgs) {
 		call.Args = string(m.ToolArgs)
@@ -148,8 +151,19 @@ func (h *history) addCall(m contract.Message) {
 		call.ID = hex.EncodeToString(sum[:])[:9]
 	}
 	h.callIDs[call.ID] = true
+	if sighting, ok := tools.SightingIn(m); ok && len(call.Result) < h.share() { // or it was clipped
+		s.saw = append(s.saw, sighting)
+	}
 	s.Calls = append(s.Calls, call)
 	h.grow(tokensIn(call.Args, call.Result))
+}
+
+// sightings lists what the model has before it of files.
+func (h *history) sightings() (list []tools.Sighting) {
+	for _, s := range h.steps {
+		list = append(list, s.saw...)
+	}
+	return list
 }
 
 func (h *history) grow(tokens int) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/provider"
-	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/v9"
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/testscripts/modeltest"
 )
@@ -63,7 +63,7 @@ func (c *conversation) ask() {
 		}
 		omit := omissions{tools: random.IntN(8) == 0, images: random.IntN(8) == 0}
 		request := provider.Request{
-			Model: target.Model, Thinking: pick(random, contract.ThinkingLevels()...), CacheKey: "task", Tools: tools.List()[:1],
+			Model: target.Model, Thinking: pick(random, contract.ThinkingLevels()...), CacheKey: "task", Tools: v9.List(contract.None{}).Tools[:1],
 			Messages: newHistory(c.SessionDetail, target, readAttachment).messages(omit),
 		}
 		if omit.tools {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -38,50 +39,9 @@ func (h *history) promptOf(m contract.Message) (text string, images []provider.I
 	return paragraphs(append(parts, unlessBlank(m.Content))...), images
 }
 
-// details are the parts of the tools' results that a model needs.
-type details struct {
-	Error, Notice  string
-	Content        *string
-	Stdout, Stderr string
-	ExitCode       *int
-	Path           string
-	Review         struct{ State string }
-}
-
 // resultOf returns what the model reads as the result of a tool message. It is never empty.
 func (h *history) resultOf(m contract.Message) string {
-	var raw struct{ Details json.RawMessage }
-	var d details
-	if json.Unmarshal(m.ToolResult, &raw) != nil || json.Unmarshal(raw.Details, &d) != nil {
-		text := cmp.Or(unlessBlank(m.Content), string(m.ToolResult))
-		if unfinished(m) {
-			text = paragraphs(text, "The call was interrupted. It may or may not have taken effect: check before repeating it.")
-		}
-		return cmp.Or(clip(text, h.share()), "(no output)")
-	}
-	text := string(raw.Details)
-	switch {
-	case d.Error != "":
-		text = paragraphs(d.Stdout, d.Stderr, "Error: "+d.Error)
-	case m.ToolName == contract.ToolRead && d.Content != nil:
-		text = paragraphs(*d.Content, d.Notice)
-	case m.ToolName == contract.ToolBash && d.ExitCode == nil:
-		text = paragraphs(d.Stdout, d.Stderr, "The command was ended by a signal.")
-	case m.ToolName == contract.ToolBash:
-		text = paragraphs(d.Stdout, d.Stderr, fmt.Sprint("Exit code ", *d.ExitCode))
-	case d.Review.State == contract.ReviewRolledBack:
-		text = fmt.Sprintf("Changed %s, but the user has since undone that.", d.Path)
-	case m.ToolName == contract.ToolWrite || m.ToolName == contract.ToolEdit:
-		text = fmt.Sprintf("Changed %s.", d.Path)
-	}
-	return cmp.Or(unlessBlank(clip(text, h.share())), "(no output)")
-}
-
-// unfinished reports whether a message was stopped, cut short or failed.
-func unfinished(m contract.Message) bool {
-	status := cmp.Or(m.ToolStatus, m.Status)
-	return status == contract.MessageAborted || status == contract.MessageInterrupted ||
-		status == contract.MessageRunning || status == contract.MessageError
+	return cmp.Or(unlessBlank(clip(tools.ModelText(m), h.share())), "(no output)")
 }
 
 func commandOf(m contract.Message) string {

@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/berth/berth/pkg/contract"
 )
@@ -30,7 +32,27 @@ func display(m contract.Message) contract.Message {
 	for _, value := range []*json.RawMessage{&m.ToolArgs, &m.ToolResult, &m.Error} {
 		m.Cut = shorten(value) || m.Cut
 	}
+	m.ToolArgs = titled(m.ToolArgs, m.ToolResult)
 	return m
+}
+
+// titled adds a card's subject to a call's args, as their title, unless they have one of the
+// names from which released renderers take a subject.
+func titled(args, result json.RawMessage) json.RawMessage {
+	if !bytes.HasPrefix(result, []byte(`{"card":`)) {
+		return args
+	}
+	for _, name := range []string{"path", "command", "pattern", "title"} {
+		if gjson.GetBytes(args, name).Exists() {
+			return args
+		}
+	}
+	if subject := gjson.GetBytes(result, "card.subject").Str; subject != "" {
+		if with, err := sjson.SetBytes(args, "title", subject); err == nil {
+			return with
+		}
+	}
+	return args
 }
 
 func displayCompaction(c contract.Compaction) contract.Compaction {

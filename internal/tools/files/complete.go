@@ -69,7 +69,7 @@ func (c *Completer) list(ctx context.Context, project string) ([]string, error) 
 		return nil, err
 	}
 	var paths []string
-	err = top.Walk(ctx, true, func(path string, _ fs.DirEntry) bool {
+	_, err = top.Walk(ctx, true, func(path string, _ fs.DirEntry) bool {
 		paths = append(paths, path)
 		return len(paths) < maxListed && time.Since(start) < maxListing
 	})

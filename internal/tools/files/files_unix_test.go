@@ -151,7 +151,7 @@ func TestWalkObeysIgnores(t *testing.T) {
 		dir := layout(t, test.entries...)
 		var got []string
 		top := must(Scope{Project: filepath.Join(dir, test.project), Private: dir + "/data"}.Resolve(test.path))
-		err := top.Walk(t.Context(), test.path == "", func(path string, _ fs.DirEntry) bool {
+		_, err := top.Walk(t.Context(), test.path == "", func(path string, _ fs.DirEntry) bool {
 			got = append(got, path)
 			return true
 		})

@@ -20,15 +20,16 @@ const maxIgnoreFile = 1 << 20
 //
 // It follows no links, skips .git and what cannot be read, and obeys .ignore files and, in a
 // git repository, .gitignore files. With inherit, those of the repository above p count too.
-func (p Place) Walk(ctx context.Context, inherit bool, visit func(path string, file fs.DirEntry) bool) error {
+// It returns how many files and folders their rules left out.
+func (p Place) Walk(ctx context.Context, inherit bool, visit func(path string, file fs.DirEntry) bool) (ignored int, err error) {
 	base, err := os.OpenRoot(p.base)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer base.Close()
 	dir, err := base.OpenRoot(p.rel())
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer dir.Close()
 	w := walker{ctx: ctx, visit: visit, ignored: gitignore.New("")}
@@ -41,7 +42,7 @@ func (p Place) Walk(ctx context.Context, inherit bool, visit func(path string, f
 		w.inherit(repo, p.Path)
 	}
 	w.walk(dir, "", repo != "")
-	return context.Cause(ctx)
+	return w.skipped, context.Cause(ctx)
 }
 
 // repository returns the top folder of the git repository that dir is in, or "".
@@ -63,6 +64,7 @@ type walker struct {
 	// start is the path of the walk's first folder, as the rules know it.
 	start   string
 	private string
+	skipped int
 }
 
 // inherit loads the rules from the repository's top down to the parent of dir. If they
@@ -115,7 +117,9 @@ func (w *walker) walk(dir *os.Root, at string, inRepo bool) bool {
 	for _, entry := range entries {
 		name := path.Join(at, entry.Name())
 		switch {
-		case entry.Name() == ".git" || name == w.private || w.ignored.MatchPath(path.Join(w.start, name), entry.IsDir()):
+		case entry.Name() == ".git" || name == w.private:
+		case w.ignored.MatchPath(path.Join(w.start, name), entry.IsDir()):
+			w.skipped++
 		case entry.IsDir():
 			folders = append(folders, name)
 		case entry.Type().IsRegular() && !w.visit(name, entry):

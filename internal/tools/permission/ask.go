@@ -65,7 +65,7 @@ func (s *Service) Resolve(requestID string, decision contract.Decision) error {
 		switch {
 		case decision == contract.AllowOnce:
 		case decision == contract.AllowSession:
-			s.grant(r.SessionID, r.ToolName)
+			s.grant(r.SessionID, grantName(r.ToolName, r.Host))
 		case decision == contract.AllowAlways && r.Rule != "":
 			refusal = s.addRule(r.project, r.Rule)
 		default:

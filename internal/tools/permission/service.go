@@ -3,13 +3,14 @@
 package permission
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/berth/berth/internal/storage"
-	"github.com/berth/berth/internal/tools/files"
+	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/internal/transport/events"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -35,23 +36,35 @@ type Service struct {
 	open   map[string]*request        // by request id
 }
 
-// Evaluate decides about a call. The decision is nil if the user must be asked.
-func (s *Service) Evaluate(q Query) contract.Evaluation {
-	e := contract.Evaluation{Risk: q.Risk(), ExternalPathPermission: q.Root == files.External}
-	switch {
-	case q.DisabledCode() != "":
-		e.Decision = new(contract.Deny)
-	case q.free(s.DefaultMode()):
-		e.Decision = new(contract.AllowOnce)
-	case slices.Contains(s.Grants(q.Session.ID), q.Tool):
-		e.Decision = new(contract.AllowSession)
-	case q.Rule != "":
+// Approve implements [tools.Approver].
+func (s *Service) Approve(ctx context.Context, r tools.Request) error {
+	if s.Allowed(r) != "" {
+		return nil
+	}
+	if r.Unattended {
+		return tools.CodeDenied.Errorf("%s That needs approval, and nobody is there to give it: see --permission-mode.", reason(r))
+	}
+	if err := s.Ask(ctx, r.Session.Group, Describe(r)); err != nil {
+		return tools.CodeDenied.Errorf("%v", err)
+	}
+	return nil
+}
+
+// Allowed returns the decision by which a call runs unasked, or "" if the user must be asked.
+func (s *Service) Allowed(r tools.Request) contract.Decision {
+	if free(r, s.DefaultMode()) {
+		return contract.AllowOnce
+	}
+	if slices.Contains(s.Grants(r.Session.ID), grantName(r.Tool, r.Host)) {
+		return contract.AllowSession
+	}
+	if rule := ruleOf(r); rule != "" {
 		// If the rules cannot be read, the user is asked.
-		if allowed, _ := s.Rules(q.Session.Group); slices.Contains(allowed, q.Rule) {
-			e.Decision = new(contract.AllowOnce)
+		if allowed, _ := s.Rules(r.Session.Group); slices.Contains(allowed, rule) {
+			return contract.AllowOnce
 		}
 	}
-	return e
+	return ""
 }
 
 // Grants lists the tools that are allowed for the rest of a session.

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/internal/transport/events"
 	"github.com/berth/berth/pkg/contract"
@@ -32,59 +34,49 @@ func newService(fallback contract.PermissionMode) (*Service, *screen) {
 	return &Service{Bus: &events.Bus{}, Sessions: shown, DefaultMode: func() contract.PermissionMode { return fallback }}, shown
 }
 
-func outcome(s *Service, q Query) string {
-	if decision := s.Evaluate(q).Decision; decision != nil {
-		return strings.TrimSuffix(string(*decision), "-once")
-	}
-	return "ask"
+func outcome(s *Service, r tools.Request) string {
+	return cmp.Or(strings.TrimSuffix(string(s.Allowed(r)), "-once"), "ask")
 }
 
 func TestTable(t *testing.T) {
 	s, _ := newService("")
 	for _, row := range []struct {
-		Query
-		agent, plan string // in the modes ask, accept-edits and auto
+		effect tools.Effect
+		root   files.Root
+		want   string // in the modes ask, accept-edits and auto
 	}{
-		{Query{Tool: "Read", Root: files.Workspace}, "allow allow allow", "allow allow allow"},
-		{Query{Tool: "Glob", Root: files.Scratch}, "allow allow allow", "allow allow allow"},
-		{Query{Tool: "Grep", Root: files.External}, "ask ask allow", "ask ask allow"},
-		{Query{Tool: "Bash", DeclaredRisk: contract.RiskLow}, "ask ask allow", "ask ask allow"},
-		{Query{Tool: "new_context"}, "ask ask allow", "ask ask allow"},
-		{Query{Tool: "Write", Root: files.Workspace}, "ask allow allow", "deny deny deny"},
-		{Query{Tool: "Edit", Root: files.Scratch}, "allow allow allow", "deny deny deny"},
-		{Query{Tool: "Edit", Root: files.External}, "ask ask allow", "deny deny deny"},
-		{Query{Tool: "mcp_x"}, "allow allow allow", "deny deny deny"},
-		{Query{Tool: "plugin_x", DeclaredRisk: contract.RiskLow}, "allow allow allow", "deny deny deny"},
-		{Query{Tool: "plugin_x"}, "ask ask allow", "deny deny deny"},
-		{Query{Tool: "Other", DeclaredRisk: contract.RiskLow}, "ask ask allow", "deny deny deny"},
+		{tools.Read, files.Workspace, "allow allow allow"},
+		{tools.Read, files.Scratch, "allow allow allow"},
+		{tools.Read, files.External, "ask ask allow"},
+		{tools.Exec, "", "ask ask allow"},
+		{tools.Remote, "", "ask ask allow"},
+		{tools.Write, files.Workspace, "ask allow allow"},
+		{tools.Write, files.Scratch, "allow allow allow"},
+		{tools.Write, files.External, "ask ask allow"},
+		{tools.Write, "", "ask ask allow"},
+		{tools.Own, "", "allow allow allow"},
+		{tools.Delegate, "", "allow allow allow"},
+		{tools.Unknown, "", "ask ask allow"},
 	} {
-		for mode, want := range map[contract.Mode]string{"agent": row.agent, "plan": row.plan, "goal": row.plan} {
-			var got []string
-			for _, permissions := range contract.PermissionModes() {
-				row.Session = contract.Session{Mode: mode, PermissionMode: permissions}
-				got = append(got, outcome(s, row.Query))
-			}
-			if strings.Join(got, " ") != want {
-				t.Errorf("%s in %q, mode %s: got %v, want %s", row.Tool, row.Root, mode, got, want)
-			}
+		var got []string
+		for _, mode := range contract.PermissionModes() {
+			r := tools.Request{Tool: "mcp_x", Effect: row.effect, Session: contract.Session{PermissionMode: mode}}
+			r.Place.Root = row.root
+			got = append(got, outcome(s, r))
+		}
+		if strings.Join(got, " ") != row.want {
+			t.Errorf("effect %d in %q: got %v, want %s", row.effect, row.root, got, row.want)
 		}
 	}
 }
 
 func TestEffectiveMode(t *testing.T) {
 	for _, test := range []struct {
-		scope, session, setting contract.PermissionMode
-		want                    string
-	}{
-		{"", "inherit", "", "ask"},
-		{"inherit", "inherit", "auto", "allow"},
-		{"nonsense", "ask", "auto", "ask"},
-		{"ask", "auto", "auto", "ask"},
-		{"auto", "ask", "ask", "allow"},
-	} {
+		session, setting contract.PermissionMode
+		want             string
+	}{{"inherit", "", "ask"}, {"inherit", "auto", "allow"}, {"ask", "auto", "ask"}, {"auto", "ask", "allow"}} {
 		s, _ := newService(test.setting)
-		q := Query{Tool: "Bash", Scope: test.scope, Session: contract.Session{Mode: "agent", PermissionMode: test.session}}
-		if got := outcome(s, q); got != test.want {
+		if got := outcome(s, tools.Request{Effect: tools.Exec, Session: contract.Session{PermissionMode: test.session}}); got != test.want {
 			t.Errorf("%+v: got %s", test, got)
 		}
 	}
@@ -142,9 +134,9 @@ func TestGrantIsOneToolInOneSession(t *testing.T) {
 		if err := errors.Join(s.Resolve(id, contract.AllowSession), <-answer); err != nil {
 			t.Fatal(err)
 		}
-		for call, want := range map[string]string{"s agent Write": "allow-session", "s agent Edit": "ask", "t agent Write": "ask", "s plan Write": "deny"} {
+		for call, want := range map[string]string{"s Write": "allow-session", "s Edit": "ask", "t Write": "ask"} {
 			f := strings.Fields(call)
-			if got := outcome(s, Query{Session: contract.Session{ID: f[0], Mode: contract.Mode(f[1])}, Tool: f[2]}); got != want {
+			if got := outcome(s, tools.Request{Session: contract.Session{ID: f[0]}, Tool: f[1], Effect: tools.Write}); got != want {
 				t.Errorf("%s: got %s, want %s", call, got, want)
 			}
 		}

@@ -22,7 +22,9 @@ const (
 
 // A Change is the replacement of one file's bytes.
 type Change struct {
-	Place         files.Place
+	Place files.Place
+	// Operation is "write" or "edit".
+	Operation     string
 	Before, After []byte
 	// Added says that there was no file.
 	Added bool

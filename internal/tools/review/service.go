@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/google/uuid"
@@ -31,6 +32,8 @@ type snapshot struct {
 	After      digest `json:"after"`
 	Size       int64  `json:"size"` // afterwards
 	RolledBack bool   `json:"rolledBack,omitempty"`
+	// Whole says that the call gave the whole of the new content.
+	Whole bool `json:"whole,omitempty"`
 }
 
 // A digest stands for a file's bytes.
@@ -58,15 +61,21 @@ type Service struct {
 	undoing sync.Mutex
 }
 
+// Lock keeps other edits and undos away from a file until unlock is called.
+func (s *Service) Lock(files.Place) (unlock func()) {
+	s.undoing.Lock()
+	return s.undoing.Unlock
+}
+
 // Apply takes a snapshot and then makes the change, so that no crash leaves a change that
-// cannot be undone. The operation is "write" or "edit".
-func (s *Service) Apply(sessionID, callID, operation string, c Change) (*contract.Review, error) {
+// cannot be undone. The caller has held the file's lock since it read the file.
+func (s *Service) Apply(sessionID, callID string, c Change) (*contract.Review, error) {
 	snap := snapshot{
 		ID: uuid.NewString(), MessageID: callID, Path: c.Place.String(),
-		After: digestOf(c.After), Size: int64(len(c.After)),
+		After: digestOf(c.After), Size: int64(len(c.After)), Whole: c.Operation == "write",
 	}
 	review := &contract.Review{
-		Version: 1, SnapshotID: snap.ID, MessageID: callID, Path: snap.Path, Operation: operation,
+		Version: 1, SnapshotID: snap.ID, MessageID: callID, Path: snap.Path, Operation: c.Operation,
 		Status: "modified", State: contract.ReviewActive, Diff: c.reviewDiff(), Reversible: true,
 	}
 	var err error
@@ -86,6 +95,13 @@ func (s *Service) Apply(sessionID, callID, operation string, c Change) (*contrac
 		return nil, fmt.Errorf("no copy could be kept for undoing: %w", err)
 	}
 	return review, c.Place.Write(c.After)
+}
+
+// Wrote reports whether a call of the session wrote exactly these bytes, as a whole file.
+func (s *Service) Wrote(sessionID string, data []byte) bool {
+	list, _ := storage.Read(s.Store, func(tx *storage.Tx) ([]snapshot, error) { return snapshots.List(tx, sessionID, "") })
+	content := digestOf(data)
+	return slices.ContainsFunc(list, func(snap snapshot) bool { return snap.Whole && snap.After == content })
 }
 
 // Forget removes the copies that were kept for a deleted session.

@@ -35,12 +35,18 @@ func (m *Model) drawCard(b *block, width int) {
 		diffLimit, limit = everything, everything
 	case message.AgentName == contract.ShellAgent:
 		limit = foldedShell
-	case card.Tool == contract.ToolBash || card.Status != contract.MessageComplete:
+	case card.Kind == contract.CardTodo:
+		limit = everything
+	case card.Opens() || card.Status != contract.MessageComplete:
 		limit = foldedOutput
 	}
+	diff := card.Proposed
 	if review := card.Review; review != nil && (review.State == contract.ReviewActive || b.expanded) {
-		body = append(body, m.drawDiff(review.Path, &review.Diff, width-4, diffLimit)...)
-		if hidden := diffLines(&review.Diff) - diffLimit; hidden > 0 {
+		diff = &review.Diff
+	}
+	if diff != nil {
+		body = append(body, m.drawDiff(card.Subject, diff, width-4, diffLimit)...)
+		if hidden := diffLines(diff) - diffLimit; hidden > 0 {
 			body = append(body, m.drawMore(message, hidden))
 		}
 	}

@@ -1,12 +1,17 @@
-package tools
+package shell
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 	"unicode/utf8"
 
@@ -23,8 +28,45 @@ const (
 	maxLiveBytes = 2 << 20
 )
 
-// A capture keeps a bounded part of one stream of a command, however much is written.
-type capture struct {
+// Output is the head of what a command wrote to stdout, and the tail of what it wrote to stderr.
+type Output struct {
+	// ExitCode is nil for a command that a signal ended.
+	ExitCode  *int   `json:"exitCode"`
+	Stdout    string `json:"stdout"`
+	Stderr    string `json:"stderr"`
+	Truncated bool   `json:"truncated"`
+}
+
+// ErrTooLong is the error for a script that the system refuses to pass to a shell.
+var ErrTooLong = errors.New("the command is too long for the system: put it in a file with Write, and run that")
+
+// Capture runs the command with the scope's scratch folder, and returns its output, also with an
+// error. Unless it is nil, send gets the start of the output meanwhile, in batches of valid UTF-8.
+func (c Command) Capture(ctx context.Context, scope files.Scope, send func(stream, chunk string)) (out Output, err error) {
+	if err := os.MkdirAll(scope.Scratch, 0o700); err != nil {
+		return out, err
+	}
+	live := newLive(send)
+	stdout, stderr := &bounded{stream: "stdout", live: live}, &bounded{stream: "stderr", live: live, keepsTail: true}
+	c.Env = append(slices.Clip(c.Env), "PI_SCRATCH_DIR="+scope.Scratch, "BERTH_SCRATCH_DIR="+scope.Scratch)
+	c.Stdout, c.Stderr = stdout, stderr
+	code, err := c.Run(ctx)
+	live.close()
+	var cutOut, cutErr bool
+	out.Stdout, cutOut = stdout.result(scope)
+	out.Stderr, cutErr = stderr.result(scope)
+	out.Truncated = cutOut || cutErr
+	if code >= 0 {
+		out.ExitCode = &code
+	}
+	if errors.Is(err, syscall.E2BIG) {
+		err = ErrTooLong
+	}
+	return out, err
+}
+
+// A bounded keeps a limited part of one stream of a command, however much is written.
+type bounded struct {
 	stream    string
 	keepsTail bool
 	live      *live
@@ -33,7 +75,7 @@ type capture struct {
 	total      int64
 }
 
-func (c *capture) Write(p []byte) (int, error) {
+func (c *bounded) Write(p []byte) (int, error) {
 	c.total += int64(len(p))
 	c.head = append(c.head, p[:min(len(p), maxSpillBytes-len(c.head))]...)
 	if c.keepsTail {
@@ -48,7 +90,7 @@ func (c *capture) Write(p []byte) (int, error) {
 
 // result returns the stream's head or tail, and whether that leaves anything out.
 // If so, the stream's start is saved in the scratch folder.
-func (c *capture) result(scope files.Scope) (string, bool) {
+func (c *bounded) result(scope files.Scope) (string, bool) {
 	kept := headOf(c.head)
 	if c.keepsTail {
 		kept = tailOf(c.tail)

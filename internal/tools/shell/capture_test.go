@@ -1,8 +1,7 @@
-package tools
+package shell
 
 import (
 	"bytes"
-	"context"
 	"os"
 	"strings"
 	"testing"
@@ -11,14 +10,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/berth/berth/internal/tools/files"
-	"github.com/berth/berth/pkg/contract"
 )
 
 func TestCaptureIsBounded(t *testing.T) {
 	scope := files.Scope{Project: t.TempDir(), Scratch: t.TempDir()}
 	sent := 0
 	live := newLive(func(_, chunk string) { sent += len(chunk) })
-	for _, c := range []*capture{{stream: "stdout", live: live}, {stream: "stderr", live: live, keepsTail: true}} {
+	for _, c := range []*bounded{{stream: "stdout", live: live}, {stream: "stderr", live: live, keepsTail: true}} {
 		block := bytes.Repeat([]byte("€"), 10_000)
 		_, _ = c.Write([]byte("A"))
 		for range 200 {
@@ -65,43 +63,6 @@ func TestLiveSendsWholeCharactersInBatches(t *testing.T) {
 		live.write("stdout", []byte("\xac"))
 		if live.close(); <-chunks != "€" {
 			t.Error("a character was split")
-		}
-	})
-}
-
-func TestBudget(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := &Service{}
-		ctx, cancel := context.WithCancel(t.Context())
-		defer cancel()
-		refused := make(chan error, 100)
-		start := func(tool string, sessions string) {
-			for _, session := range sessions {
-				go func() {
-					ticket := &ticket{session: string(session), tool: tool, file: string(session)}
-					defer s.budget.release(ticket)
-					if err := s.budget.acquire(ctx, ticket); err != nil {
-						refused <- err
-						return
-					}
-					<-ctx.Done()
-				}()
-				synctest.Wait()
-			}
-		}
-		start("Read", "aaaaabbbbc")
-		start("Edit", "ddef")
-		start("Bash", "ghijk")
-		if got, want := s.Budget(), (contract.ToolBudget{Total: 16, Active: 14, Queued: 5, Reads: 8, Mutations: 2, Shell: 4}); got != want {
-			t.Errorf("got %+v, want %+v", got, want)
-		}
-		start("Bash", strings.Repeat("z", maxQueued-4))
-		if len(refused) != 1 || failureOf(<-refused).Code != contract.CodeOverloaded {
-			t.Error("a full queue did not refuse one call at once")
-		}
-		began := time.Now()
-		if err := <-refused; failureOf(err).Code != contract.CodeOverloaded || time.Since(began) != maxQueueWait {
-			t.Errorf("after %v: %v", time.Since(began), err)
 		}
 	})
 }

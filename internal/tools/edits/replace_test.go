@@ -1,4 +1,4 @@
-package tools
+package edits
 
 import (
 	"bytes"
@@ -35,7 +35,7 @@ func TestReplaceOnce(t *testing.T) {
 		{"byte that Read could not show", "caf\xe9", "caf\ufffd", "x", "error: not UTF-8"},
 		{"half a surrogate pair", "\xff\xfe\x00\xd8a\x00b\x00", "b", "c", "error: damaged"},
 	} {
-		got, err := replaceOnce([]byte(test.file), test.from, test.to)
+		got, _, err := Replacement{Old: test.from, New: test.to}.In([]byte(test.file))
 		if reason, fails := strings.CutPrefix(test.want, "error: "); fails {
 			if err == nil || !strings.Contains(err.Error(), reason) {
 				t.Errorf("%s: got %q, %v; want %s", test.name, got, err, test.want)
@@ -54,7 +54,7 @@ func TestReplaceLeavesTheRestAlone(t *testing.T) {
 		encoding := files.EncodingOf([]byte(rapid.SampledFrom([]string{"", "\ufeff", "\xff\xfe", "\xfe\xff"}).Draw(t, "mark")))
 		before, old, after := text.Draw(t, "before"), "<"+text.Draw(t, "old")+">", text.Draw(t, "after")
 		to := withoutCR(text.Draw(t, "new"))
-		file, err := replaceOnce(encoding.Encode(before+old+after), withoutCR(old), to)
+		file, _, err := Replacement{Old: withoutCR(old), New: to}.In(encoding.Encode(before + old + after))
 		if err != nil {
 			t.Fatal(err)
 		}

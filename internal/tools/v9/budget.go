@@ -1,4 +1,4 @@
-package tools
+package v9
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/berth/berth/internal/tools/permission"
+	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -23,7 +23,8 @@ const (
 
 // A ticket is one call's claim on the budget.
 type ticket struct {
-	session, tool string
+	session string
+	effect  tools.Effect
 	// file is what a Write or Edit changes. Two sessions never change one file at once.
 	file     string
 	admitted chan struct{}
@@ -54,7 +55,7 @@ func (b *budget) acquire(ctx context.Context, t *ticket) error {
 		case <-time.After(maxQueueWait):
 		}
 	}
-	return failf(contract.CodeOverloaded, "too many tool calls are running: try again when some have ended")
+	return contract.CodeOverloaded.Errorf("too many tool calls are running: try again when some have ended")
 }
 
 func (b *budget) release(t *ticket) {
@@ -82,16 +83,16 @@ func (b *budget) fits(t *ticket) bool {
 		if other.session == t.session {
 			inSession++
 		}
-		if permission.Writes(t.tool) && permission.Writes(other.tool) && (other.session == t.session || other.file == t.file) {
+		if t.effect == tools.Write && other.effect == tools.Write && (other.session == t.session || other.file == t.file) {
 			return false
 		}
 	}
 	switch use := b.use(); {
 	case use.Active == maxActive || inSession == maxPerSession:
 		return false
-	case permission.Reads(t.tool):
+	case t.effect == tools.Read:
 		return use.Reads < maxReads
-	case permission.Writes(t.tool):
+	case t.effect == tools.Write:
 		return use.Mutations < maxWrites
 	default:
 		return use.Shell < maxShells
@@ -101,10 +102,10 @@ func (b *budget) fits(t *ticket) bool {
 func (b *budget) use() contract.ToolBudget {
 	use := contract.ToolBudget{Total: maxActive, Active: len(b.active), Queued: len(b.queued)}
 	for _, t := range b.active {
-		switch {
-		case permission.Reads(t.tool):
+		switch t.effect {
+		case tools.Read:
 			use.Reads++
-		case permission.Writes(t.tool):
+		case tools.Write:
 			use.Mutations++
 		default:
 			use.Shell++
