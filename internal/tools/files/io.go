@@ -85,6 +85,7 @@ func (p Place) Read(limit int64) ([]byte, error) {
 }
 
 // Write replaces the file at p with data, all or nothing, keeping its mode and owner.
+// A file with other hard links is changed in place instead, which a crash can interrupt.
 // It makes the folders that are missing, but not the project's own.
 func (p Place) Write(data []byte) error {
 	dir, err := p.makeParent()
@@ -103,6 +104,8 @@ func (p Place) Write(data []byte) error {
 		return regular(old)
 	case old.Mode()&0o222 == 0:
 		return ErrReadOnly // a rename would not notice
+	case linked(dir, name, old):
+		return overwrite(dir, name, data, old.Size())
 	}
 	return replace(dir, name, data, old)
 }
@@ -114,11 +117,11 @@ func (p Place) Create(data []byte) error {
 		return err
 	}
 	defer dir.Close()
-	return create(dir, filepath.Base(p.rel()), data)
+	return create(dir, filepath.Base(p.rel()), data, 0o666)
 }
 
-func create(dir *os.Root, name string, data []byte) error {
-	f, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func create(dir *os.Root, name string, data []byte, mode fs.FileMode) error {
+	f, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

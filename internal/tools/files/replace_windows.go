@@ -1,20 +1,21 @@
 package files
 
 import (
-	"crypto/rand"
 	"io/fs"
 	"os"
+	"syscall"
 )
 
-// replace renames a new file over name. It takes its access rights from the folder.
-func replace(dir *os.Root, name string, data []byte, _ fs.FileInfo) error {
-	temp := ".berth-" + rand.Text()
-	if err := create(dir, temp, data); err != nil {
-		return err
-	}
-	err := dir.Rename(temp, name)
+// inherit does nothing: a new file takes its access rights from its folder.
+func inherit(*os.Root, string, fs.FileInfo) {}
+
+// linked reports whether a file has other hard links.
+func linked(dir *os.Root, name string, _ fs.FileInfo) bool {
+	f, err := dir.Open(name)
 	if err != nil {
-		_ = dir.Remove(temp)
+		return false
 	}
-	return err
+	defer f.Close()
+	var info syscall.ByHandleFileInformation
+	return syscall.GetFileInformationByHandle(syscall.Handle(f.Fd()), &info) == nil && info.NumberOfLinks > 1
 }
