@@ -66,9 +66,9 @@ func describeRewind(shown, all []contract.Message, files []contract.RewindFile) 
 		}
 		switch card := m.Card(); {
 		case card.Status == contract.MessageDenied || card.Review != nil:
-		case card.Tool == contract.ToolBash:
+		case card.Kind == contract.CardCommand:
 			r.Commands++
-		case (card.Tool == contract.ToolWrite || card.Tool == contract.ToolEdit) && card.Status != contract.MessageError && card.Status != contract.MessageAborted:
+		case card.Kind == contract.CardEdit && card.Status != contract.MessageError && card.Status != contract.MessageAborted:
 			// It has no snapshot: its file is outside the project, or the host ended during the call.
 			if !slices.ContainsFunc(r.Files, func(f contract.RewindFile) bool { return f.Path == card.Subject }) {
 				r.Files = append(r.Files, contract.RewindFile{Path: card.Subject, Action: contract.RewindUnavailable})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/internal/engine"
@@ -22,10 +23,16 @@ func (r *run) task() (tools.Task, error) {
 	return task, err
 }
 
-// gather lists the turn's tools.
-func (r *run) gather(task tools.Task) tools.Set {
-	set, _ := tools.Gather(r.ctx, task, append([]tools.Source{submitPlan(r.turn)}, r.Tools.Sources...)...) // a source reports its own faults
-	return set
+// brief gathers the turn's tools, and what else the model is told besides the conversation.
+func (r *run) brief() error {
+	task, err := r.task()
+	if err != nil {
+		return err
+	}
+	sources := append(slices.Clip(r.Tools.Sources), submitPlan(r.turn))
+	set, _ := tools.Gather(r.ctx, task, sources...) // a source reports its own faults
+	r.briefing = newBriefing(task.Session, r.Shell(), set)
+	return nil
 }
 
 // runCalls runs a reply's calls in order, and reports whether one of them ended the turn.

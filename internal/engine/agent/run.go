@@ -22,12 +22,11 @@ type run struct {
 	history  *history
 	briefing briefing
 	omit     omissions
-	// failures counts each call's failures since a tool last changed anything.
-	failures map[[2]string]int
+	loops    loopWatch
 }
 
 func (a *Agent) newRun(ctx context.Context, turn *engine.Turn) *run {
-	return &run{Agent: a, ctx: ctx, turn: turn, failures: map[[2]string]int{}}
+	return &run{Agent: a, ctx: ctx, turn: turn}
 }
 
 // load reads what a request needs.
@@ -45,8 +44,7 @@ func (r *run) load() (err error) {
 		session.Messages = slices.Insert(session.Messages, 0, conversation.Before)
 	}
 	r.history = newHistory(session, r.target, r.turn.Attachment)
-	r.briefing = newBriefing(session.Session, r.Tools.Shell())
-	return nil
+	return r.brief()
 }
 
 // converse is the loop: a reply, its tool calls, what the user has said meanwhile, and again
