@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,7 +10,7 @@ import (
 )
 
 // An Action is the part of a command that needs a screen, which the renderer carries out.
-// A renderer ignores those that it does not know.
+// A renderer ignores those that it does not know. After [Window.UseDialogs] most are dialogs instead.
 type Action string
 
 // The actions.
@@ -45,26 +46,36 @@ type Command struct {
 	// NeedsTask marks a command that does not work on the home.
 	NeedsTask bool
 
-	// run carries the command out. A command that takes an argument and has none, or has
-	// no run, is the action of its name.
-	run func(w *Window, argument string) error
+	// run carries the command out. A command that takes an argument and has none, or has no
+	// run, opens its page about a task, or else is the action of its name.
+	run  func(w *Window, argument string) error
+	page func(w *Window, t *task) *page
+	// own is set for a command of the renderer, and onHost for one of the host.
+	own    func(argument string, answer DialogAnswer) (Outcome, error)
+	onHost bool
 }
 
-// Commands lists the commands.
+func commandOf(info CommandInfo) Command {
+	return Command{Name: info.Name, Argument: info.Argument, Help: info.Help, NeedsTask: info.NeedsTask}
+}
+
+func (c Command) usage() string { return strings.TrimSpace("/" + c.Name + " " + c.Argument) }
+
+// Commands lists the commands that every window has. [Frame.Commands] has the host's and the renderer's too.
 func Commands() []Command {
 	return []Command{
 		{Name: "new", Help: "New task", run: plain(func(w *Window) { w.newTask(w.currentGroup()) })},
 		{Name: "open", Argument: "FOLDER", Help: "Open a project", run: (*Window).openProject},
 		{Name: "search", Argument: "TEXT", Help: "Search titles and messages", run: runSearch},
-		{Name: "attach", Argument: "FILE", Help: "Attach a file", run: runAttach},
-		{Name: "model", Argument: "PROVIDER/MODEL", Help: "Choose the model", run: (*Window).chooseModel},
-		{Name: "mode", Argument: "MODE", Help: "Work at once, or plan first", run: chooser(Modes(), func(c *Choices) *Mode { return &c.Mode })},
-		{Name: "thinking", Argument: "LEVEL", Help: "Choose how much the model thinks", run: chooser(ThinkingLevels(), func(c *Choices) *ThinkingLevel { return &c.ThinkingLevel })},
-		{Name: "permissions", Argument: "MODE", Help: "Choose what needs approval", run: chooser(PermissionModes(), func(c *Choices) *PermissionMode { return &c.PermissionMode })},
-		{Name: "rename", Argument: "TITLE", Help: "Rename this task", NeedsTask: true, run: runRename},
+		{Name: "attach", Argument: "FILE", Help: "Attach a file", run: runAttach, page: attachPage},
+		{Name: "model", Argument: "PROVIDER/MODEL", Help: "Choose the model", run: (*Window).chooseModel, page: modelPage},
+		{Name: "mode", Argument: "MODE", Help: "Work at once, or plan first", run: chooser(Modes(), modeOf), page: modePage},
+		{Name: "thinking", Argument: "LEVEL", Help: "Choose how much the model thinks", run: chooser(ThinkingLevels(), thinkingOf), page: thinkingPage},
+		{Name: "permissions", Argument: "MODE", Help: "Choose what needs approval", run: chooser(PermissionModes(), permissionModeOf), page: permissionsPage},
+		{Name: "rename", Argument: "TITLE", Help: "Rename this task", NeedsTask: true, run: runRename, page: renamePage},
 		{Name: "pin", Help: "Pin or unpin this task", NeedsTask: true, run: plain(func(w *Window) { w.pin(w.task, !w.task.Pinned) })},
 		{Name: "archive", Help: "Archive or restore this task", NeedsTask: true, run: plain(func(w *Window) { w.archive(w.task, !w.task.Archived) })},
-		{Name: "delete", Help: "Delete this task", NeedsTask: true},
+		{Name: "delete", Help: "Delete this task", NeedsTask: true, page: deletePage},
 		{Name: "fork", Help: "Carry on in a copy of this task", NeedsTask: true, run: plain(func(w *Window) { w.fork("") })},
 		{Name: "retry", Help: "Carry on after a failure or a stop", NeedsTask: true, run: plain((*Window).retry)},
 		{Name: "regenerate", Help: "Get another reply to the last prompt", NeedsTask: true, run: onLastPrompt(func(w *Window, id string) { w.resend(id, "") })},
@@ -74,26 +85,55 @@ func Commands() []Command {
 		{Name: "copy", Help: "Copy the last reply", NeedsTask: true},
 		{Name: "archived", Help: "Show or hide archived tasks", run: plain(func(w *Window) { w.setShowArchived(!w.showArchived) })},
 		{Name: "relink", Argument: "FOLDER", Help: "Point this project at its new folder", run: func(w *Window, path string) error { return w.relink(w.currentGroup(), path) }},
-		{Name: "inbox", Help: "See what finished, failed or waits"},
+		{Name: "inbox", Help: "See what finished, failed or waits", page: inboxPage},
 		{Name: "alerts", Help: "Turn alerts for tasks out of sight on or off", run: plain(toggleAlerts)},
-		{Name: "providers", Help: "Add or change a model provider"},
-		{Name: "help", Help: "Show keys and commands"},
+		{Name: "providers", Help: "Add or change a model provider", page: providersPage},
+		{Name: "help", Help: "Show keys and commands", page: helpPage},
 		{Name: "quit", Help: "Quit"},
 	}
 }
 
 // Commands lists those that work where the window is, for a palette.
-func (f Frame) Commands() []Command { return commandsFor(f.Task != nil) }
+func (f Frame) Commands() []Command {
+	return slices.DeleteFunc(allCommands(f.otherCommands), func(c Command) bool { return c.NeedsTask && f.Task == nil })
+}
 
-func commandsFor(inTask bool) []Command {
-	return slices.DeleteFunc(Commands(), func(c Command) bool { return c.NeedsTask && !inTask })
+// allCommands adds others to those of every window. Where names clash, the renderer's command
+// wins, and the host's loses.
+func allCommands(others []Command) []Command {
+	all := Commands()
+	for _, c := range others {
+		if i := indexOfCommand(all, c.Name); i < 0 {
+			all = append(all, c)
+		} else if !c.onHost {
+			all[i] = c
+		}
+	}
+	return all
+}
+
+func indexOfCommand(commands []Command, name string) int {
+	return slices.IndexFunc(commands, func(c Command) bool { return strings.EqualFold(c.Name, name) })
 }
 
 // Run carries out a command, as from a palette, and leaves the composer alone. The result
 // is empty, unless the renderer has the rest to do.
 func (w *Window) Run(name, argument string) Action {
 	defer w.bench.lock()()
-	action, err := w.run(name, strings.TrimSpace(argument))
+	return w.runAndReport(name, strings.TrimSpace(argument))
+}
+
+// AskAbout opens the dialog of "rename" or "delete" for a task that need not be selected.
+func (w *Window) AskAbout(id, command string) {
+	defer w.bench.lock()()
+	commands, t := Commands(), w.bench.tasks[id]
+	if i := indexOfCommand(commands, command); i >= 0 && commands[i].page != nil && t != nil {
+		w.push(command, commands[i].page(w, t))
+	}
+}
+
+func (w *Window) runAndReport(name, argument string) Action {
+	action, err := w.run(name, argument, "")
 	w.report("/"+name, err)
 	return action
 }
@@ -103,7 +143,7 @@ func (w *Window) sendCommand(name, argument string) Action {
 	typed := w.composer().text
 	w.setText("")
 	w.note = nil
-	action, err := w.run(name, argument)
+	action, err := w.run(name, argument, typed)
 	if err != nil {
 		w.setText(typed)
 		w.report("/"+name, err)
@@ -111,22 +151,39 @@ func (w *Window) sendCommand(name, argument string) Action {
 	return action
 }
 
-func (w *Window) run(name, argument string) (Action, error) {
-	commands := Commands()
-	i := slices.IndexFunc(commands, func(c Command) bool { return strings.EqualFold(c.Name, name) })
+// run carries out a command of the window or the renderer, and passes any other to the host.
+func (w *Window) run(name, argument, typed string) (Action, error) {
+	commands := allCommands(w.own)
+	i := indexOfCommand(commands, name)
 	if i < 0 {
-		return "", errors.New("no such command; /help lists them, and a leading space sends this as text")
+		w.runOnHost(w.invocation(name, argument), typed)
+		return "", nil
 	}
-	switch c := commands[i]; {
-	case c.NeedsTask && w.task == nil:
-		return "", errors.New("open a task first")
-	case c.Argument == "" && argument != "":
-		return "", errors.New("this command takes nothing after its name; a leading space sends this as text")
-	case c.run == nil, c.Argument != "" && argument == "":
-		return Action(c.Name), nil
-	default:
+	c := commands[i]
+	if err := (CommandInfo{Argument: c.Argument, NeedsTask: c.NeedsTask}).Accepts(argument, w.task != nil); err != nil {
+		return "", err
+	}
+	switch {
+	case c.own != nil:
+		return w.runOwn(c, argument)
+	case c.run != nil && (c.Argument == "" || argument != ""):
 		return "", c.run(w, argument)
+	case c.page != nil && w.drawsDialogs:
+		p := c.page(w, w.task)
+		w.push(cmp.Or(p.command, c.Name), p)
+		return "", nil
 	}
+	return Action(c.Name), nil
+}
+
+func (w *Window) runOwn(c Command, argument string) (_ Action, err error) {
+	call := w.invocation(c.Name, argument)
+	call.own = c.own
+	var outcome Outcome
+	if w.bench.unlocked(func() { outcome, err = c.own(argument, DialogAnswer{}) }); err != nil {
+		return "", err
+	}
+	return w.carryOut(call, outcome), nil
 }
 
 // IsCommand reports whether a composer's text is a /command or a !command, and not a prompt.

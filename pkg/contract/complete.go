@@ -41,13 +41,14 @@ func (w *Window) findFiles() {
 	})
 }
 
-func (w *Window) completions(text string) (offers []Completion) {
+func (w *Window) completions(f Frame) (offers []Completion) {
+	text := f.Composer.Text
 	if start, ok := strings.CutPrefix(text, "/"); ok && !strings.ContainsFunc(start, unicode.IsSpace) {
-		for _, c := range commandsFor(w.task != nil) {
+		for _, c := range f.Commands() {
 			if !strings.HasPrefix(c.Name, start) {
 				continue
 			}
-			offer := Completion{Label: strings.TrimSpace("/" + c.Name + " " + c.Argument), Detail: c.Help, Text: "/" + c.Name}
+			offer := Completion{Label: c.usage(), Detail: c.Help, Text: "/" + c.Name}
 			if c.Name == start { // first, so that Enter on a whole name runs that command
 				offers = append([]Completion{offer}, offers...)
 			} else {

@@ -31,6 +31,10 @@ type Frame struct {
 	Allowances []Allowance
 	// Providers are those that can be used, from the settings and from the environment.
 	Providers []Provider
+	// Dialog is the one to draw over all else, after [Window.UseDialogs].
+	Dialog *OpenDialog
+
+	otherCommands []Command
 }
 
 // A Row is a task as a sidebar shows it.
@@ -149,8 +153,12 @@ type Alert struct {
 
 // Frame returns what the window shows now. Its cost does not depend on the store's size.
 func (w *Window) Frame() Frame {
+	defer w.bench.lock()()
+	return w.frame()
+}
+
+func (w *Window) frame() Frame {
 	b := w.bench
-	defer b.lock()()
 	w.showConfigNotice()
 	f := Frame{
 		Ready:      b.ready,
@@ -170,7 +178,9 @@ func (w *Window) Frame() Frame {
 	if w.task != nil {
 		f.Task = new(b.row(w.task))
 	}
-	f.Composer.Completions = w.completions(f.Composer.Text)
+	f.otherCommands = w.otherCommands()
+	f.Composer.Completions = w.completions(f)
 	f.Toolbar = w.toolbar(f.Transcript)
+	f.Dialog = w.dialog(f)
 	return f
 }

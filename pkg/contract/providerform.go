@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +19,8 @@ type ProviderForm struct {
 	// Key may be empty: a stored key is kept, and a local server needs none.
 	Key   string `json:"key,omitempty"`
 	Model string `json:"model"`
+	// ClearKey removes the stored key.
+	ClearKey bool `json:"clearKey,omitempty"`
 }
 
 // ProviderPresets lists forms to start from.
@@ -46,6 +49,7 @@ func (f ProviderForm) params() (ProviderParams, error) {
 		Protocol:    f.Protocol,
 		BaseURL:     new(strings.TrimSpace(f.BaseURL)),
 		SecretValue: strings.TrimSpace(f.Key),
+		ClearSecret: f.ClearKey,
 	}
 	if *params.BaseURL == "" && f.Protocol == ProtocolCompatible {
 		return params, errors.New("give the server's address, such as http://localhost:11434")
@@ -67,8 +71,9 @@ func (b *Workbench) ListModels(ctx context.Context, form ProviderForm) ([]string
 	return ids, err
 }
 
-// SaveProvider adds or changes a provider, and chooses its model in the window. The
-// frame's note then says where the key is kept.
+// SaveProvider adds or changes a provider. The frame's note then says where the key is kept.
+// Only the very first provider is chosen in the window: saving any other moves neither the
+// open task nor the default to it, since that would send a transcript to another server.
 func (w *Window) SaveProvider(ctx context.Context, form ProviderForm) error {
 	b, model := w.bench, strings.TrimSpace(form.Model)
 	params, err := form.params()
@@ -85,6 +90,10 @@ func (w *Window) SaveProvider(ctx context.Context, form ProviderForm) error {
 	if form.ID != "" {
 		method, params.Models = ProvidersUpdate, b.bindingsWith(form.ID, model)
 	}
+	first, err := b.pinDefault(ctx)
+	if err != nil {
+		return err
+	}
 	result, err := method.Call(ctx, b.host, params)
 	if err != nil {
 		return err
@@ -94,10 +103,30 @@ func (w *Window) SaveProvider(ctx context.Context, form ProviderForm) error {
 		return errors.New("that provider has been removed: add it again")
 	}
 	defer b.lock()()
-	w.pick(Choices{ProviderID: saved.ID, ModelID: model})
+	note := saved.Name + " is saved."
+	if first {
+		w.pick(Choices{ProviderID: saved.ID, ModelID: model})
+	} else if form.ID == "" {
+		note += " /model chooses one of its models."
+	}
 	places := map[string]string{"keyring": " Its key is in the system keyring.", "file": " There is no system keyring, so its key is in a file that only you can read."}
-	w.say(&Note{Text: saved.Name + " is ready." + places[saved.SecretBackend]})
+	w.say(&Note{Text: note + places[saved.SecretBackend]})
 	return nil
+}
+
+// pinDefault stores the default provider if it is only the first of the list, whose place a
+// saved provider could take. It reports whether there is no provider at all.
+func (b *Workbench) pinDefault(ctx context.Context) (none bool, err error) {
+	list, err := ProvidersList.Call(ctx, b.host, ProviderQuery{IncludeDisabled: new(false), IncludeEnvironment: true})
+	if err != nil || len(list.Providers) == 0 {
+		return err == nil, err
+	}
+	settings, err := SettingsGet.Call(ctx, b.host, None{})
+	isDefault := func(p Provider) bool { return p.ID == settings.DefaultProviderID }
+	if first := list.Providers[0]; err == nil && first.FromEnvironment && !slices.ContainsFunc(list.Providers, isDefault) {
+		_, err = SettingsSet.Call(ctx, b.host, Settings{DefaultProviderID: first.ID, DefaultModelID: string(first.DefaultModelID)})
+	}
+	return false, err
 }
 
 // bindingsWith returns a provider's models with one of them, new or not, first.

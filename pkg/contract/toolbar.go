@@ -67,23 +67,28 @@ func (w *Window) chooseModel(text string) error {
 }
 
 func (w *Window) pick(c Choices) {
-	b := w.bench
+	makeDefault := func() {
+		if c.ModelID != "" {
+			w.bench.preferred = Choices{}
+			w.saveSettings(Settings{DefaultProviderID: c.ProviderID, DefaultModelID: c.ModelID})
+		}
+	}
 	if w.task == nil {
 		w.homeChoices = c.over(w.homeChoices)
+		makeDefault()
 	} else {
-		w.choose(w.task, c)
+		w.chooseThen(w.task, c, makeDefault)
 		if c.PermissionMode == PermissionAsk || c.Mode == ModePlan || c.Mode == ModeGoal {
 			w.askAgain(w.task)
 		}
 	}
-	if c.ModelID != "" {
-		b.preferred = Choices{}
-		w.saveSettings(Settings{DefaultProviderID: c.ProviderID, DefaultModelID: c.ModelID})
-	}
 	w.wake()
 }
 
-func (w *Window) choose(t *task, c Choices) {
+func (w *Window) choose(t *task, c Choices) { w.chooseThen(t, c, func() {}) }
+
+// chooseThen gives a task choices, and calls accepted unless the host refuses them.
+func (w *Window) chooseThen(t *task, c Choices, accepted func()) {
 	b := w.bench
 	t.chosen = c.over(t.chosen)
 	t.choosing++
@@ -98,7 +103,10 @@ func (w *Window) choose(t *task, c Choices) {
 			w.report("The choice was not applied", err)
 			if err == nil {
 				b.learn(result.Session, result.Session.Version)
+				accepted()
 			}
+		} else {
+			accepted()
 		}
 		if t.choosing--; t.choosing == 0 {
 			t.chosen = Choices{}

@@ -31,6 +31,11 @@ type Window struct {
 
 	listing
 	mention mention
+
+	dialogs
+	own          []Command // the renderer's, and those that need dialogs
+	hostCommands hostCommands
+	running      []*invocation // commands that the host has yet to answer
 }
 
 // NewWindow opens a window on the home of a group. It stores nothing.

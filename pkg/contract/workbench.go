@@ -128,10 +128,15 @@ func (b *Workbench) hear(n RawEvent) {
 		b.forget(p)
 	} else if p, ok := DraftChanged.Decode(n); ok {
 		b.learnDraft(p.Draft)
+	} else if p, ok := DialogChanged.Decode(n); ok {
+		b.refreshDialogs(p)
 	}
 	switch n.Method {
 	case string(HostResync):
 		b.resync()
+		b.refreshDialogs(DialogChange{})
+	case string(CommandsChanged):
+		b.refreshCommands()
 	case string(ProjectsChanged):
 		b.refresh(&b.projectsJob, b.loadProjects)
 	case string(ProvidersChanged):

@@ -30,6 +30,8 @@ type Host struct {
 	counts map[string]int
 	faults map[string][]*contract.Error
 	holds  map[*hold]bool
+
+	commands []command
 	state
 }
 

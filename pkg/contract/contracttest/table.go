@@ -29,6 +29,8 @@ func (h *Host) table() map[string]handler {
 	within(h, m, contract.DraftsGet, func(p contract.BySession) string { return p.SessionID }, h.getDraft)
 	within(h, m, contract.AgentPrompt, func(p contract.PromptParams) string { return p.SessionID }, h.prompt)
 	within(h, m, contract.AgentAbort, func(p contract.BySession) string { return p.SessionID }, h.abort)
+	answer(m, contract.CommandsList, h.listCommands)
+	handle(m, contract.CommandsRun, h.runCommand)
 	answer(m, contract.SearchQuery, h.search)
 	answer(m, contract.AttachmentsPut, h.putAttachment)
 	handle(m, contract.AttachmentsGet, h.getAttachment)
