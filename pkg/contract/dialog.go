@@ -3,6 +3,7 @@ package contract
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -312,4 +313,22 @@ func (item Item) Status(now time.Time) string {
 		return item.State
 	}
 	return strings.TrimSpace(item.State + " " + max(now.Sub(item.Since.Time()), 0).Truncate(time.Second).String())
+}
+
+// CommentsOn returns the comments under a line of the item's diff, counting as in a [Comment].
+func (item Item) CommentsOn(hunk, line int) (texts []string) {
+	for _, c := range item.Comments {
+		if c.Hunk == hunk && c.Line == line {
+			texts = append(texts, c.Text)
+		}
+	}
+	return texts
+}
+
+// Starts returns the numbers of the hunk's first line in the old file and in the new, or 0 without a header.
+func (h Hunk) Starts() (before, after int) {
+	_, added, _ := strings.Cut(h.Header, "+")
+	_, _ = fmt.Sscanf(h.Header, "@@ -%d", &before)
+	_, _ = fmt.Sscanf(added, "%d", &after)
+	return before, after
 }

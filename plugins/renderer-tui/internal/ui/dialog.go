@@ -13,7 +13,7 @@ import (
 )
 
 // A dialog is a box over the screen with any of three parts: text to read, a field to
-// type in, and a list to choose from. Every menu, picker and question is one.
+// type in, and a list to choose from. A form stands in place of the last two.
 type dialog struct {
 	title string
 	wide  bool
@@ -32,7 +32,16 @@ type dialog struct {
 	// cancel, if set, runs when Esc has closed the dialog.
 	cancel func()
 
+	// shared is the frame's dialog, if that is what this draws, and form has its fields.
+	shared *contract.OpenDialog
+	form   *form
+	// retyped says that the list is about to change because the field's text has.
+	retyped bool
+
+	// button counts the buttons of the row at the cursor from 1. At 0 the row itself is chosen.
+	button           int
 	at, top, bodyTop int
+	bodyCut          bool // the text to read does not fit
 	box              image.Rectangle
 }
 
@@ -76,11 +85,29 @@ func (d *dialog) list() []choice {
 	return choices
 }
 
-func (d *dialog) paste(text string) {
-	if d.field != nil {
-		d.field.Insert(either(d.multiline, text, strings.Join(strings.FieldsFunc(text, isLineEnd), " ")))
-		d.at = 0
+func (d *dialog) current() choice {
+	if choices := d.list(); len(choices) > 0 {
+		return choices[d.at]
 	}
+	return choice{}
+}
+
+// holdsText reports whether closing the dialog could lose something typed.
+func (d *dialog) holdsText() bool { return d.form != nil || d.typed() != "" }
+
+func (d *dialog) paste(text string) {
+	if d.form != nil {
+		d.form.paste(text)
+	} else if d.field != nil {
+		d.field.Insert(either(d.multiline, text, joinLines(text)))
+		d.at, d.retyped = 0, true
+	}
+}
+
+func joinLines(text string) string { return strings.Join(strings.FieldsFunc(text, isLineEnd), " ") }
+
+func isNewLineKey(name string) bool {
+	return name == "shift+enter" || name == "alt+enter" || name == "ctrl+j"
 }
 
 func isLineEnd(r rune) bool { return r == '\r' || r == '\n' }
@@ -90,6 +117,7 @@ func (m *Model) closeDialog() {
 	for m.dialog != nil {
 		m.cancelDialog()
 	}
+	m.win.CloseDialogs()
 }
 
 func (m *Model) cancelDialog() {
@@ -100,26 +128,39 @@ func (m *Model) cancelDialog() {
 	}
 }
 
-// closing returns do, preceded by the end of the dialog.
+// closing returns do, preceded by the end of the dialog. The frame's dialog ends when the frame says so.
 func (m *Model) closing(do func()) func() {
 	return func() {
-		m.dialog = nil
+		if m.dialog.button = 0; m.dialog.shared == nil {
+			m.dialog = nil
+		}
 		do()
 	}
 }
 
 func (m *Model) dialogKey(name string, key tea.KeyPressMsg) {
 	d := m.dialog
-	choices, before := d.list(), d.typed()
+	if d.form != nil {
+		m.formKey(name, key)
+		return
+	}
+	choices, before, at, row := d.list(), d.typed(), d.at, d.current()
 	n, page := len(choices), max(d.box.Dy()-6, 1)
-	bound := slices.IndexFunc(choices, func(c choice) bool { return c.key == name && d.field == nil })
-	switch {
+	keyed := slices.Concat(row.buttons, choices)
+	bound := slices.IndexFunc(keyed, func(c choice) bool { return c.key == name && d.field == nil })
+	switch stops := len(row.buttons) + 1; {
 	case name == "esc", d.choices == nil && d.field == nil && slices.Contains([]string{"enter", "q", "?", "f1"}, name):
 		m.cancelDialog()
 	case bound >= 0:
-		m.closing(choices[bound].do)()
+		m.closing(keyed[bound].do)()
+	case stops > 1 && (name == "tab" || name == "right" && d.field == nil):
+		d.button = (d.button + 1) % stops
+	case stops > 1 && (name == "shift+tab" || name == "left" && d.field == nil):
+		d.button = (d.button + stops - 1) % stops
+	case name == "enter" && d.button > 0 && d.button < stops:
+		m.closing(row.buttons[d.button-1].do)()
 	case name == "enter" && n > 0:
-		m.closing(choices[d.at].do)()
+		m.closing(row.do)()
 	case name == "enter" && d.submit != nil:
 		m.closing(func() { d.submit(before) })()
 	case name == "tab" && n > 0 && d.complete != nil:
@@ -132,22 +173,28 @@ func (m *Model) dialogKey(name string, key tea.KeyPressMsg) {
 		d.scroll(either(name == "pgup", -page, page))
 	case d.field == nil && (name == "up" || name == "down"):
 		d.scroll(either(name == "up", -1, 1))
-	case d.multiline && (name == "shift+enter" || name == "alt+enter" || name == "ctrl+j"):
+	case d.multiline && isNewLineKey(name):
 		d.field.Insert("\n")
 	case d.field != nil:
 		d.field.Key(key)
 	}
 	if d.typed() != before {
-		d.at = 0
+		d.at, d.retyped = 0, true
+	}
+	if d.at != at {
+		d.button = 0
 	}
 }
 
-// scroll moves the text to read, or in a dialog that is all list, the list's cursor.
+// scroll moves the text to read if it does not fit, or else the cursor.
 func (d *dialog) scroll(lines int) {
-	if d.body != nil && d.field == nil {
+	switch {
+	case d.form != nil:
+		d.form.at = max(min(d.form.at+max(min(lines, 1), -1), len(d.form.inputs)-1), 0)
+	case d.bodyCut && d.field == nil:
 		d.bodyTop += lines
-	} else {
-		d.at += lines
+	default:
+		d.at, d.button = d.at+lines, 0
 	}
 }
 
@@ -157,35 +204,47 @@ func (m *Model) drawDialog() {
 	top := either(m.size.Y < 30 || d.wide, min(m.size.Y/12, 2), m.size.Y/6)
 	room := m.size.Y - top - min(top, 2) - 2
 
-	var field, list, body []paint.Line
-	var cursor image.Point
-	if d.field != nil {
-		field, cursor = d.field.View(t.Plain, width-6, either(d.multiline, room-2, 1))
-		if d.typed() == "" {
-			field[0] = t.Muted.Line(d.placeholder)
-		}
-		field = paint.Hang(t.Accent.Text("❯ "), paint.Gap(2), field)
+	var field, list, body, trouble []paint.Line
+	cursor := image.Pt(0, -1)
+	corner := t.Muted.Line("Esc").OnClick(m.cancelDialog)
+	if d.shared != nil && d.shared.Busy {
+		corner = paint.Join(t.Warn.Line("Working…  "), corner)
+	}
+	if d.shared != nil && d.shared.Error != "" {
+		trouble = append([]paint.Line{nil}, t.Bad.Wrap(d.shared.Error, width-4)...)
+		trouble = trouble[:min(len(trouble), max(room/2, 0))]
+		room -= len(trouble)
 	}
 	if d.body != nil {
 		body = d.body(width - 4)
 	}
-	if d.choices != nil {
-		list = m.drawDialogList(width-4, min(max(room-len(field)-min(len(body), 4)-2, 1), 14))
+	if d.form != nil {
+		field, cursor = m.drawForm(width-4, room-min(len(body), 4)-min(len(body), 1))
+	} else if d.field != nil {
+		field, cursor = d.field.View(t.Plain, width-6, either(d.multiline, room-2, 1))
+		if d.typed() == "" {
+			field[0] = t.Muted.Line(d.placeholder)
+		}
+		field, cursor.X = paint.Hang(t.Accent.Text("❯ "), paint.Gap(2), field), cursor.X+2
+	}
+	if d.form == nil && (d.choices != nil || d.shared != nil && d.field != nil) {
+		height := max(room-len(field)-min(len(body), 4)-2, 1)
+		list = m.drawDialogList(width-4, either(d.shared != nil && d.wide, height, min(height, 14)))
 		if field != nil {
 			field = append(field, t.Rule.Line(strings.Repeat("─", max(width-4, 0))))
 		}
 	}
-	corner := t.Muted.Line("Esc").OnClick(m.cancelDialog)
 	if len(body) > 0 {
 		controls := min(len(field)+len(list), 1)
 		height := min(len(body), max(room-len(field)-len(list)-controls, 0))
 		if d.bodyTop = max(min(d.bodyTop, len(body)-height), 0); d.bodyTop+height < len(body) {
 			corner = paint.Join(t.Warn.Line("PgDn for more  "), corner)
 		}
+		d.bodyCut = height < len(body)
 		body = fill(body[d.bodyTop:d.bodyTop+height], height+controls)
 	}
 
-	box := paint.Box(t.Accent, t.Bold.Line(d.title), corner, slices.Concat(body, field, list), width)
+	box := paint.Box(t.Accent, t.Bold.Line(d.title), corner, slices.Concat(body, field, list, trouble), width)
 	d.box = image.Rect(0, 0, width, len(box)).Add(image.Pt((m.size.X-width)/2, top))
 	for y := range m.screen {
 		m.screen[y] = m.screen[y].Only(t.Rule)
@@ -194,50 +253,115 @@ func (m *Model) drawDialog() {
 		}
 	}
 	m.cursor = nil
-	if d.field != nil {
-		m.placeCursor(d.box.Min.Add(cursor).Add(image.Pt(4, 1+len(body))))
+	if cursor.Y >= 0 {
+		m.placeCursor(d.box.Min.Add(cursor).Add(image.Pt(2, 1+len(body))))
 	}
 }
 
-func (m *Model) drawDialogList(width, height int) []paint.Line {
-	d := m.dialog
-	choices := slices.Clone(d.list())
+// drawDialogList draws the rows around the cursor, and under them the buttons of the one at it.
+func (m *Model) drawDialogList(width, height int) (lines []paint.Line) {
+	t, d := m.theme, m.dialog
+	choices := d.list()
 	if len(choices) == 0 {
-		return []paint.Line{m.theme.Muted.Line(either(d.typed() == "", " Nothing here", " Nothing matches"))}
+		return []paint.Line{t.Muted.Line(either(d.typed() == "", " Nothing here", " Nothing matches"))}
 	}
-	for i := range choices {
-		choices[i].do = m.closing(choices[i].do)
+	var foot []paint.Line
+	if slices.ContainsFunc(choices, func(c choice) bool { return len(c.buttons) > 0 }) {
+		buttons := slices.Clone(choices[d.at].buttons)
+		for i := range buttons {
+			buttons[i].do = m.closing(buttons[i].do)
+		}
+		foot = []paint.Line{nil, paint.Spread(m.drawButtons(buttons, d.button-1, d.field == nil), t.Muted.Line(either(len(buttons) > 0, "Tab", "")), width)}
+		height = max(height-len(foot), 1)
 	}
-	d.top = scrolled(d.top, d.at, len(choices), height)
-	return m.drawChoices(choices, d.at, d.top, width, height)
+	column := m.labelColumn(choices, width)
+	rowLines := func(i int) (lines []paint.Line) {
+		c := choices[i]
+		if c.section != "" {
+			lines = append(lines, t.Muted.With(t.Bold).Line(" "+excerpt(c.section)))
+		}
+		do := m.closing(c.do)
+		c.do = func() {
+			d.at = i
+			do()
+		}
+		return append(lines, m.drawChoice(c, column, width, i == d.at)...)
+	}
+	// The top row is the nearest to the last one that leaves the cursor's row in sight.
+	highest := d.at
+	for used := len(rowLines(d.at)); highest > min(d.top, len(choices)-height); highest-- {
+		if highest == 0 {
+			break
+		} else if used += len(rowLines(highest - 1)); used > height {
+			break
+		}
+	}
+	next := highest
+	for d.top = highest; next < len(choices) && len(lines) < height; next++ {
+		lines = append(lines, rowLines(next)...)
+	}
+	if last := height - 1; next < len(choices) || len(lines) > height {
+		lines = append(lines[:last], lines[last].Overlay(width-1, t.Muted.Line("↓")))
+	}
+	return append(lines, foot...)
+}
+
+// drawButtons draws buttons side by side, with the one at an index highlighted.
+func (m *Model) drawButtons(buttons []choice, at int, withKeys bool) (line paint.Line) {
+	t := m.theme
+	for i, b := range buttons {
+		text := either(b.danger, t.Bad, t.Plain).Line("[ " + b.label + " ]")
+		if withKeys && b.key != "" {
+			text = append(text, t.Accent.Text(" "+b.key))
+		}
+		if i == at {
+			text = text.With(t.Bold).On(t.Selected)
+		}
+		line = paint.Join(line, paint.Line{paint.Gap(1)}, text.OnClick(b.do), paint.Line{paint.Gap(1)})
+	}
+	return line
 }
 
 // drawChoices draws the part of a list from top, with the choice at an index highlighted.
 func (m *Model) drawChoices(choices []choice, at, top, width, height int) (lines []paint.Line) {
-	t, column := m.theme, 0
-	shown := choices[min(top, len(choices)):min(top+height, len(choices))]
-	for _, c := range choices {
-		if c.detail != "" {
-			column = min(max(column, t.Plain.Line(c.label).Width()), width/2)
-		}
+	column := m.labelColumn(choices, width)
+	for i := top; i < min(top+height, len(choices)); i++ {
+		lines = append(lines, m.drawChoice(choices[i], column, width, i == at)...)
 	}
-	for i, c := range shown {
-		text := t.Plain.Line(c.label)
-		if c.detail != "" {
-			text = append(text.Fit(column), t.Muted.Text("  "+c.detail))
-		}
-		end := t.Accent.Line(keyName(c.key) + " ")
-		if c.current {
-			end = t.Good.Line("✓ ")
-		}
-		if i == len(shown)-1 && top+height < len(choices) {
-			end = append(end, t.Muted.Text("↓"))
-		}
-		line := paint.Spread(text.Indent(1), end, width).OnClick(c.do)
-		if top+i == at {
-			line = line.On(t.Selected)
-		}
-		lines = append(lines, line)
+	if last := len(lines) - 1; last >= 0 && top+height < len(choices) {
+		lines[last] = lines[last].Overlay(width-1, m.theme.Muted.Line("↓"))
 	}
 	return lines
+}
+
+// labelColumn returns the width at which the details of choices line up.
+func (m *Model) labelColumn(choices []choice, width int) (column int) {
+	for _, c := range choices {
+		if c.detail != "" {
+			column = min(max(column, m.theme.Plain.Line(c.label).Width()), width*2/5)
+		}
+	}
+	return column
+}
+
+func (m *Model) drawChoice(c choice, column, width int, selected bool) (lines []paint.Line) {
+	t := m.theme
+	if c.draw != nil { // its lines have backgrounds of their own, so a mark shows the cursor
+		lines = paint.Hang(t.Accent.Text(either(selected, "❯", " ")), paint.Gap(1), c.draw(width-1))
+		lines[0] = lines[0].Fit(width).OnClick(c.do)
+		return lines
+	}
+	text := either(c.danger, t.Bad, t.Plain).Line(c.label)
+	if c.detail != "" {
+		text = append(text.Fit(column), t.Muted.Text("  "+c.detail))
+	}
+	end := t.Accent.Line(keyName(c.key) + " ")
+	if c.current {
+		end = t.Good.Line("✓ ")
+	}
+	if c.state != nil {
+		end = paint.Join(c.state().Clip(width/2), end)
+	}
+	line := paint.Spread(text.Indent(1), end, width).OnClick(c.do)
+	return []paint.Line{either(selected, line.On(t.Selected), line)}
 }

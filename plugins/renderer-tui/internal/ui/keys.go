@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
 
 const quitHint = "Press Ctrl+C again to quit."
@@ -17,7 +18,15 @@ type choice struct {
 	key           string // as Bubble Tea names it
 	label, detail string
 	current       bool
+	danger        bool
 	do            func()
+
+	// The rest is for the rows of a dialog. The id finds one again when the list has changed,
+	// and draw stands in for the label and the detail.
+	id, section string
+	state       func() paint.Line
+	draw        func(width int) []paint.Line
+	buttons     []choice
 }
 
 // press runs the choice that a key is bound to, and reports whether there is one.
@@ -33,20 +42,20 @@ func press(choices []choice, key string) bool {
 // letter or Enter, so no typing can set one off.
 func (m *Model) shortcuts() []choice {
 	return []choice{
-		{key: "ctrl+p", label: "Command palette", do: m.openPalette},
-		{key: "ctrl+f", label: "Search titles and messages", do: m.startSearch},
-		{key: "ctrl+l", label: "Choose the model", do: m.pickModel},
+		{key: "ctrl+p", label: "Command palette", do: m.command("palette")},
+		{key: "ctrl+f", id: "search", label: "Search titles and messages", do: m.startSearch},
+		{key: "ctrl+l", id: "model", label: "Choose the model", do: m.command("model")},
 		{key: "ctrl+t", label: "Mode, thinking and permissions", do: m.pickSetting},
 		{key: "ctrl+o", label: "Expand or fold thinking and tool output", do: m.toggleAll},
 		{key: "ctrl+s", label: "Show or hide the sidebar", do: m.toggleSidebar},
 		{key: "ctrl+y", label: "Allow the waiting call once", do: m.allowOnce},
 		{key: "ctrl+x", label: "Deny the waiting call or plan", do: m.refuse},
 		{key: "ctrl+g", label: "Go to the waiting call or plan", do: m.review},
-		{key: "ctrl+r", label: "Retry, or resume the queue", do: m.carryOn},
+		{key: "ctrl+r", id: "retry", label: "Retry, or resume the queue", do: m.carryOn},
 		{key: "alt+up", label: "Previous task", do: func() { m.stepTask(-1) }},
 		{key: "alt+down", label: "Next task", do: func() { m.stepTask(1) }},
 		{key: "ctrl+end", label: "Go to the latest message", do: m.toLatest},
-		{key: "f1", label: "Help", do: m.openHelp},
+		{key: "f1", id: "help", label: "Help", do: m.command("help")},
 	}
 }
 
@@ -82,7 +91,7 @@ func (m *Model) key(key tea.KeyPressMsg) {
 	case m.focus == inSearch:
 		m.searchKey(name, key)
 	case name == "?":
-		m.openHelp()
+		m.win.Run("help", "")
 	case m.focus == inSidebar && m.sidebarKey(name):
 	case m.focus == inTranscript && m.transcriptKey(name):
 	case key.Text != "": // the user is typing, and did not see the keyboard leave the composer
@@ -173,15 +182,9 @@ func (m *Model) carryOn() {
 
 // perform carries out the part of a command that needs a screen.
 func (m *Model) perform(action contract.Action) {
-	switch task := m.frame.Task; action {
-	case contract.ActionHelp:
-		m.openHelp()
+	switch action {
 	case contract.ActionQuit:
 		m.later(tea.Quit)
-	case contract.ActionInbox:
-		m.openInbox()
-	case contract.ActionProviders:
-		m.pickProvider()
 	case contract.ActionCopy:
 		m.copyMessage(m.frame.Transcript.LastReply())
 	case contract.ActionSearch:
@@ -190,23 +193,5 @@ func (m *Model) perform(action contract.Action) {
 		m.pickFolder("Open a project", m.frame.Group, m.win.OpenProject)
 	case contract.ActionRelink:
 		m.relink(m.frame.Group)
-	case contract.ActionAttach:
-		m.ask("Attach a file", "Its path", "", func(path string) { m.win.Run("attach", path) })
-	case contract.ActionModel:
-		m.pickModel()
-	case contract.ActionMode:
-		m.pickMode()
-	case contract.ActionThinking:
-		m.pickThinking()
-	case contract.ActionPermissions:
-		m.pickPermissions()
-	case contract.ActionRename:
-		if task != nil {
-			m.rename(task.Session)
-		}
-	case contract.ActionDelete:
-		if task != nil {
-			m.confirmDelete(task.Session)
-		}
 	}
 }

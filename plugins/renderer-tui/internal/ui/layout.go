@@ -140,8 +140,8 @@ func (m *Model) hints() []choice {
 	}
 	return []choice{
 		{key: "ctrl+n", label: "new task", do: func() { m.newTask(m.frame.Group) }},
-		{key: "ctrl+p", label: "commands", do: m.openPalette},
-		{key: "f1", label: "help", do: m.openHelp},
+		{key: "ctrl+p", label: "commands", do: m.command("palette")},
+		{key: "f1", label: "help", do: m.command("help")},
 		{key: "ctrl+q", label: "quit"},
 		{key: "tab", label: "tasks"},
 		{key: "ctrl+j", label: "new line"},

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
@@ -173,26 +171,7 @@ func (m *Model) editPrompt(title string, prompt *contract.Message, save func(tex
 	}
 	d := m.ask(title, "", prompt.Content, save)
 	d.multiline = true
-	m.explain(d, "Enter is done, Ctrl+J is a new line, and Esc leaves it as it was.", nil)
-}
-
-func (m *Model) confirmRewind(rewind *contract.Rewind) {
-	m.menu("Rewind to before this prompt?", []choice{
-		{key: "n", label: "Cancel", do: m.win.Dismiss},
-		{key: "y", label: "Rewind", do: m.win.ConfirmRewind},
-	})
-	m.dialog.cancel = m.win.Dismiss
-	m.dialog.body = func(width int) []paint.Line {
-		t := m.theme
-		lines := []paint.Line{{t.Accent.Text("❯ "), t.Plain.Text(excerpt(rewind.Prompt.Content))}, nil}
-		lines = append(lines, t.Plain.Wrap("This removes "+english.Plural(rewind.Messages, "message", "")+", and puts the prompt back in the composer.", width)...)
-		for _, file := range rewind.Files {
-			style := t.Good
-			if file.Action != contract.RewindRestore && file.Action != contract.RewindRemove {
-				style = t.Warn
-			}
-			lines = append(lines, paint.Line{t.Bold.Text("  " + file.Path), style.Text("  " + file.Action.Describe())}.Wrap(width)...)
-		}
-		return append(lines, t.Muted.Wrap("What commands did is not undone.", width)...)
+	d.body = func(width int) []paint.Line {
+		return m.theme.Muted.Wrap("Enter is done, Ctrl+J is a new line, and Esc leaves it as it was.", width)
 	}
 }

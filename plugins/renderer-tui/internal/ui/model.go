@@ -78,6 +78,7 @@ type (
 func New(ctx context.Context, launcher Launcher, bench *contract.Workbench, win *contract.Window, options Options) *Model {
 	m := &Model{ctx: ctx, launcher: launcher, bench: bench, win: win, options: options}
 	m.setTerminal(paint.Terminal{Light: options.Theme == "light", NoColor: options.NoColor, Method: ansi.WcWidth})
+	win.UseDialogs(m.keyHelp()...)
 	m.frame = contract.Frame{View: -1}
 	m.sync()
 	return m
@@ -175,6 +176,9 @@ func (m *Model) View() tea.View {
 
 // sync takes a fresh frame, and brings what the renderer keeps of its own into step with it.
 func (m *Model) sync() {
+	if d := m.dialog; d != nil && d.shared != nil && d.retyped {
+		m.win.SearchDialog(d.typed())
+	}
 	old := m.frame
 	m.frame = m.win.Frame()
 	f := &m.frame
@@ -189,12 +193,7 @@ func (m *Model) sync() {
 	m.composer.SetText(f.Composer.Text)
 	m.syncSidebar()
 	m.syncRequest()
-	if f.Rewind != old.Rewind && f.Rewind != nil {
-		m.confirmRewind(f.Rewind)
-	}
-	if f.Note != old.Note && f.Note != nil && f.Note.Code == contract.CodeNoProvider && m.dialog == nil {
-		m.pickProvider()
-	}
+	m.syncDialog()
 	if f.Alert != old.Alert && f.Alert != nil {
 		m.flash = f.Alert.What + ": " + f.Alert.Title
 		m.later(tea.Raw("\a"))
@@ -209,9 +208,9 @@ func (m *Model) sync() {
 func (m *Model) keepTime() {
 	interval := spinnerStep
 	switch log := m.frame.Transcript; {
-	case m.ticking || !log.Running:
+	case m.ticking || !log.Running && !m.countsTime():
 		return
-	case len(log.Approvals) > 0:
+	case len(log.Approvals) > 0 || !log.Running:
 		interval = time.Second
 	}
 	m.ticking = true

@@ -65,7 +65,7 @@ func (m *Model) click(at image.Point) {
 	button := m.screen[at.Y].Button(at.X)
 	switch {
 	case m.dialog != nil && !at.In(m.dialog.box):
-		if m.dialog.field == nil || m.dialog.typed() == "" { // a stray click loses no text
+		if !m.dialog.holdsText() { // a stray click loses no text
 			m.closeDialog()
 		}
 	case m.dialog == nil && at.In(m.log.box):

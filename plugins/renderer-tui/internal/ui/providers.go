@@ -24,7 +24,7 @@ func (m *Model) pickProvider() {
 				{key: "e", label: "Change", do: func() { m.askName(p.Form()) }},
 				{key: "d", label: "Remove, with its key", do: func() { m.confirmRemoval(p) }},
 			})
-			m.dialog.cancel = m.pickProvider
+			m.dialog.cancel = m.command("providers")
 		}})
 	}
 	for _, form := range contract.ProviderPresets() {
@@ -35,10 +35,10 @@ func (m *Model) pickProvider() {
 
 func (m *Model) confirmRemoval(p contract.Provider) {
 	m.menu("Remove "+excerpt(p.Name)+"?", []choice{
-		{key: "n", label: "Keep it", do: m.pickProvider},
+		{key: "n", label: "Keep it", do: m.command("providers")},
 		{key: "y", label: "Remove it", do: func() { m.win.RemoveProvider(p.ID) }},
 	})
-	m.explain(m.dialog, "Its key is removed with it. Its tasks stay.", m.pickProvider)
+	m.explain(m.dialog, "Its key is removed with it. Its tasks stay.", m.command("providers"))
 }
 
 // explain gives a dialog a line of help, and a step to go back to.
@@ -57,7 +57,7 @@ func (m *Model) askName(form contract.ProviderForm) {
 		form.Name = cmp.Or(strings.TrimSpace(name), form.Name)
 		m.askAddress(form)
 	})
-	m.explain(d, "What to call it in the list of models.", m.pickProvider)
+	m.explain(d, "What to call it in the list of models.", m.command("providers"))
 }
 
 func (m *Model) askAddress(form contract.ProviderForm) {
@@ -69,7 +69,7 @@ func (m *Model) askAddress(form contract.ProviderForm) {
 			m.askKey(form)
 		}
 	})
-	m.explain(d, either(needed, "The server's address, with or without /v1.", "Only a proxy or a server of your own needs an address."), m.pickProvider)
+	m.explain(d, either(needed, "The server's address, with or without /v1.", "Only a proxy or a server of your own needs an address."), m.command("providers"))
 }
 
 func (m *Model) askKey(form contract.ProviderForm) {

@@ -54,7 +54,10 @@ func (m *Model) syncRequest() {
 			answer()
 		}})
 	}
-	if len(log.Approvals) > 0 {
+	if question := m.question(); question != nil {
+		m.request.title = oneLine(question.Title)
+		offer("Decline", "", func() { m.win.Answer(id, contract.Deny) })
+	} else if len(log.Approvals) > 0 {
 		asked := log.Approvals[0]
 		m.request.title = "Allow this " + asked.ToolName + " call?"
 		for _, answer := range asked.Answers() {
@@ -69,8 +72,18 @@ func (m *Model) syncRequest() {
 	}
 }
 
+// question returns the dialog that the waiting request carries, or nil.
+func (m *Model) question() *contract.Dialog {
+	if open := m.frame.Transcript.Approvals; len(open) > 0 {
+		return open[0].Dialog
+	}
+	return nil
+}
+
 func (m *Model) review() {
-	if m.request.id != "" {
+	if m.question() != nil {
+		m.win.Run("answer", "")
+	} else if m.request.id != "" {
 		m.focus = inRequest
 	}
 }
@@ -78,7 +91,7 @@ func (m *Model) review() {
 // allowOnce allows a call that the user can see in full. Anything else is opened to be read.
 func (m *Model) allowOnce() {
 	switch r := &m.request; {
-	case len(m.frame.Transcript.Approvals) == 0 || !r.whole:
+	case len(m.frame.Transcript.Approvals) == 0 || !r.whole || m.question() != nil:
 		m.review()
 	case time.Since(r.touched) < readingTime:
 		r.touched, m.flash = time.Now(), "This request is new: read it, then allow it."
@@ -170,6 +183,8 @@ func (m *Model) drawAnswers(width int, whole bool) (lines []paint.Line) {
 	}
 	gap := paint.Line{paint.Gap(3)}
 	switch {
+	case m.question() != nil:
+		return paint.Join(m.button("ctrl+g", "Answer", m.review), gap, m.button("ctrl+x", "Decline", m.refuse)).Wrap(width)
 	case len(m.frame.Transcript.Approvals) == 0:
 		return paint.Join(m.button("ctrl+g", "Read and approve", m.review), gap, m.button("ctrl+x", "Reject", m.refuse)).Wrap(width)
 	case !whole:
@@ -189,6 +204,9 @@ func (m *Model) requestBody(width int) (lines []paint.Line) {
 		return lines
 	}
 	asked := log.Approvals[0]
+	if asked.Dialog != nil {
+		return m.drawDialogBody(*asked.Dialog, asked.Dialog.Items, width)
+	}
 	if asked.Reason != "" {
 		lines = t.Muted.Wrap(asked.Reason, width)
 	}

@@ -163,9 +163,9 @@ func (m *Model) isSelected(row *contract.Row) bool {
 
 func (m *Model) drawInboxMark() paint.Line {
 	if n := m.frame.Sidebar.Unread; n > 0 {
-		return m.theme.Warn.Line(fmt.Sprintf("Inbox %d", n)).OnClick(m.openInbox)
+		return m.theme.Warn.Line(fmt.Sprintf("Inbox %d", n)).OnClick(m.command("inbox"))
 	}
-	return m.theme.Muted.Line("Inbox").OnClick(m.openInbox)
+	return m.theme.Muted.Line("Inbox").OnClick(m.command("inbox"))
 }
 
 func (m *Model) drawFilter(width int) paint.Line {

@@ -4,10 +4,8 @@ import (
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/berth/berth/pkg/contract"
-	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
 
 // listKey handles the keys that the sidebar has while searching too.
@@ -137,10 +135,10 @@ func (m *Model) entryChoices(e entry) []choice {
 	choices := []choice{{key: "n", label: "New task", do: func() { m.newTask(group.Group) }}}
 	if row := e.row; row != nil {
 		choices = append(choices,
-			choice{key: "r", label: "Rename", do: func() { m.rename(row.Session) }},
+			choice{key: "r", label: "Rename", do: func() { m.win.AskAbout(row.ID, "rename") }},
 			choice{key: "p", label: either(row.Pinned, "Unpin", "Pin"), do: func() { m.win.Pin(row.ID, !row.Pinned) }},
 			choice{key: "a", label: either(row.Archived, "Restore", "Archive"), do: func() { m.toggleArchived(row.Session) }},
-			choice{key: "ctrl+d", label: "Delete", do: func() { m.confirmDelete(row.Session) }})
+			choice{key: "ctrl+d", label: "Delete", do: func() { m.win.AskAbout(row.ID, "delete") }})
 	} else {
 		choices = append(choices, m.projectChoices(group)...)
 	}
@@ -148,7 +146,7 @@ func (m *Model) entryChoices(e entry) []choice {
 	return append(choices,
 		choice{key: "v", label: either(shown, "Hide archived", "Show archived"), do: func() { m.win.ShowArchived(!shown) }},
 		choice{key: "o", label: "Open a project", do: func() { m.perform(contract.ActionOpen) }},
-		choice{key: "i", label: "Inbox", do: m.openInbox})
+		choice{key: "i", label: "Inbox", do: m.command("inbox")})
 }
 
 func (m *Model) projectChoices(g *contract.SidebarGroup) []choice {
@@ -174,23 +172,8 @@ func (m *Model) toggleArchived(task contract.Session) {
 	}
 }
 
-func (m *Model) rename(task contract.Session) {
-	m.ask("Rename the task", "Title", task.Title, func(title string) { m.win.Rename(task.ID, title) })
-}
-
 func (m *Model) relink(group contract.Group) {
 	m.pickFolder("Where is "+group.Name()+" now?", group, func(path string) { m.win.RelinkProject(group, path) })
-}
-
-func (m *Model) confirmDelete(task contract.Session) {
-	m.menu("Delete this task?", []choice{
-		{key: "n", label: "Keep it", do: func() {}},
-		{key: "y", label: "Delete it", do: func() { m.win.Delete(task.ID) }},
-	})
-	m.dialog.body = func(width int) []paint.Line {
-		return append(m.theme.Bold.Wrap(excerpt(task.Title), width),
-			m.theme.Muted.Wrap("Its draft and "+english.Plural(task.MessageCount, "message", "")+" go for good. Archiving would keep them.", width)...)
-	}
 }
 
 func either[T any](condition bool, yes, no T) T {

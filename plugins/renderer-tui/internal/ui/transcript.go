@@ -183,7 +183,7 @@ func (m *Model) drawWelcome(width, height int) []paint.Line {
 		text = slices.Concat(
 			t.Bold.Wrap("Welcome to Berth", width), []paint.Line{nil},
 			t.Muted.Wrap("It needs a model to work with: a hosted one, or a server of your own.", width), []paint.Line{nil},
-			m.button("enter", "Add a provider", m.pickProvider).Wrap(width))
+			m.button("enter", "Add a provider", m.command("providers")).Wrap(width))
 	case f.Group == contract.Temporary:
 		text = slices.Concat(
 			t.Bold.Wrap("What shall we work on?", width), []paint.Line{nil},
