@@ -3,12 +3,39 @@ package host
 import (
 	"context"
 	"errors"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/berth/berth/internal/commands"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/pkg/contract/contracttest"
 )
+
+// The recipe's file is recipe_command_test.go, and its one line is the first step here.
+func TestTheRecipeForACommand(t *testing.T) {
+	guide := string(must(os.ReadFile("../../CONTRIBUTING.md")))
+	for _, code := range []string{string(must(os.ReadFile("recipe_command_test.go"))), "h.commands.Add(h.ticketCommand())\n"} {
+		if !strings.Contains(guide, "```go\n"+code+"```") {
+			t.Errorf("CONTRIBUTING.md lacks this block:\n%s", code)
+		}
+	}
+	h := open(t, t.TempDir())
+	h.commands.Add(h.ticketCommand())
+
+	win := contract.Open(t.Context(), contract.NewClient(dial(h, &rpc.Peer{}), nil)).NewWindow(contract.Temporary)
+	win.UseDialogs()
+	win.NewTask(contract.Temporary)
+	win.SetDraft("/ticket")
+	win.Send()
+	form := contracttest.Await(t, win, func(f contract.Frame) bool { return f.Dialog != nil }).Dialog
+	win.AnswerDialog(form.Serial, contract.DialogAnswer{Button: "rename", Values: map[string]string{"number": "42"}})
+	task := contracttest.Await(t, win, func(f contract.Frame) bool { return f.Dialog == nil && f.Task.Title == "Ticket 42" }).Task
+
+	connect(t, h, &rpc.Peer{}).gives("commands.run", `{"name":"ticket","sessionId":`+quote(task.ID)+`,"answer":{"button":"rename"}}`,
+		`{"dialog":{"fields":[{"error":"Fill this in."}]}}`)
+}
 
 func TestCommandsComeFromTheirSources(t *testing.T) {
 	h := open(t, t.TempDir())

@@ -1,7 +1,8 @@
 // This is a Berth renderer for the terminal, small enough to read in one sitting.
 //
 // A renderer turns a frame into a screen (view.go), and keys into calls on a window
-// (keys.go). The window does the rest, the New Task rule included.
+// (keys.go). The window does the rest, the New Task rule included, and describes
+// every dialog as data (dialog.go draws them).
 package main
 
 import (
@@ -39,19 +40,20 @@ func render(ctx context.Context, host *plugin.Host) error {
 	if json.Unmarshal(host.Launch.State, &saved) == nil {
 		win.Restore(saved) // Berth has started this renderer again, after a crash
 	}
+	s := newScreen(win)
 	keys := make(chan string)
 	go readKeys(in, keys)
 	resized := make(chan os.Signal, 1)
 	signal.Notify(resized, resizeSignal)
 
 	for {
-		draw(out, win.Frame())
+		s.draw(out)
 		if here := win.Bookmark(); here != saved && host.SaveState(here) == nil {
 			saved = here
 		}
 		select {
 		case key, ok := <-keys:
-			if !ok || press(win, key) == contract.ActionQuit {
+			if !ok || s.press(key) == contract.ActionQuit {
 				return nil
 			}
 		case <-win.Changed():
@@ -63,10 +65,10 @@ func render(ctx context.Context, host *plugin.Host) error {
 }
 
 // draw writes each line over the old one, which does not flicker as clearing would.
-func draw(out *os.File, frame contract.Frame) {
+func (s *screen) draw(out *os.File) {
 	width, height, err := term.GetSize(int(out.Fd()))
 	if err != nil || width == 0 {
 		width, height = 80, 24
 	}
-	fmt.Fprint(out, "\x1b[H", strings.Join(view(frame, width-1, height), "\x1b[K\r\n"), "\x1b[J")
+	fmt.Fprint(out, "\x1b[H", strings.Join(s.view(width-1, height), "\x1b[K\r\n"), "\x1b[J")
 }

@@ -3,9 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/testscripts"
 )
 
@@ -35,6 +38,28 @@ func (d driver) Quit(context.Context) error                     { return d.term.
 func (d driver) Stop(context.Context) error                     { return d.term.Type(ctrlC) }
 func (d driver) PasteText(_ context.Context, text string) error { return d.term.Paste(text) }
 func (d driver) PasteFile(_ context.Context, path string) error { return d.term.Paste(path) }
+
+func (d driver) Confirm(ctx context.Context) error { return d.press(ctx, "] y", "y") }
+
+func (d driver) ApprovePlan(ctx context.Context, mode contract.PermissionMode) error {
+	return d.answerPlan(ctx, slices.Index(contract.PermissionModes(), mode))
+}
+
+func (d driver) RejectPlan(ctx context.Context) error {
+	return d.answerPlan(ctx, len(contract.PermissionModes()))
+}
+
+func (d driver) answerPlan(ctx context.Context, index int) error {
+	return d.press(ctx, answerHint, ctrlG+strconv.Itoa(index+1))
+}
+
+// press waits until the screen shows a cue, and types keys.
+func (d driver) press(ctx context.Context, cue, keys string) error {
+	if err := d.term.AwaitText(ctx, cue); err != nil {
+		return err
+	}
+	return d.term.Type(keys)
+}
 
 func (d driver) CanStop(context.Context) (bool, error) {
 	return strings.Contains(d.term.Screen(), working), nil

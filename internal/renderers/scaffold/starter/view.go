@@ -12,27 +12,33 @@ import (
 )
 
 const (
-	working = "Working…"
-	prompt  = "> "
+	working    = "Working…"
+	prompt     = "> "
+	answerHint = "Ctrl+G answers it."
 )
 
 // view returns the lines of the screen: the tasks, the end of the transcript, the composer.
-func view(frame contract.Frame, width, height int) []string {
-	// All text goes through Printable, because a model or a file may write escape sequences.
-	wrap := func(text string) []string {
-		return strings.Split(ansi.Wrap(strings.ReplaceAll(contract.Printable(text), "\t", "    "), width, ""), "\n")
+func (s *screen) view(width, height int) []string {
+	frame := s.win.Frame()
+	if frame.Dialog != nil {
+		return s.dialog.view(frame.Dialog, width, height)
 	}
 	rule := strings.Repeat("─", width)
 	top := []string{ansi.Truncate(help, width, "…"), ansi.Truncate(tasks(frame), width, "…"), rule}
 
-	lines := slices.Concat(wrap(status(frame)), []string{rule}, wrap(composer(frame)))
+	lines := slices.Concat(wrap(status(frame), width), []string{rule}, wrap(composer(frame), width))
 	for _, m := range slices.Backward(frame.Transcript.Messages) {
 		if len(lines) < height {
-			lines = append(wrap(message(m)+"\n"), lines...)
+			lines = append(wrap(message(m)+"\n", width), lines...)
 		}
 	}
 	room := max(1, height-len(top))
 	return append(top, lines[max(0, len(lines)-room):]...)
+}
+
+// wrap makes text printable, because a model or a file may write escape sequences, and breaks it into lines.
+func wrap(text string, width int) []string {
+	return strings.Split(ansi.Wrap(strings.ReplaceAll(contract.Printable(text), "\t", "    "), width, ""), "\n")
 }
 
 func tasks(frame contract.Frame) string {
@@ -65,7 +71,12 @@ func status(frame contract.Frame) string {
 	for _, queued := range frame.Transcript.Queue {
 		lines = append(lines, "Queued: "+queued.Content)
 	}
-	if open := frame.Transcript.Approvals; len(open) > 0 {
+	if plan := frame.Transcript.Plan; plan != nil {
+		lines = append(lines, plan.Title, plan.Markdown, answerHint)
+	}
+	if open := frame.Transcript.Approvals; len(open) > 0 && open[0].Dialog != nil {
+		lines = append(lines, open[0].Dialog.Title, answerHint)
+	} else if len(open) > 0 {
 		what := cmp.Or(open[0].Command, open[0].Path)
 		lines = append(lines, fmt.Sprintf("Allow %s %s? Ctrl+Y allows it once, Ctrl+D denies it.", open[0].ToolName, what))
 	}
