@@ -325,10 +325,18 @@ func (item Item) CommentsOn(hunk, line int) (texts []string) {
 	return texts
 }
 
-// Starts returns the numbers of the hunk's first line in the old file and in the new, or 0 without a header.
-func (h Hunk) Starts() (before, after int) {
+// Numbers returns the number of each of the hunk's lines: in the old file if it was deleted,
+// and otherwise in the new. Without a header they count from 0.
+func (h Hunk) Numbers() []int {
+	var before, after int
 	_, added, _ := strings.Cut(h.Header, "+")
 	_, _ = fmt.Sscanf(h.Header, "@@ -%d", &before)
 	_, _ = fmt.Sscanf(added, "%d", &after)
-	return before, after
+	numbers := make([]int, len(h.Lines))
+	for i, line := range h.Lines {
+		numbers[i] = either(line.Type == LineDeleted, before, after)
+		before += either(line.Type == LineAdded, 0, 1)
+		after += either(line.Type == LineDeleted, 0, 1)
+	}
+	return numbers
 }

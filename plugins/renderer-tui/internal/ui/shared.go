@@ -147,10 +147,9 @@ func (m *Model) diffRows(item contract.Item, d contract.Dialog) (rows []choice) 
 				return []paint.Line{m.theme.Muted.Line("   " + oneLine(hunk.Header)).Clip(width)}
 			},
 		})
-		before, after := hunk.Starts()
-		for l, line := range hunk.Lines {
+		for l, number := range hunk.Numbers() {
 			at.Line = l + 1
-			alone := contract.Hunk{Header: fmt.Sprintf("@@ -%d +%d", before, after), Lines: hunk.Lines[l : l+1]}
+			alone := contract.Hunk{Header: fmt.Sprintf("@@ -%d +%[1]d", number), Lines: hunk.Lines[l : l+1]}
 			row := choice{id: fmt.Sprint(item.ID, "\n", at.Hunk, at.Line), do: func() {}, draw: func(width int) []paint.Line {
 				lines := m.drawHunk(language, alone, width)
 				for _, text := range item.CommentsOn(h+1, l+1) {
@@ -163,8 +162,6 @@ func (m *Model) diffRows(item contract.Item, d contract.Dialog) (rows []choice) 
 				row.do = either(d.LineButton.Danger, row.do, row.buttons[0].do)
 			}
 			rows = append(rows, row)
-			before += either(line.Type == contract.LineAdded, 0, 1)
-			after += either(line.Type == contract.LineDeleted, 0, 1)
 		}
 	}
 	return rows

@@ -43,8 +43,10 @@ func (in intent) group() contract.Group { return contract.Group(in.ID) }
 
 // A form has the fields of the dialog that an intent came from.
 type form struct {
-	contract.ProviderForm
-	Text string `json:"text"`
+	Text   string            `json:"text"`
+	Values map[string]string `json:"values"`
+	// Secrets are apart from the other values, so that the page never stores them.
+	Secrets map[string]string `json:"secrets"`
 }
 
 // An update brings the page to the newest frame. What has not changed is left out.

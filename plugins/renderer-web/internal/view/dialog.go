@@ -1,50 +1,141 @@
 package view
 
-import "github.com/berth/berth/pkg/contract"
+import (
+	"encoding/json"
+	"slices"
 
-// A Dialog is what the page shows above all else: a menu, a question or a form.
+	"github.com/berth/berth/pkg/contract"
+)
+
+// A Dialog is what the page shows above all else: a menu, a question or a form. It is made
+// from the frame's dialog by [DialogOf], or is one of the page's own.
 type Dialog struct {
 	// Serial differs for each dialog that a tab opens.
 	Serial int
 	// Menu asks for a small list beside the control that opened it.
-	Menu        bool
-	Title, Text string
+	Menu, Wide         bool
+	Title, Quote, Text string
 	// Search is the label of a field that narrows the items, if there is one.
 	Search, Query string
 	Items         []Item
 	// Empty is shown in place of no items.
 	Empty string
-	// Field is an input whose value goes with the Submit button.
-	Field *Field
+	// Prompt is the text of a prompt being edited, which goes with the Submit button.
+	Prompt *string
+	Fields []Field
 	// Buttons stand at the foot, before Submit.
 	Buttons []Item
 	Submit  *Item
 	Error   string
 	Busy    bool
-
-	// The rest each add a body of their own.
-	Help     bool
-	Rewind   *contract.Rewind
-	Provider *ProviderForm
 }
 
-// An Item is a control that sends the intent Do, with an ID and a Value.
+// An Item is a control that sends the intent Do, with an ID, a Value and an Index. With no
+// Do, it is only read.
 type Item struct {
 	Icon, Label, Detail string
 	Do, ID, Value       string
+	Index               int
 	// Heading starts a new section of the list.
-	Heading                 string
-	Checked, Danger, Unread bool
+	Heading         string
+	Checked, Danger bool
+
+	State   string
+	Since   contract.Time
+	Tone    contract.Tone
+	Buttons []Item
+	Diff    *contract.Diff
+	Hunks   []Hunk
 }
 
-// A Field is the one input of a dialog.
+// A Hunk is a part of an item's diff, with what can be done to it.
+type Hunk struct {
+	Header  string
+	Buttons []Item
+	Lines   []Line
+}
+
+// A Line is a line of a hunk. Its number is that in the new file, unless it was deleted.
+type Line struct {
+	contract.DiffLine
+	Number   int
+	Button   *Item
+	Comments []string
+}
+
+// A Field is an input of a form.
 type Field struct {
-	Label, Value string
-	Multiline    bool
+	contract.Field
+	Focus bool
 }
 
-// A ProviderForm is a provider being added or changed, with the models that its server listed.
-type ProviderForm struct {
-	contract.ProviderForm
-	Models []string
+// DialogOf returns the view of a frame's dialog. A menu has its buttons among its items.
+func DialogOf(open *contract.OpenDialog, menu bool) *Dialog {
+	d := &Dialog{
+		Menu: menu, Title: open.Title, Quote: open.Quote, Text: open.Text, Search: open.Search, Query: open.Query,
+		Empty: open.Empty, Error: open.Error, Busy: open.Busy, Buttons: buttonsOf(open, open.Buttons, contract.DialogAnswer{}),
+		Wide: open.Kind == contract.DialogDiffs,
+	}
+	for _, item := range open.Items {
+		d.Items = append(d.Items, itemOf(open, item))
+	}
+	switch {
+	case menu:
+		d.Items, d.Buttons = append(d.Items, d.Buttons...), nil
+	case len(d.Buttons) > 0 && (open.Kind == contract.DialogForm || open.Kind == contract.DialogConfirm):
+		d.Submit, d.Buttons = &d.Buttons[0], d.Buttons[1:]
+	}
+	focus := slices.IndexFunc(open.Fields, func(f contract.Field) bool {
+		return f.Value == "" && !f.ReadOnly && f.Source == "" && (f.Required || f.Type == contract.FieldSecret)
+	})
+	if focus < 0 {
+		focus = slices.IndexFunc(open.Fields, func(f contract.Field) bool { return !f.ReadOnly })
+	}
+	for i, field := range open.Fields {
+		d.Fields = append(d.Fields, Field{field, i == focus})
+	}
+	return d
+}
+
+// answering returns a control that sends an answer to the dialog.
+func answering(open *contract.OpenDialog, id string, answer contract.DialogAnswer) Item {
+	value, _ := json.Marshal(answer) // it holds only text and numbers
+	return Item{Do: "respond", ID: id, Value: string(value), Index: open.Serial}
+}
+
+func buttonsOf(open *contract.OpenDialog, buttons []contract.Button, at contract.DialogAnswer) (items []Item) {
+	for _, b := range buttons {
+		at.Button = b.ID
+		item := answering(open, b.ID, at)
+		item.Label, item.Danger = b.Label, b.Danger
+		items = append(items, item)
+	}
+	return items
+}
+
+func itemOf(open *contract.OpenDialog, item contract.Item) (v Item) {
+	at := contract.DialogAnswer{Item: item.ID}
+	if item.ID != "" {
+		v = answering(open, item.ID, at)
+		v.Buttons = buttonsOf(open, item.Buttons, at)
+	}
+	v.Heading, v.Icon, v.Label, v.Detail, v.Checked = item.Section, item.Icon, item.Label, item.Detail, item.Current
+	v.State, v.Since, v.Tone, v.Diff = item.State, item.Since, item.Tone, item.Diff
+	if item.Diff == nil {
+		return v
+	}
+	for h, hunk := range item.Diff.Hunks {
+		at.Hunk, at.Line = h+1, 0
+		drawn := Hunk{Header: hunk.Header, Buttons: buttonsOf(open, open.HunkButtons, at)}
+		for l, number := range hunk.Numbers() {
+			at.Line = l + 1
+			line := Line{DiffLine: hunk.Lines[l], Number: number, Comments: item.CommentsOn(at.Hunk, at.Line)}
+			if open.LineButton != nil {
+				line.Button = &buttonsOf(open, []contract.Button{*open.LineButton}, at)[0]
+			}
+			drawn.Lines = append(drawn.Lines, line)
+		}
+		v.Hunks = append(v.Hunks, drawn)
+	}
+	return v
 }

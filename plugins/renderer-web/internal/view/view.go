@@ -35,7 +35,6 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"add":             func(a, b int) int { return a + b },
 	"millis":          func(t contract.Time) int64 { return int64(t) },
 	"permissionModes": contract.PermissionModes,
-	"commands":        contract.Commands,
 }).ParseFS(files, "templates/*.html"))
 
 // Page writes the document that every address of the workbench serves. Its modules are

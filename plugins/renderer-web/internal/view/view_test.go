@@ -51,14 +51,23 @@ func TestOutsideTextStaysText(t *testing.T) {
 		Plan:      &contract.Proposal{ID: h, Title: h, Question: h, Markdown: h}, Queue: []contract.Message{prompt},
 		Retry: &contract.Retry{Reason: h}, Unsaved: h,
 	}
-	f.Composer = contract.Composer{Attachments: files, Completions: []contract.Completion{{Label: h, Text: h}}}
+	f.Composer = contract.Composer{Attachments: files, Completions: []contract.Completion{{Label: h, Detail: h, Text: h}}}
 	f.Toolbar = contract.Toolbar{Model: h, ContextUsed: 1}
-	item := Item{Label: h, Detail: h, ID: h, Value: h}
-	html := htmlOf(new(Painter).Paint(f, &Dialog{
-		Title: h, Text: h, Error: h, Search: "Find", Query: h, Items: []Item{item}, Submit: &item, Help: true,
-		Rewind:   &contract.Rewind{Prompt: prompt, Files: []contract.RewindFile{{Path: h}}},
-		Provider: &ProviderForm{contract.ProviderForm{Name: h, BaseURL: h, Model: h, Key: "secret"}, []string{h}},
-	}))
+	button := contract.Button{ID: h, Label: h}
+	item := contract.Item{Section: h, Label: h, Detail: h, State: h, Tone: h, Icon: h, Diff: &diff, Comments: []contract.Comment{{Hunk: 1, Line: 1, Text: h}}}
+	open := &contract.OpenDialog{Query: h, Dialog: contract.Dialog{
+		Kind: contract.DialogForm, Title: h, Text: h, Quote: h, Error: h, Search: h, Items: []contract.Item{item},
+		Buttons: []contract.Button{button, button}, HunkButtons: []contract.Button{button}, LineButton: &button,
+		Fields: []contract.Field{{Type: contract.FieldSecret, Value: "secret"}},
+	}}
+	item.ID, item.Buttons = h, open.Buttons
+	open.Items = append(open.Items, item)
+	for _, kind := range []contract.FieldType{h, contract.FieldToggle, contract.FieldChoice} {
+		open.Fields = append(open.Fields, contract.Field{
+			Type: kind, Name: h, Section: h, Label: h, Value: h, Placeholder: h, Help: h, Source: h, Error: h, Options: []contract.Option{{Value: h}, {Label: h}},
+		})
+	}
+	html := htmlOf(new(Painter).Paint(f, DialogOf(open, false)))
 	for _, never := range []string{"<evil", `"'>`, "secret", "ZgotmplZ"} {
 		if i := strings.Index(html, never); i >= 0 {
 			t.Errorf("%s got through: %s", never, html[max(0, i-80):i+len(never)])

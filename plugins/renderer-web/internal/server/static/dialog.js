@@ -48,7 +48,49 @@ export function syncDialog(serial) {
     if (serial) present();
     else hide();
   }
+  countUp();
   if (!items().some((item) => item.matches(".chosen"))) choose(picksFirst() ? firstChoice() : undefined);
+}
+
+let ticker = 0;
+
+/** Keeps the elapsed times in the dialog going, for as long as it has any. */
+function countUp() {
+  clearTimeout(ticker);
+  const times = shown ? dialog.querySelectorAll("time") : [];
+  for (const time of times) {
+    const all = Math.max(0, Math.floor((Date.now() - Number(time.dataset.since)) / 1000));
+    const [hours, minutes] = [Math.floor(all / 3600), Math.floor(all / 60) % 60];
+    time.textContent = `${hours ? `${hours}h` : ""}${all >= 60 ? `${minutes}m` : ""}${all % 60}s`;
+  }
+  if (times.length > 0) ticker = setTimeout(countUp, 1000);
+}
+
+/** Returns what has been filled into the dialog. @returns {import("./link.js").Intent["form"]} */
+export function filledIn() {
+  /** @type {{text?: string, values: Record<string, string>, secrets: Record<string, string>}} */
+  const form = { values: {}, secrets: {} };
+  for (const input of /** @type {NodeListOf<HTMLInputElement>} */ (dialog.querySelectorAll(".body :is(input, textarea, select)"))) {
+    const name = input.dataset.field;
+    if (name === undefined) form.text = input.value;
+    else if (input.type === "password") form.secrets[name] = input.value;
+    else form.values[name] = input.type === "checkbox" ? String(input.checked) : input.value;
+  }
+  return form;
+}
+
+/** Puts a suggestion into its field. @param {HTMLElement} control */
+export function suggest(control) {
+  const input = control.closest(".field")?.querySelector("input");
+  if (input) input.value = control.dataset.value ?? "";
+  input?.focus();
+}
+
+/** Leaves the suggestions that have what is typed in their field. @param {HTMLInputElement} input */
+function narrowSuggestions(input) {
+  for (const option of input.closest(".field")?.querySelectorAll("button") ?? []) {
+    option.style.display = option.textContent?.toLowerCase().includes(input.value.trim().toLowerCase()) ? "" : "none";
+  }
 }
 
 function present() {
@@ -62,9 +104,9 @@ function present() {
     dialog.style.left = `${Math.max(8, Math.min(beside.left, innerWidth - dialog.offsetWidth - 8))}px`;
     dialog.style[below ? "top" : "bottom"] = `${6 + (below ? beside.bottom : innerHeight - beside.top)}px`;
   }
-  const first = ["[autofocus]", ".item[aria-current]", ".item", "button"].map((s) => dialog.querySelector(s)).find(Boolean);
+  const first = ["[autofocus]", "button.item[aria-current]", "button.item", "button"].map((s) => dialog.querySelector(s)).find(Boolean);
   if (first instanceof HTMLElement) first.focus();
-  if (first instanceof HTMLInputElement || first instanceof HTMLTextAreaElement) {
+  if ((first instanceof HTMLInputElement && first.type !== "checkbox") || first instanceof HTMLTextAreaElement) {
     first.setSelectionRange(first.matches("input:not(#query)") ? 0 : first.value.length, first.value.length);
   }
   if (ahead.text && first?.id === "query") setQuery(ahead.text);
@@ -112,6 +154,7 @@ export function setQuery(text) {
 
 dialog.addEventListener("input", ({ target }) => {
   if (target instanceof HTMLInputElement && target.id === "query") intend({ do: "query", value: target.value });
+  else if (target instanceof HTMLInputElement) narrowSuggestions(target);
   if (target instanceof HTMLTextAreaElement) edited = target.value;
 });
 
@@ -125,9 +168,9 @@ dialog.addEventListener("cancel", (event) => {
 });
 
 /** A form is closed only on purpose, because its text would be lost. */
-export const holdsForm = () => dialog.open && dialog.querySelector(".body :is(input, textarea)") !== null;
+export const holdsForm = () => dialog.open && dialog.querySelector(".body :is(input, textarea, select)") !== null;
 
-dialog.addEventListener("pointerdown", ({ target }) => {
+dialog.addEventListener("mousedown", ({ target }) => {
   if (target === dialog && !holdsForm()) closeDialog();
 });
 
@@ -138,7 +181,7 @@ dialog.addEventListener("keydown", async (event) => {
   if (forIME(event) || !(target instanceof HTMLElement)) return;
   const list = items();
   const typing = target.id === "query";
-  if ((key === "ArrowDown" || key === "ArrowUp") && list.length > 0) {
+  if ((key === "ArrowDown" || key === "ArrowUp") && list.length > 0 && !target.closest(".field")) {
     event.preventDefault();
     const at = list.findIndex((item) => (typing ? item.matches(".chosen") : item === target));
     const next = key === "ArrowDown" ? list[(at + 1) % list.length] : list.at(Math.max(at, 0) - 1);

@@ -7,7 +7,7 @@
  * @property {string} [id]
  * @property {string} [value]
  * @property {number} [index]
- * @property {Record<string, unknown>} [form]
+ * @property {{text?: string, values?: Record<string, string>, secrets?: Record<string, string>}} [form]
  *
  * @typedef {Intent & {seq: number, before: string}} Numbered
  *
@@ -101,10 +101,10 @@ export const link = {
     return new Promise((resolve) => (journal.ack >= journal.seq ? resolve() : waiting.push({ seq: journal.seq, resolve })));
   },
 
-  /** Keeps the journal for the page that a reload brings. A provider's key is never stored. */
+  /** Keeps the journal for the page that a reload brings. A form's secrets are never stored. */
   store() {
     stored = true;
-    sessionStorage.setItem("journal", JSON.stringify(journal, (name, value) => (name === "key" ? "" : value)));
+    sessionStorage.setItem("journal", JSON.stringify(journal, (name, value) => (name === "secrets" ? undefined : value)));
   },
 
   /** @param {(update: Update) => void} onUpdate @param {() => void} onStatus */
