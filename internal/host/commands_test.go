@@ -24,7 +24,7 @@ func TestTheRecipeForACommand(t *testing.T) {
 	h := open(t, t.TempDir())
 	h.commands.Add(h.ticketCommand())
 
-	win := contract.Open(t.Context(), contract.NewClient(dial(h, &rpc.Peer{}), nil)).NewWindow(contract.Temporary)
+	win := contract.Open(t.Context(), contract.NewClient(dial(h, &rpc.Peer{}), func(contract.RawEvent) {})).NewWindow(contract.Temporary)
 	win.UseDialogs()
 	win.NewTask(contract.Temporary)
 	win.SetDraft("/ticket")

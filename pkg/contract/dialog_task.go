@@ -69,7 +69,7 @@ func attachPage(w *Window, _ *task) *page {
 func rewindPage(w *Window, preview *Rewind) *page {
 	d := &Dialog{
 		Kind: DialogConfirm, Title: "Rewind to before this prompt?", Quote: preview.Prompt.Content,
-		Text:    "This removes " + english.Plural(preview.Messages, "message", "") + ", and puts the prompt back in the composer. What commands did is not undone.",
+		Text:    strings.Join(preview.Lines(), " "),
 		Empty:   "No file was edited since.",
 		Buttons: []Button{{ID: "rewind", Label: "Rewind", Key: "y", Danger: true}},
 	}

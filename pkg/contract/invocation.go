@@ -156,7 +156,7 @@ func (w *Window) sendPrompt(c *invocation, prompt string) {
 	}
 	typed := t.draft.text
 	t.draft.text, t.draft.files = prompt, t.draft.shownFiles()
-	w.submit(t, id)
+	w.submit(t, id, false)
 	w.putBack(t, typed)
 }
 

@@ -122,14 +122,15 @@ func (d *driver) AddProvider(ctx context.Context, address, key, model string) er
 	if err := d.term.Type(escape + ctrlP + "providers" + enter); err != nil {
 		return err
 	}
+	// The form opens on the address. Enter in the empty model field lists the server's.
 	for _, step := range [][2]string{
-		{"─ Providers ─", "compatible"}, {": name ─", ""}, {": address ─", address}, {": API key ─", key}, {"Choose the model to start with", model},
+		{"─ Providers ─", "OpenAI-compatible"}, {"❯ Address", address}, {"❯ API key", key}, {"❯ Model", ""}, {"Choose the model to start with", model},
 	} {
 		if err := d.press(ctx, step[0], step[1]+enter); err != nil {
 			return err
 		}
 	}
-	_, err := d.term.Await(ctx, func(screen string) bool { return !strings.Contains(screen, ": model ─") })
+	_, err := d.term.Await(ctx, func(screen string) bool { return !strings.Contains(screen, "[ List models ]") })
 	return err
 }
 

@@ -164,14 +164,14 @@ func (t *Tab) OpenHit(ctx context.Context) error { return t.Click(ctx, ".hit") }
 
 // AddProvider implements [testscripts.ProviderAdder].
 func (t *Tab) AddProvider(ctx context.Context, address, key, model string) error {
-	const preset = `[data-value=preset][data-id=OpenAI-compatible]`
+	const preset = `[data-id="add:OpenAI-compatible"]`
 	for _, step := range []func() error{
 		func() error { return t.Await(ctx, `$(args[0]) || press($("#toolbar [data-value=providers]"))`, preset) },
 		func() error { return t.Click(ctx, preset) },
-		func() error { return t.Fill(ctx, "[name=baseUrl]", address) },
-		func() error { return t.Fill(ctx, "[name=key]", key) },
-		func() error { return t.Click(ctx, "[data-do=list-models]") },
-		func() error { return t.Click(ctx, fmt.Sprintf(`[data-page=use-model][data-value=%q]`, model)) },
+		func() error { return t.Fill(ctx, "[data-field=baseUrl]", address) },
+		func() error { return t.Fill(ctx, "[data-field=key]", key) },
+		func() error { return t.Click(ctx, "#dialog [data-id=list]") },
+		func() error { return t.Click(ctx, fmt.Sprintf(`[data-page=suggest][data-value=%q]`, model)) },
 	} {
 		if err := step(); err != nil {
 			return err

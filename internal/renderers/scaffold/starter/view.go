@@ -71,6 +71,9 @@ func status(frame contract.Frame) string {
 	for _, queued := range frame.Transcript.Queue {
 		lines = append(lines, "Queued: "+queued.Content)
 	}
+	if why := frame.Transcript.NotStarted; why != "" {
+		lines = append(lines, why)
+	}
 	if plan := frame.Transcript.Plan; plan != nil {
 		lines = append(lines, plan.Title, plan.Markdown, answerHint)
 	}

@@ -63,7 +63,7 @@ func (m *Model) composerKey(name string, key tea.KeyPressMsg) {
 
 func (m *Model) send() {
 	if c := m.frame.Composer; c.Text == "" && len(c.Attachments) == 0 && m.frame.Toolbar.NeedsProvider {
-		m.pickProvider()
+		m.win.Run("providers", "")
 		return
 	}
 	m.focus, m.log.following = inComposer, true
@@ -220,15 +220,15 @@ func (m *Model) drawToolbar(width int) paint.Line {
 	}
 	dot := t.Muted.Text(" · ")
 	choices := paint.Line{
-		dot, mode.Text(string(bar.Mode)).OnClick(m.pickMode),
-		dot, permissions.Text(string(bar.PermissionMode)).OnClick(m.pickPermissions),
-		dot, t.Plain.Text("thinking " + string(bar.ThinkingLevel)).OnClick(m.pickThinking),
+		dot, mode.Text(string(bar.Mode)).OnClick(m.command("mode")),
+		dot, permissions.Text(string(bar.PermissionMode)).OnClick(m.command("permissions")),
+		dot, t.Plain.Text("thinking " + string(bar.ThinkingLevel)).OnClick(m.command("thinking")),
 	}
 	button := t.Muted.Line(either(m.focus == inComposer, "Enter Send", "Send")).OnClick(m.send)
 	if m.frame.Transcript.Running {
 		button = t.Warn.Line(either(m.focus == inComposer && m.frame.Sidebar.Filter == "", "Esc Stop", "Stop")).OnClick(m.win.Stop)
 	}
-	name := model.Line(bar.Model).OnClick(m.pickModel)
+	name := model.Line(bar.Model).OnClick(m.command("model"))
 	right := paint.Join(m.drawContext(width-name.Width()-choices.Width() > 34), button)
 	name = name.Clip(max(width-right.Width()-choices.Width()-1, 16))
 	return paint.Spread(paint.Join(name, choices), right, width)

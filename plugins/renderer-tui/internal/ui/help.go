@@ -1,52 +1,35 @@
 package ui
 
-import (
-	"strings"
+import "github.com/berth/berth/pkg/contract"
 
-	"github.com/berth/berth/pkg/contract"
-	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
-)
-
-func (m *Model) openHelp() {
-	m.dialog = &dialog{title: "Help", wide: true, body: m.drawHelp}
-}
-
-func (m *Model) drawHelp(width int) (lines []paint.Line) {
-	t, column := m.theme, min(24, width/2)
-	heading := func(text string) { lines = append(lines, nil, t.Bold.Line(text)) }
-	row := func(key, text string) {
-		for i, line := range t.Plain.Wrap(text, width-column) {
-			lines = append(lines, paint.Join(t.Accent.Line(either(i == 0, key, "")).Fit(column), line))
-		}
+// keyHelp lists the keys for /help. The id of one that runs a command is that command's name.
+func (m *Model) keyHelp() []contract.Item {
+	keys := []contract.Item{
+		{Section: "Anywhere", ID: "new", Label: "Ctrl+N", Detail: "New task"},
+		{Label: "Esc", Detail: "Go back, or stop the turn"},
+		{Label: "Tab, Shift+Tab", Detail: "Go round the composer, the sidebar and the transcript"},
+		{Label: "PgUp, PgDn", Detail: "Scroll"},
 	}
-	heading("Anywhere")
-	row("Ctrl+N", "New task")
-	row("Esc", "Go back, or stop the turn")
-	row("Tab, Shift+Tab", "Go round the composer, the sidebar and the transcript")
-	row("PgUp, PgDn", "Scroll")
 	for _, c := range m.shortcuts() {
-		row(keyName(c.key), c.label)
+		keys = append(keys, contract.Item{ID: c.id, Label: keyName(c.key), Detail: c.label})
 	}
-	row("Ctrl+Q", "Quit")
+	return append(keys, []contract.Item{
+		{ID: "quit", Label: "Ctrl+Q", Detail: "Quit"},
 
-	heading("Composer")
-	row("Enter", "Send. A running turn reads it before its next step")
-	row("Tab", "With a prompt typed during a turn: queue it for after the turn")
-	row("Ctrl+J, Alt+Enter", "New line")
-	row("@file, !command", "Name a file; run a command with no model")
-	row("↑", "When empty: edit the queue, or bring an earlier prompt back")
-	row("Backspace", "When empty: remove the last attachment")
-	row("Ctrl+_", "Undo")
+		{Section: "Composer", Label: "Enter", Detail: "Send. A running turn reads it before its next step"},
+		{Label: "Tab", Detail: "With a prompt typed during a turn: queue it for after the turn"},
+		{Label: "Ctrl+J, Alt+Enter", Detail: "New line"},
+		{Label: "@file, !command", Detail: "Name a file; run a command with no model"},
+		{Label: "↑", Detail: "When empty: edit the queue, or bring an earlier prompt back"},
+		{Label: "Backspace", Detail: "When empty: remove the last attachment"},
+		{Label: "Ctrl+_", Detail: "Undo"},
 
-	heading("Sidebar and transcript")
-	row("↑ ↓", "Choose a task or a message; the bottom line lists its keys")
-	row(". or right click", "Its menu: rename, pin, archive; copy, edit, regenerate, rewind, fork")
-	row("Drag", "Copy text from the transcript")
-	row("◐ ◆ ●", "A task that runs, waits for you, or is unread")
+		{Section: "Sidebar and transcript", Label: "↑ ↓", Detail: "Choose a task or a message; the bottom line lists its keys"},
+		{Label: ". or right click", Detail: "Its menu: rename, pin, archive; copy, edit, regenerate, rewind, fork"},
+		{Label: "Drag", Detail: "Copy text from the transcript"},
+		{Label: "◐ ◆ ●", Detail: "A task that runs, waits for you, or is unread"},
 
-	heading("Commands")
-	for _, c := range contract.Commands() {
-		row(strings.TrimSpace("/"+c.Name+" "+c.Argument), c.Help)
-	}
-	return lines[1:]
+		{Section: "Dialogs", Label: "Tab", Detail: "Go to the next field, or to a row's buttons"},
+		{Label: "Ctrl+S", Detail: "Submit a form"},
+	}...)
 }

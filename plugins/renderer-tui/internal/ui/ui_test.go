@@ -125,7 +125,7 @@ func TestCtrlHomeReachesTheFirstMessage(t *testing.T) {
 func TestRemovingAProviderIsConfirmed(t *testing.T) {
 	s := openTask(t)
 	s.write("/providers")
-	s.press("enter enter d")
+	s.press("enter enter shift+tab shift+tab enter")
 	s.wantCalls(contract.ProvidersDelete, 0)
 	s.press("y")
 	s.wantCalls(contract.ProvidersDelete, 1)

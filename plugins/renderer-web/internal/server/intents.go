@@ -16,6 +16,7 @@ func (t *tab) applyHarmless(in intent) bool {
 		w.SetFilter(in.Value)
 	case "query":
 		t.dialog.query = in.Value
+		w.SearchDialog(in.Value)
 	case "visible":
 		w.SetVisible(in.on())
 	case "recall":
@@ -71,7 +72,7 @@ func (t *tab) move(in intent) bool {
 func (t *tab) steer(in intent) bool {
 	switch w := t.win; in.Do {
 	case "run":
-		t.act(w.Run(in.ID, in.Value+in.Form.Text))
+		t.act(w.Run(in.ID, in.Value))
 	case "stop":
 		w.Stop()
 	case "retry":
@@ -88,8 +89,6 @@ func (t *tab) steer(in intent) bool {
 		w.Undo(in.ID)
 	case "rewind":
 		w.PreviewRewind(in.ID)
-	case "confirm-rewind":
-		w.ConfirmRewind()
 	case "requeue":
 		w.EditQueued(in.ID, in.Form.Text)
 	case "unqueue":
@@ -115,14 +114,10 @@ func (t *tab) steer(in intent) bool {
 // organise does the intents about the sidebar.
 func (t *tab) organise(in intent) bool {
 	switch w := t.win; in.Do {
-	case "rename":
-		w.Rename(in.ID, in.Form.Text)
 	case "pin":
 		w.Pin(in.ID, in.on())
 	case "archive":
 		w.Archive(in.ID, in.on())
-	case "delete":
-		w.Delete(in.ID)
 	case "more":
 		w.ShowMore(in.group())
 	case "fold":
@@ -135,29 +130,15 @@ func (t *tab) organise(in intent) bool {
 		w.CloseProject(in.group())
 	case "relink":
 		w.RelinkProject(in.group(), in.Value)
-	case "read-inbox":
-		w.MarkAllRead()
-	case "clear-inbox":
-		w.ClearInbox()
 	default:
 		return false
 	}
 	return true
 }
 
-// choose does the intents about models and settings.
+// choose does the intents about settings.
 func (t *tab) choose(in intent) bool {
 	switch w := t.win; in.Do {
-	case "model":
-		w.Choose(contract.Choices{ProviderID: in.ID, ModelID: in.Value})
-	case "revoke":
-		for _, allowance := range w.Frame().Allowances {
-			if allowance.Label == in.Value {
-				w.Revoke(allowance)
-			}
-		}
-	case "remove-provider":
-		w.RemoveProvider(in.ID)
 	case "theme":
 		w.SaveSettings(contract.Settings{Theme: in.Value})
 	case "enter-sends":
@@ -171,18 +152,13 @@ func (t *tab) choose(in intent) bool {
 // act carries out the part of a command that needs a screen.
 func (t *tab) act(action contract.Action) {
 	switch f := t.win.Frame(); action {
-	case "":
 	case contract.ActionQuit:
 		t.server.config.Quit()
 	case contract.ActionSearch:
 		t.effects.Search = true
 	case contract.ActionCopy:
 		t.effects.Copy = t.win.Copy(f.Transcript.LastReply())
-	case contract.ActionRename, contract.ActionDelete:
-		if f.Task != nil {
-			t.openDialog(string(action), f.Task.ID)
-		}
-	default:
+	case contract.ActionOpen, contract.ActionRelink:
 		t.openDialog(string(action), string(f.Group))
 	}
 }

@@ -55,6 +55,7 @@ func (s *Server) tabFor(id string) *tab {
 	t := s.tabs[id]
 	if t == nil {
 		t = &tab{server: s, id: id, win: s.config.Bench.NewWindow(s.config.Group), changed: make(chan struct{}, 1), uploads: map[int]chan upload{}}
+		t.win.UseDialogs(pageKeys()...)
 		s.tabs[id] = t
 	} else if t.expiry != nil {
 		t.expiry.Stop()

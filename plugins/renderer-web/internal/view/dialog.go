@@ -69,6 +69,11 @@ type Field struct {
 	Focus bool
 }
 
+// Offered reports whether the field's value is one of its options.
+func (f Field) Offered() bool {
+	return slices.ContainsFunc(f.Options, func(o contract.Option) bool { return o.Value == f.Value })
+}
+
 // DialogOf returns the view of a frame's dialog. A menu has its buttons among its items.
 func DialogOf(open *contract.OpenDialog, menu bool) *Dialog {
 	d := &Dialog{

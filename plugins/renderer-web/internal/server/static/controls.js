@@ -2,7 +2,7 @@
 // something for the page to do first, or instead.
 
 import { complete, completionKey, field, forIME, intend, recall } from "./composer.js";
-import { anchorTo, closeDialog, dialog, holdsForm, openDialog, setQuery, typesAhead } from "./dialog.js";
+import { anchorTo, closeDialog, dialog, filledIn, holdsForm, openDialog, setQuery, suggest, typesAhead } from "./dialog.js";
 import { element } from "./dom.js";
 import { picker, refuse } from "./files.js";
 import { link } from "./link.js";
@@ -68,8 +68,7 @@ export async function copy(text) {
 /** @param {HTMLElement} control @returns {import("./link.js").Intent} */
 function intentOf(control) {
   const { id, value, index } = control.dataset;
-  const form = control.closest("form");
-  return { do: control.dataset.do ?? "", id, value, index: Number(index ?? 0), form: form ? Object.fromEntries(new FormData(form)) : undefined };
+  return { do: control.dataset.do ?? "", id, value, index: Number(index ?? 0), form: dialog.contains(control) ? filledIn() : undefined };
 }
 
 /** @param {HTMLElement} control */
@@ -104,11 +103,7 @@ const pageActions = {
     copy(control.closest("figure")?.querySelector("code")?.textContent ?? "");
     flash(control);
   },
-  "use-model"(control) {
-    const input = dialog.querySelector("[name=model]");
-    if (input instanceof HTMLInputElement) input.value = control.dataset.value ?? "";
-    element("submit").focus();
-  },
+  suggest,
   complete,
   send: () => sendAndStay(),
   queue: () => sendAndStay(true),
