@@ -289,10 +289,8 @@ func (m *Model) drawDialogList(width, height int) (lines []paint.Line) {
 	}
 	// The top row is the nearest to the last one that leaves the cursor's row in sight.
 	highest := d.at
-	for used := len(rowLines(d.at)); highest > min(d.top, len(choices)-height); highest-- {
-		if highest == 0 {
-			break
-		} else if used += len(rowLines(highest - 1)); used > height {
+	for used := len(rowLines(d.at)); highest > max(min(d.top, len(choices)-height), 0); highest-- {
+		if used += len(rowLines(highest - 1)); used > height {
 			break
 		}
 	}

@@ -57,8 +57,6 @@ func (m *Model) fillDialog(d *dialog, open *contract.OpenDialog) {
 		d.form, facts = newForm(d.form, open.Fields), open.Items
 	case open.Kind == contract.DialogConfirm:
 		rows, facts = m.buttons(open.Buttons, contract.DialogAnswer{}), open.Items
-		cancel := choice{key: "n", label: "Cancel", do: d.cancel}
-		rows = slices.Insert(rows, either(len(rows) > 0 && open.Buttons[0].Danger, 0, len(rows)), cancel)
 	case open.Kind != contract.DialogDiffs && open.Search == "" && !slices.ContainsFunc(open.Items, func(i contract.Item) bool { return i.ID != "" }):
 		rows, facts, d.wide = m.buttons(open.Buttons, contract.DialogAnswer{}), open.Items, len(open.Items) > 12
 	default:
@@ -66,6 +64,11 @@ func (m *Model) fillDialog(d *dialog, open *contract.OpenDialog) {
 			rows = append(append(rows, m.itemRow(item)), m.diffRows(item, open.Dialog)...)
 		}
 		rows = append(rows, m.buttons(open.Buttons, contract.DialogAnswer{})...)
+	}
+	if cancel := (choice{key: "n", label: "Cancel", do: d.cancel}); len(rows) > 0 && rows[0].danger {
+		rows = slices.Insert(rows, 0, cancel) // so that a bare Enter does no harm
+	} else if open.Kind == contract.DialogConfirm {
+		rows = append(rows, cancel)
 	}
 	d.choices = nil
 	if len(rows) > 0 {

@@ -15,7 +15,8 @@ func TestEachKindOfDialogIsDrawnAndAnswered(t *testing.T) {
 		tab.run(`(await import("/static/composer.js")).intend({do: "run", id: args[0]})`, command)
 		tab.see("#dialog", shows)
 	}
-	open("list", "running 1m")
+	open("list", "port 3000")
+	tab.await(`/^\d+m\d+s$/.test($("#dialog time").textContent)`)
 	tab.click("#dialog [data-id=stop]")
 	tab.see("#notices", "Answered: serve stop")
 
