@@ -49,7 +49,7 @@ func TestHeldKeyDoesNotGoOnToTheComposer(t *testing.T) {
 	s.press("esc")
 	s.wantCalls(contract.AgentAbort, 0)
 
-	s.press("tab enter") // opens the row under the cursor
+	s.press("shift+tab shift+tab enter") // opens the row under the cursor
 	s.atOnce()
 	s.press("enter")
 	s.wantCalls(contract.AgentPrompt, 1)
