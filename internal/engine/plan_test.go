@@ -77,7 +77,7 @@ func wantFates(r *enginetest.Rig, want ...contract.PlanFate) {
 func TestAPlanWaitsAcrossARestart(t *testing.T) {
 	r := planning(t, write+"text Done.")
 	r.Restart()
-	if d := r.Detail(); d.Status != contract.StatusWaiting || d.Live.Plan == nil || d.Live.Plan.Markdown != "Write a." || d.Live.Plan.ExpiresAt != 0 {
+	if d := r.Detail(); d.Status != contract.StatusWaiting || d.Live.Plan == nil || d.Live.Plan.Markdown != "Write a." || d.Live.Plan.ExpiresAt.Time().Year() != 9999 {
 		t.Fatalf("the task is %s, with the plan %+v", d.Status, d.Live.Plan)
 	}
 	r.AnswerPlan(contract.PlanApprove)

@@ -51,8 +51,8 @@ type Proposal struct {
 	Artifact  Artifact `json:"artifact"`
 	CreatedAt Time     `json:"createdAt"`
 	UpdatedAt Time     `json:"updatedAt"`
-	// ExpiresAt is absent for a plan of Berth's agent, which waits until it is answered.
-	ExpiresAt            Time           `json:"expiresAt,omitzero"`
+	// ExpiresAt is in the year 9999 for a plan of Berth's agent, which waits until it is answered.
+	ExpiresAt            Time           `json:"expiresAt"`
 	ResolvedAt           Time           `json:"resolvedAt,omitempty"`
 	Action               PlanAction     `json:"action,omitempty"`
 	TargetPermissionMode PermissionMode `json:"targetPermissionMode,omitempty"`

@@ -117,7 +117,7 @@ func (s *Service) startTimer(id string) *time.Timer {
 // expireDue catches up with the timers, which stand still while the machine sleeps.
 func (s *Service) expireDue() {
 	now := contract.TimeOf(time.Now())
-	for _, p := range s.find("", func(p plan) bool { return p.isPending() && !p.Hosted && p.ExpiresAt <= now }) {
+	for _, p := range s.find("", func(p plan) bool { return p.isPending() && p.ExpiresAt <= now }) {
 		s.withdraw(p, expired, "PLAN_APPROVAL_TIMEOUT")
 	}
 }

@@ -91,7 +91,8 @@ func (s *Service) submit(params contract.SubmitPlanParams, hosted bool) (contrac
 		CreatedAt: now, UpdatedAt: now,
 	}}
 	if hosted {
-		p.Planning = session.PermissionMode
+		// The protocol always has an expiry, so this one never comes.
+		p.Planning, p.ExpiresAt = session.PermissionMode, contract.TimeOf(time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC))
 	} else {
 		p.ExpiresAt = contract.TimeOf(now.Time().Add(lifetime))
 	}
