@@ -64,6 +64,8 @@ func (d dialogs) answer(a contract.DialogAnswer) (contract.Outcome, error) {
 	switch name, isModelForm := strings.CutPrefix(a.Dialog, modelFormPrefix); {
 	case a.Dialog == generalForm && a.Button == modelList:
 		return contract.Outcome{Dialog: d.modelList()}, nil
+	case a.Dialog == generalForm && len(a.Changed) == 0:
+		return contract.Outcome{Note: "Nothing was changed."}, nil
 	case a.Dialog == generalForm:
 		return d.saveGeneral(a)
 	case a.Dialog == modelList:
