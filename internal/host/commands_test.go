@@ -3,6 +3,8 @@ package host
 import (
 	"context"
 	"errors"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/berth/berth/internal/commands"
@@ -13,6 +15,12 @@ import (
 
 // The recipe's file is recipe_command_test.go, and its one line is the first step here.
 func TestTheRecipeForACommand(t *testing.T) {
+	guide := string(must(os.ReadFile("../../CONTRIBUTING.md")))
+	for _, code := range []string{string(must(os.ReadFile("recipe_command_test.go"))), "h.commands.Add(h.ticketCommand())\n"} {
+		if !strings.Contains(guide, "```go\n"+code+"```") {
+			t.Errorf("CONTRIBUTING.md lacks this block:\n%s", code)
+		}
+	}
 	h := open(t, t.TempDir())
 	h.commands.Add(h.ticketCommand())
 
