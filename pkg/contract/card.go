@@ -53,6 +53,10 @@ type Card struct {
 	CanUndo bool
 	// Proposed is the change that a call would have made, had it been allowed.
 	Proposed *Diff
+	// Markdown is the text of a plan that was submitted. Draw it in the place of Output, which has it too.
+	Markdown string
+	// Fate is what became of that plan, if it is known. Summary has it too.
+	Fate PlanFate
 }
 
 // toolDetails has the fields of every tool's content that a card shows.
@@ -68,7 +72,7 @@ type toolDetails struct {
 // Card describes a message of the role tool. Of args and results that it cannot read, as
 // an outside agent may write them, it shows the message's content.
 func (m *Message) Card() Card {
-	var args struct{ Command, Pattern, Path, Title, Markdown string }
+	var args struct{ Command, Pattern, Path, Title, Markdown, Plan string }
 	var result struct {
 		Card    CardHead
 		Details toolDetails
@@ -97,6 +101,9 @@ func (m *Message) Card() Card {
 	switch {
 	case d.Review != nil:
 		card.Output = ""
+	case card.Kind == CardPlan && card.Status == MessageComplete:
+		card.Markdown, card.Fate = cmp.Or(args.Markdown, args.Plan), valueOf(m.Plan).Fate
+		card.Output, card.Summary = cmp.Or(card.Markdown, card.Output), cmp.Or(string(card.Fate), card.Summary)
 	case card.Kind == CardCommand:
 		card.Output = asDisplayed(card.Output)
 	default:
@@ -124,7 +131,7 @@ func kindOfUnmarked(tool string) CardKind {
 
 // Opens reports whether the card's output is worth showing before the user asks for it.
 func (c Card) Opens() bool {
-	return c.Kind == CardCommand || c.Kind == CardEdit || c.Kind == CardTodo || c.Status == MessageError
+	return c.Kind == CardCommand || c.Kind == CardEdit || c.Kind == CardTodo || c.Fate == PlanApproved || c.Status == MessageError
 }
 
 // ToolImages returns the images in the result of a message of the role tool.

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// steer queues a call about the selected task, whose effect comes back as events.
-func steer[P, R any](w *Window, failed string, method Method[P, R], params func(id string) P) {
+// callOnTask queues a call about the selected task, whose effect comes back as events.
+func callOnTask[P, R any](w *Window, failed string, method Method[P, R], params func(id string) P) {
 	w.say(nil)
 	w.write(w.task, failed, func(id string) error {
 		_, err := ask(w.bench, method, params(id))
@@ -19,7 +19,7 @@ func bySession(id string) BySession { return BySession{id} }
 // Stop ends the selected task's turn. The reply so far is kept.
 func (w *Window) Stop() {
 	defer w.bench.lock()()
-	steer(w, "The turn was not stopped", AgentAbort, bySession)
+	callOnTask(w, "The turn was not stopped", AgentAbort, bySession)
 }
 
 // Retry carries on from a turn that failed or was cut short.
@@ -28,7 +28,7 @@ func (w *Window) Retry() {
 	w.retry()
 }
 
-func (w *Window) retry() { steer(w, "Nothing was retried", AgentRetry, bySession) }
+func (w *Window) retry() { callOnTask(w, "Nothing was retried", AgentRetry, bySession) }
 
 // Resend runs a prompt again with new text, or as it was if text is empty, which
 // regenerates its reply. The id is the prompt's, or that of any message of the reply.
@@ -54,7 +54,7 @@ func (w *Window) resend(messageID, text string) {
 // ShowVersion shows another version of a prompt that has a RevisionCount, counting from 1.
 func (w *Window) ShowVersion(messageID string, index int) {
 	defer w.bench.lock()()
-	steer(w, "The version was not shown", AgentShowRevision, func(id string) ShowRevisionParams {
+	callOnTask(w, "The version was not shown", AgentShowRevision, func(id string) ShowRevisionParams {
 		return ShowRevisionParams{id, messageID, index}
 	})
 }
@@ -76,7 +76,7 @@ func (w *Window) EditQueued(messageID, text string) {
 // RemoveQueued drops a queued prompt.
 func (w *Window) RemoveQueued(messageID string) {
 	defer w.bench.lock()()
-	steer(w, "The prompt was not removed", QueueRemove, func(id string) QueueParams {
+	callOnTask(w, "The prompt was not removed", QueueRemove, func(id string) QueueParams {
 		return QueueParams{SessionID: id, MessageID: messageID}
 	})
 }
@@ -84,7 +84,7 @@ func (w *Window) RemoveQueued(messageID string) {
 // ResumeQueue starts the first queued prompt, which waits after a turn that did not complete.
 func (w *Window) ResumeQueue() {
 	defer w.bench.lock()()
-	steer(w, "The queue was not resumed", QueueResume, bySession)
+	callOnTask(w, "The queue was not resumed", QueueResume, bySession)
 }
 
 // Answer settles a request for approval. It is no error if another window was first.

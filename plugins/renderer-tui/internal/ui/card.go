@@ -50,7 +50,11 @@ func (m *Model) drawCard(b *block, width int) {
 			body = append(body, m.drawMore(message, hidden))
 		}
 	}
-	body = append(body, m.drawOutput(message, card.Output, width-4, limit)...)
+	if card.Markdown != "" && limit > 0 {
+		body = append(body, m.markdown.Render(card.Markdown, t.Plain, width-4)...)
+	} else {
+		body = append(body, m.drawOutput(message, card.Output, width-4, limit)...)
+	}
 	b.add(paint.Hang(t.Rule.Text("  │ "), t.Rule.Text("  │ "), body)...)
 }
 
@@ -60,6 +64,9 @@ func (m *Model) drawCardHead(b *block, card contract.Card, width int) (head pain
 	mark, outcome := t.Good.Text("✓ "), t.Muted
 	switch card.Status {
 	case contract.MessageComplete:
+		if card.Fate != "" && card.Fate != contract.PlanApproved {
+			mark = t.Muted.Text("◇ ")
+		}
 	case contract.MessageRunning:
 		mark = t.Accent.Text("◐ ")
 		if b.asking {

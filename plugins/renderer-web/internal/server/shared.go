@@ -12,7 +12,8 @@ import (
 func pageKeys() []contract.Item {
 	return []contract.Item{
 		{Section: "Keys (⌘ for Ctrl on a Mac)", Label: "Alt+N, Ctrl+Shift+O", Detail: "New task"},
-		{Label: "Enter, Shift+Enter", Detail: "Send; start a new line"},
+		{Label: "Enter, Shift+Enter", Detail: "Send, or steer the running turn; start a new line"},
+		{Label: "Alt+Enter", Detail: "Queue the prompt for after the running turn"},
 		{Label: "↑", Detail: "In an empty composer, bring an earlier prompt back"},
 		{Label: "Esc", Detail: "Stop the turn, or close what is open"},
 		{Label: "Ctrl+K", Detail: "Commands"},
