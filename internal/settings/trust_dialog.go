@@ -43,12 +43,12 @@ func (s *Service) runTrust(_ context.Context, call commands.Call) (contract.Outc
 		Kind: contract.DialogConfirm, ID: "trust", Quote: Listing(trust), Error: changedMeanwhile,
 		Title:   "You trust this project",
 		Text:    "These settings are in force until they change.",
-		Buttons: []contract.Button{{ID: revokeButton, Label: "Stop trusting", Key: "s", Danger: true}},
+		Buttons: []contract.Button{{ID: revokeButton, Label: "Stop trusting", Key: "y", Danger: true}},
 	}
 	if trust.Pending {
 		dialog.Title = "Trust this project?"
 		dialog.Text = "Its files ask for the following. What you have not trusted has no effect."
-		dialog.Buttons = []contract.Button{{ID: trustButtonPrefix + trust.Digest, Label: "Trust", Key: "t", Danger: true}}
+		dialog.Buttons = []contract.Button{{ID: trustButtonPrefix + trust.Digest, Label: "Trust", Key: "y", Danger: true}}
 	}
 	return contract.Outcome{Dialog: dialog}, nil
 }
