@@ -33,6 +33,8 @@ func (h *Host) wireTools() (err error) {
 	h.onClose(func() error { h.plans.Close(); return nil })
 	h.sessions.BlockWhile(h.plans.Busy)
 	h.sessions.OnDelete(h.forgetTools)
+	h.sessions.OnStop(h.tools.StopOutside)
+	h.sessions.OnModesChosen(h.permissions.ClearGrants)
 	h.projects.OnRelink(permission.MoveRules)
 	h.capabilities = append(h.capabilities, "tools", "permissions", "plans", "review", "commandRules", "fileCompletion")
 

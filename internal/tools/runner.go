@@ -38,6 +38,8 @@ type Runner struct {
 
 // A Caller is told how its call gets on. Every field is optional.
 type Caller struct {
+	// Outside marks an agent that is not one of the host's engines, for [Runner.StopOutside].
+	Outside bool
 	// Approver replaces the runner's.
 	Approver Approver
 	// Prepared is given the card, before the user is asked.
@@ -49,6 +51,7 @@ type Caller struct {
 type running struct {
 	ref       contract.ToolCallRef
 	effect    Effect
+	outside   bool
 	approving atomic.Bool
 	cancel    context.CancelCauseFunc
 }
@@ -67,7 +70,7 @@ func (r *Runner) Run(ctx context.Context, tool Tool, call Call, caller Caller) O
 	start := time.Now()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	state := &running{ref: contract.ToolCallRef{SessionID: call.Session.ID, ToolCallID: call.ID}, effect: tool.Effect, cancel: cancel}
+	state := &running{ref: contract.ToolCallRef{SessionID: call.Session.ID, ToolCallID: call.ID}, effect: tool.Effect, outside: caller.Outside, cancel: cancel}
 	defer r.track(state)()
 	if caller.Approver == nil {
 		caller.Approver = r.Approver
@@ -201,6 +204,16 @@ func (r *Runner) Stop(ref contract.ToolCallRef) (command, waiting bool) {
 func (r *Runner) StopSession(id string) {
 	r.each(func(call *running) {
 		if call.ref.SessionID == id {
+			call.cancel(Aborted())
+		}
+	})
+}
+
+// StopOutside stops the calls that outside agents are making in a session, which the end of a
+// turn's context does not reach.
+func (r *Runner) StopOutside(id string) {
+	r.each(func(call *running) {
+		if call.ref.SessionID == id && call.outside {
 			call.cancel(Aborted())
 		}
 	})

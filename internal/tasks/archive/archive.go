@@ -91,7 +91,7 @@ func (t *Task) refs() (refs []string) {
 	attachments := slices.Clone(t.Draft.Attachments)
 	for _, list := range t.Lists() {
 		for i := range list {
-			attachments = append(attachments, list[i].Attachments...)
+			attachments = append(append(attachments, list[i].Attachments...), list[i].ToolImages()...)
 		}
 	}
 	for _, a := range attachments {

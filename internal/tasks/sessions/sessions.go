@@ -32,6 +32,8 @@ type Service struct {
 	closing  chan struct{}
 
 	onDelete  []func(id string)
+	onStop    []func(id string)
+	onModes   []func(id string)
 	onTurnEnd []func(Ended)
 	blockers  []func(id string) bool
 
@@ -63,6 +65,14 @@ func Open(store *storage.Store, bus *events.Bus, projects *projects.Service, log
 
 // OnDelete calls f, with no lock held, after a session is deleted.
 func (s *Service) OnDelete(f func(id string)) { s.onDelete = append(s.onDelete, f) }
+
+// OnStop calls f, with no lock held, when [Service.Stop] is asked to stop a session, whether or
+// not it has a turn.
+func (s *Service) OnStop(f func(id string)) { s.onStop = append(s.onStop, f) }
+
+// OnModesChosen calls f when a session's mode changes, or a permission mode that asks is chosen for
+// it, even the one that it had. The session is locked, so no turn starts before f returns.
+func (s *Service) OnModesChosen(f func(id string)) { s.onModes = append(s.onModes, f) }
 
 // OnTurnEnd calls f, with no lock held, after a turn ends. f may begin the next.
 func (s *Service) OnTurnEnd(f func(Ended)) { s.onTurnEnd = append(s.onTurnEnd, f) }

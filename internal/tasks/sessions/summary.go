@@ -136,6 +136,12 @@ func (s *Service) SetMode(id string, mode contract.Mode, permissionMode contract
 
 func (t *task) choosing(choices contract.Choices) func(*contract.Session) {
 	return func(session *contract.Session) {
+		asks := choices.PermissionMode != "" && choices.PermissionMode != contract.PermissionAuto
+		if asks || choices.Mode != "" && choices.Mode != session.Mode {
+			for _, hook := range t.onModes {
+				hook(session.ID)
+			}
+		}
 		choose(session, choices)
 		session.UpdatedAt = t.Now()
 	}

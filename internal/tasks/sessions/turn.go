@@ -146,6 +146,9 @@ func (turn *Turn) running() bool { return turn.task.turn == turn }
 // Stop asks a session's turn to stop, and reports whether it has one. An outside agent's
 // turn ends at once, as aborted.
 func (s *Service) Stop(id string) bool {
+	for _, hook := range s.onStop {
+		hook(id)
+	}
 	t := s.lock(id)
 	turn := t.turn
 	t.unlock()

@@ -38,6 +38,8 @@ func (s *Source) Tools(ctx context.Context, task tools.Task) ([]tools.Tool, erro
 			s.write(),
 			s.edit(),
 			s.Bash(),
+			todo(),
+			fetch(),
 		}
 	})
 	return s.set.Tools(ctx, task)

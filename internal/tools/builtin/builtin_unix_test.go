@@ -4,6 +4,7 @@ package builtin
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"testing"
 
@@ -27,16 +28,19 @@ func newRig(t testing.TB, mode contract.PermissionMode) *toolstest.Rig {
 }
 
 func TestConformance(t *testing.T) {
+	site, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "page") })
 	toolstest.TestSource(t, func(r *toolstest.Rig) tools.Source {
 		r.Put("f", "old\n")
 		return sourceOn(r)
 	}, map[string]string{
-		"Read":  `{"path":"f"}`,
-		"Glob":  `{}`,
-		"Grep":  `{"pattern":"old"}`,
-		"Write": `{"path":"g","content":"new"}`,
-		"Edit":  `{"path":"f","old_string":"old","new_string":"new"}`,
-		"Bash":  `{"command":"touch g"}`,
+		"TodoWrite": `{"todos":[{"content":"x"}]}`,
+		"WebFetch":  at(site),
+		"Read":      `{"path":"f"}`,
+		"Glob":      `{}`,
+		"Grep":      `{"pattern":"old"}`,
+		"Write":     `{"path":"g","content":"new"}`,
+		"Edit":      `{"path":"f","old_string":"old","new_string":"new"}`,
+		"Bash":      `{"command":"touch g"}`,
 	})
 }
 

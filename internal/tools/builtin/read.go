@@ -68,20 +68,20 @@ func readFile(ctx context.Context, place files.Place, skip, limit int) (tools.Re
 		return tools.Result{}, tools.Cannot("read", place, err)
 	}
 	whole := info.Size() == int64(len(data))
-	source, mediaType := io.ReaderAt(f), http.DetectContentType(data)
+	source := io.ReaderAt(f)
 	if whole {
 		source = bytes.NewReader(data)
 	}
 	page, err := files.ReadPage(ctx, source, skip, limit, maxResultBytes)
-	switch binary := errors.Is(err, files.ErrBinary); {
-	case mediaType == "image/png" || mediaType == "image/jpeg" || binary && (mediaType == "image/gif" || mediaType == "image/webp"):
+	switch mediaType := imageType(data); {
+	case mediaType != "":
 		if !whole {
 			return tools.Result{}, tools.CodeFailed.Errorf("%s is an image of over %d MiB: scale it down with a command", place, contract.MaxAttachment>>20)
 		}
 		image := tools.Image{Name: filepath.Base(place.Path), Data: data}
 		return tools.Result{Text: fmt.Sprintf("An image (%s, %d bytes).", mediaType, len(data)), Summary: "image", Images: []tools.Image{image}}, nil
-	case binary || mediaType == "application/pdf":
-		return tools.Result{}, tools.CodeBinary.Errorf("%s is a binary file, or text in UTF-16 or UTF-32 that cannot be read: inspect it with a command", place)
+	case errors.Is(err, files.ErrBinary) || bytes.HasPrefix(data, []byte("%PDF-")):
+		return tools.Result{}, tools.CodeBinary.Errorf("%s is a binary file, or UTF-16 with no byte order mark: inspect it with a command", place)
 	case err != nil:
 		return tools.Result{}, tools.Cannot("read", place, err)
 	}
@@ -92,6 +92,17 @@ func readFile(ctx context.Context, place files.Place, skip, limit int) (tools.Re
 		result.Saw.From, result.Saw.To, result.Saw.Total = skip, skip+len(page.Lines), page.Total
 	}
 	return result, nil
+}
+
+// imageType returns the media type of an image that models take, or "" for any other file.
+func imageType(data []byte) string {
+	switch mediaType := http.DetectContentType(data); mediaType {
+	case "image/png", "image/jpeg", "image/gif", "image/webp":
+		if !utf8.Valid(data) { // a text may start with "GIF89a"
+			return mediaType
+		}
+	}
+	return ""
 }
 
 func numbered(page files.Page) tools.Result {

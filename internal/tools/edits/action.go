@@ -85,7 +85,7 @@ type Applied struct {
 
 // Apply makes the change to the file as it is now.
 func (p *Proposal) Apply(reviews *review.Service, call tools.Call, place files.Place) (Applied, error) {
-	defer reviews.Lock(place)()
+	defer reviews.Lock()()
 	change, err := p.Plan()
 	if err != nil {
 		return Applied{}, err

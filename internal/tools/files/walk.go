@@ -37,7 +37,7 @@ func (p Place) Walk(ctx context.Context, inherit bool, visit func(path string, f
 		private, _ := filepath.Rel(p.Path, p.private)
 		w.private = filepath.ToSlash(private)
 	}
-	repo := repository(p.Path)
+	repo := Repository(p.Path)
 	if inherit && repo != "" {
 		w.inherit(repo, p.Path)
 	}
@@ -45,8 +45,8 @@ func (p Place) Walk(ctx context.Context, inherit bool, visit func(path string, f
 	return w.skipped, context.Cause(ctx)
 }
 
-// repository returns the top folder of the git repository that dir is in, or "".
-func repository(dir string) string {
+// Repository returns the top folder of the git repository that dir is in, or "".
+func Repository(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir

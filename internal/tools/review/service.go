@@ -5,15 +5,12 @@ package review
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/google/uuid"
 
 	"github.com/berth/berth/internal/storage"
-	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -57,18 +54,18 @@ type Service struct {
 	Store    *storage.Store
 	Sessions Sessions
 
-	// undoing makes the check of a file and its restoration one step.
+	// undoing makes the check of a file and its change or restoration one step.
 	undoing sync.Mutex
 }
 
-// Lock keeps other edits and undos away from a file until unlock is called.
-func (s *Service) Lock(files.Place) (unlock func()) {
+// Lock keeps other edits and undos from starting until unlock is called.
+func (s *Service) Lock() (unlock func()) {
 	s.undoing.Lock()
 	return s.undoing.Unlock
 }
 
 // Apply takes a snapshot and then makes the change, so that no crash leaves a change that
-// cannot be undone. The caller has held the file's lock since it read the file.
+// cannot be undone. The caller has held [Service.Lock] since it read the file.
 func (s *Service) Apply(sessionID, callID string, c Change) (*contract.Review, error) {
 	snap := snapshot{
 		ID: uuid.NewString(), MessageID: callID, Path: c.Place.String(),
@@ -86,7 +83,7 @@ func (s *Service) Apply(sessionID, callID string, c Change) (*contract.Review, e
 		snap.Before, review.Reversible = unknown, false
 	default:
 		snap.Before = digestOf(c.Before)
-		err = s.keep(sessionID, snap.Before, c.Before)
+		err = s.keep(sessionID, snap, c)
 	}
 	if err == nil {
 		err = s.Store.Update(func(tx *storage.Tx) error { return snapshots.Put(tx, sessionID, snap.ID, snap) })
@@ -102,40 +99,4 @@ func (s *Service) Wrote(sessionID string, data []byte) bool {
 	list, _ := storage.Read(s.Store, func(tx *storage.Tx) ([]snapshot, error) { return snapshots.List(tx, sessionID, "") })
 	content := digestOf(data)
 	return slices.ContainsFunc(list, func(snap snapshot) bool { return snap.Whole && snap.After == content })
-}
-
-// Forget removes the copies that were kept for a deleted session.
-func (s *Service) Forget(sessionID string) error { return os.RemoveAll(s.folder(sessionID)) }
-
-func (s *Service) folder(sessionID string) string {
-	return filepath.Join(s.Store.Dir(), "snapshots", sessionID)
-}
-
-func (s *Service) copyOf(sessionID string, d digest) (files.Place, error) {
-	folder, err := filepath.Abs(s.folder(sessionID))
-	if err != nil {
-		return files.Place{}, err
-	}
-	return files.Scope{Project: folder}.Resolve(string(d))
-}
-
-func (s *Service) keep(sessionID string, d digest, data []byte) error {
-	if err := os.MkdirAll(s.folder(sessionID), 0o700); err != nil {
-		return err
-	}
-	place, err := s.copyOf(sessionID, d)
-	if err != nil {
-		return err
-	}
-	return place.Write(data)
-}
-
-// kept returns the bytes that d stands for, and whether there is a sound copy of them.
-func (s *Service) kept(sessionID string, d digest) ([]byte, bool) {
-	place, err := s.copyOf(sessionID, d)
-	if err != nil {
-		return nil, false
-	}
-	data, err := place.Read(MaxSnapshot)
-	return data, err == nil && digestOf(data) == d
 }

@@ -95,8 +95,9 @@ func (s *Service) undoFile(session contract.Session, chain []snapshot, preview b
 	}
 	outcome, act := contract.RewindRemove, place.Remove
 	if oldest.Before != absent {
-		data, ok := s.kept(session.ID, oldest.Before)
-		if !ok {
+		current, err := place.Read(chain[0].Size)
+		data, ok := s.original(session.ID, chain, current)
+		if err != nil || !ok {
 			return contract.RewindUnavailable, nil
 		}
 		outcome, act = contract.RewindRestore, func() error { return place.Write(data) }

@@ -93,7 +93,7 @@ func (e *execution) run(ctx context.Context, call tools.Call) tools.Outcome {
 	tool := tools.Tool{Tool: contract.Tool{Name: name}, Effect: effectOf(name, e.params.DeclaredRisk), Prepare: e.prepare}
 	claim := &ticket{session: call.Session.ID, effect: tool.Effect}
 	defer e.budget.release(claim)
-	return e.Runner.Run(ctx, tool, call, tools.Caller{Approver: e, Starting: func(ctx context.Context, action tools.Action) error {
+	return e.Runner.Run(ctx, tool, call, tools.Caller{Outside: true, Approver: e, Starting: func(ctx context.Context, action tools.Action) error {
 		claim.file = action.Place.Path
 		return e.budget.acquire(ctx, claim)
 	}})
