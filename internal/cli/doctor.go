@@ -143,7 +143,7 @@ func (d *doctor) checkProviders(ctx context.Context, host contract.Caller) error
 	}
 	settings, err := contract.SettingsGet.Call(ctx, host, contract.None{})
 	if id := settings.DefaultProviderID; id != "" && !slices.ContainsFunc(list.Providers, func(p contract.Provider) bool { return p.ID == id || strings.EqualFold(p.Name, id) }) {
-		d.note("settings", "the default provider %s is gone, disabled or not in this environment; choose a model in the toolbar", id)
+		d.note("settings", "the provider of the default model %s is gone, disabled or not in this environment; choose a model in the toolbar", settings.DefaultModelID)
 	}
 	return err
 }
@@ -165,14 +165,15 @@ func (d *doctor) checkConfig(ctx context.Context, host contract.Caller) error {
 }
 
 func (d *doctor) checkProvider(ctx context.Context, host contract.Caller, p contract.Provider) {
-	subject, key := "provider "+p.Name, "no key needed"
+	subject, key := "provider "+p.Name, "no key"
 	if p.HasSecret {
 		key = "key in the " + cmp.Or(p.SecretBackend, "environment")
 	}
-	if ready, err := contract.ProvidersTestConnection.Call(ctx, host, contract.ByID{ID: p.ID}); err != nil {
-		d.problem(subject, "%v", err)
-		return
-	} else if !ready.OK {
+	if p.KeyAddress != "" {
+		key = "its key is for " + p.KeyAddress + ", and is not sent"
+	}
+	// A server with an address of its own may need no key, and says so if it does.
+	if !p.HasSecret && p.BaseURL == "" {
 		d.problem(subject, "it has no key: add one in the provider settings")
 		return
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func (h *Host) wireAgent() error {
-	builtIn := &agent.Agent{Models: new(provider.Client), Catalog: h.catalog, Tools: h.tools, Command: h.builtin.Bash, Shell: h.shell, Settings: h.settings.Get}
+	builtIn := &agent.Agent{Models: new(provider.Client), Catalog: h.catalog, Tools: h.tools, Command: h.builtin.Bash, Shell: h.shell, Settings: h.settings.For}
 	s, err := engine.New(engine.Services{
 		Engine:      builtIn,
 		RunCommand:  builtIn.RunCommand,
@@ -37,7 +37,6 @@ func (h *Host) wireAgent() error {
 	rpc.Handle(h.table, contract.QueueUpdate, s.UpdateQueued)
 	rpc.Handle(h.table, contract.QueueRemove, s.RemoveQueued)
 	rpc.Handle(h.table, contract.QueueResume, s.ResumeQueue)
-	rpc.Handle(h.table, contract.ProvidersDiscoverModels, builtIn.DiscoverModels, rpc.Waits)
 	h.capabilities = append(h.capabilities,
 		"agent.prompt", "agent.shell", "agent.abort", "agent.retry", "agent.resend", "agent.showRevision",
 		"agent.compact", "agent.rewind", "queue", "steering", "providers.discoverModels")

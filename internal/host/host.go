@@ -129,7 +129,7 @@ func (h *Host) openServices() (err error) {
 	if h.config.Keyring {
 		keyring = secrets.System()
 	}
-	h.catalog = catalog.New(h.store, secrets.New(dir, keyring), h.bus, h.settings.Get)
+	h.catalog = catalog.New(h.store, secrets.New(dir, keyring), h.bus, h.settings.For)
 	return nil
 }
 

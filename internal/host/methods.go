@@ -43,7 +43,7 @@ func (h *Host) wireSessions() error {
 
 // wireSetup adds the methods for projects, settings, providers and their keys.
 func (h *Host) wireSetup() error {
-	h.capabilities = append(h.capabilities, "providers", "secrets", "environmentProviders", "projectUpdate", "projectRelink", "config")
+	h.capabilities = append(h.capabilities, "providers", "secrets", "environmentProviders", "modelFacts", "projectUpdate", "projectRelink", "config")
 	t := h.table
 	rpc.Handle(t, contract.WorkspaceGet, h.projects.GetWorkspace)
 	rpc.Handle(t, contract.WorkspaceSet, h.projects.SetWorkspace)
@@ -65,6 +65,9 @@ func (h *Host) wireSetup() error {
 	rpc.Handle(t, contract.ProvidersDelete, h.catalog.Delete)
 	rpc.Handle(t, contract.ProvidersCacheModels, h.catalog.CacheModels)
 	rpc.Handle(t, contract.ProvidersListModels, h.catalog.ListModels)
+	rpc.Handle(t, contract.ProvidersDiscoverModels, h.catalog.DiscoverModels, rpc.Waits)
+	rpc.Handle(t, contract.ProvidersDescribeModel, h.catalog.DescribeModel)
+	rpc.Handle(t, contract.ProvidersPresets, h.catalog.Presets)
 	rpc.Handle(t, contract.ProvidersTestConnection, h.catalog.TestConnection)
 	rpc.Handle(t, contract.ProvidersGetSecret, h.catalog.GetKey, rpc.Secret)
 	rpc.Handle(t, contract.SecretsGetForRuntime, h.catalog.GetSecret, rpc.Secret)

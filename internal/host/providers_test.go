@@ -2,6 +2,7 @@ package host
 
 import (
 	"bytes"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -90,7 +91,7 @@ func TestEachPeerHasItsOwnEnvironment(t *testing.T) {
 		"0.0.0.0": "http://127.0.0.1:11434", ":8080": "http://127.0.0.1:8080", "box/": "http://box:11434", "[::1]": "http://[::1]:11434",
 		"box:1/llm": "http://box:1/llm", "\"https://box\"\r": "https://box",
 	} {
-		if got := must(h.catalog.Resolve(&rpc.Peer{Env: []string{"OLLAMA_HOST=" + value}}, "", "")).BaseURL; got != want {
+		if got := must(h.catalog.Resolve(&rpc.Peer{Env: []string{"OLLAMA_HOST=" + value}}, contract.ModelRef{})).BaseURL; got != want {
 			t.Errorf("OLLAMA_HOST=%q gave %q, want %q", value, got, want)
 		}
 	}
@@ -101,14 +102,14 @@ func TestResolve(t *testing.T) {
 	w := connect(t, h, peer)
 	check := func(provider, model string, want catalog.Target) {
 		t.Helper()
-		got, err := h.catalog.Resolve(peer, provider, model)
-		got.ProviderID, got.Protocol, got.BaseURL = "", "", ""
-		if got != want || (want.Name == "") != (contract.CodeOf(err) == contract.CodeNoProvider) {
+		got, err := h.catalog.Resolve(peer, contract.ModelRef{ProviderID: provider, ModelID: model})
+		got.ProviderID, got.Protocol, got.BaseURL, got.Facts = "", "", "", contract.Model{}
+		if !reflect.DeepEqual(got, want) || (want.Name == "") != (contract.CodeOf(err) == contract.CodeNoProvider) {
 			t.Errorf("Resolve(%q, %q) = %+v, %v; want %+v", provider, model, got, err, want)
 		}
 	}
 	w.addProvider(contract.ProviderParams{Name: "unfinished"})
-	check("", "", catalog.Target{Name: "anthropic", Key: "sk-env"})
+	check("", "", catalog.Target{Name: "anthropic", Key: "sk-env", Model: "claude-sonnet-4-6", ContextWindow: 200_000})
 	check("gemini", "m", catalog.Target{})
 
 	_, at := w.addProvider(contract.ProviderParams{Name: "Local", BaseURL: new("http://local.test"), SecretValue: "sk-1"})
@@ -162,7 +163,7 @@ func TestAStoredKeyDoesNotFollowAChangeOfServer(t *testing.T) {
 		{"providers.update", `{"id":"@","clearSecret":true}`, `{"provider":{"hasSecret":false}}`, ""},
 	} {
 		w.gives(step.method, at(step.params), step.want)
-		if got := must(h.catalog.Resolve(peer, id, "m")).Key; got != step.sent {
+		if got := must(h.catalog.Resolve(peer, contract.ModelRef{ProviderID: id})).Key; got != step.sent {
 			t.Errorf("after %s, requests carry %q, want %q", step.params, got, step.sent)
 		}
 	}

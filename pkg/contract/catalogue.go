@@ -15,6 +15,7 @@ type catalogue struct {
 	models          []ModelOption
 	settings        Settings
 	preferred       Choices // the model from the command line
+	described       map[ModelRef]*description
 
 	projectsJob, providersJob, settingsJob reload
 }
@@ -35,6 +36,7 @@ func (b *Workbench) loadSettings() error {
 	settings, err := ask(b, SettingsGet, None{})
 	if err == nil {
 		b.settings = settings
+		b.outdateDescriptions()
 		b.changed()
 	}
 	return err
@@ -47,6 +49,7 @@ func (b *Workbench) loadProviders() error {
 		return err
 	}
 	b.providers, b.providersLoaded, b.models = list.Providers, true, nil
+	b.outdateDescriptions()
 	for _, p := range list.Providers {
 		seen := map[string]bool{}
 		add := func(id string, window int) {
@@ -56,6 +59,10 @@ func (b *Workbench) loadProviders() error {
 			}
 		}
 		for _, binding := range p.Models {
+			i := slices.IndexFunc(cached.Models, func(m Model) bool { return m.ProviderID == p.ID && m.ModelID == binding.ID })
+			if i >= 0 && binding.ContextWindow == defaultContextWindow { // That is only a guess.
+				binding.ContextWindow = cmp.Or(cached.Models[i].ContextWindow, defaultContextWindow)
+			}
 			add(binding.ID, binding.ContextWindow)
 		}
 		for _, model := range cached.Models {
@@ -66,6 +73,70 @@ func (b *Workbench) loadProviders() error {
 	}
 	b.changed()
 	return nil
+}
+
+// A description is the host's last answer about a model.
+type description struct {
+	Model
+	current bool
+	job     reload
+}
+
+// describe returns what is known of a model so far, and asks the host if that is out of date.
+func (b *Workbench) describe(ref ModelRef) Model {
+	d := b.described[ref]
+	if d == nil {
+		if d = new(description); b.described == nil {
+			b.described = map[ModelRef]*description{}
+		}
+		b.described[ref] = d
+	}
+	if !d.current {
+		d.current = true
+		b.refresh(&d.job, func() error {
+			// If the host cannot say, its list of models stands, so there is nothing to report.
+			if model, _ := ask(b, ProvidersDescribeModel, ref); model.ModelID != d.ModelID || model.ContextWindow != d.ContextWindow {
+				d.Model = model
+				b.changed()
+			}
+			return nil
+		})
+	}
+	return d.Model
+}
+
+func (b *Workbench) outdateDescriptions() {
+	for _, d := range b.described {
+		d.current = false
+	}
+}
+
+// lostProvider reports whether t is still empty, and names a provider that has gone. Such a
+// task starts again from the defaults. One with a transcript never changes server unasked.
+func (b *Workbench) lostProvider(t *task) bool {
+	return t.MessageCount == 0 && t.chosen.ModelID == "" && b.providersLoaded && t.ProviderID != "" && b.provider(string(t.ProviderID)) == nil
+}
+
+// replaceLostProvider gives such a task the model that its toolbar shows.
+func (w *Window) replaceLostProvider(t *task) {
+	b, shown := w.bench, w.choices()
+	if !b.lostProvider(t) || b.provider(shown.ProviderID) == nil {
+		return
+	}
+	b.enqueue(t, func(t *task) {
+		// A task's model cannot be unset, so the host's default must be named. If a step
+		// fails, the prompt is refused with the reason.
+		if shown.ModelID == "" {
+			_, _ = ask(b, ProvidersDiscoverModels, ProviderParams{ID: shown.ProviderID})
+		}
+		model, _ := ask(b, ProvidersDescribeModel, ModelRef{shown.ProviderID, shown.ModelID, t.Group})
+		if model.ModelID == "" {
+			return
+		}
+		if result, err := ask(b, SessionConfigure, ConfigureParams{ID: t.ID, Mode: t.Mode, ProviderID: model.ProviderID, ModelID: model.ModelID}); err == nil {
+			b.learn(result.Session, result.Session.Version)
+		}
+	})
 }
 
 // provider finds a provider by its id or its name.

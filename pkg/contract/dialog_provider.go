@@ -9,9 +9,21 @@ import (
 // providersPage lists the providers to change, and the presets to add one from.
 func providersPage(w *Window, _ *task) *page {
 	const add = "add:"
-	presets := ProviderPresets()
+	b, presets := w.bench, ProviderPresets() // guarded by the lock
 	return &page{
 		command: "providers",
+		opened: func() {
+			defer b.lock()()
+			b.spawn(func() {
+				if all, err := ask(b, ProvidersPresets, None{}); err == nil { // Otherwise the usual ones will do.
+					presets = nil
+					for _, p := range all.Presets {
+						presets = append(presets, ProviderForm{Name: p.Name, Protocol: p.Protocol, BaseURL: p.BaseURL, Model: p.Model})
+					}
+					w.wake()
+				}
+			})
+		},
 		draw: func(f Frame) *Dialog {
 			d, section := &Dialog{Kind: DialogList, Title: "Providers", Search: "Choose where your models run"}, "Add a provider"
 			for _, p := range f.Providers {
@@ -28,11 +40,11 @@ func providersPage(w *Window, _ *task) *page {
 			return d
 		},
 		answer: func(a DialogAnswer) reply {
+			defer b.lock()()
 			if i := slices.IndexFunc(presets, func(p ProviderForm) bool { return add+p.Name == a.Item }); i >= 0 {
 				return reply{open: providerPage(w, presets[i], Provider{})}
 			}
-			defer w.bench.lock()()
-			switch p := w.bench.provider(a.Item); {
+			switch p := b.provider(a.Item); {
 			case p == nil:
 				return reply{stay: true}
 			case p.FromEnvironment:

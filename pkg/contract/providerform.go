@@ -23,7 +23,10 @@ type ProviderForm struct {
 	ClearKey bool `json:"clearKey,omitempty"`
 }
 
-// ProviderPresets lists forms to start from.
+// defaultMaxTokens is the output limit of a binding that gives none.
+const defaultMaxTokens = 8192
+
+// ProviderPresets lists the usual forms to start from. [ProvidersPresets] has many more.
 func ProviderPresets() []ProviderForm {
 	return []ProviderForm{
 		{Name: "Anthropic", Protocol: ProtocolAnthropic},
@@ -111,6 +114,11 @@ func (w *Window) SaveProvider(ctx context.Context, form ProviderForm) error {
 	}
 	places := map[string]string{"keyring": " Its key is in the system keyring.", "file": " There is no system keyring, so its key is in a file that only you can read."}
 	w.say(&Note{Text: note + places[saved.SecretBackend]})
+	// The list has the models' limits, and shows whether the address and the key work.
+	b.spawn(func() {
+		_, err := ask(b, ProvidersDiscoverModels, ProviderParams{ID: saved.ID})
+		w.report(saved.Name+" is saved, but did not list its models", err)
+	})
 	return nil
 }
 
@@ -129,14 +137,15 @@ func (b *Workbench) pinDefault(ctx context.Context) (none bool, err error) {
 	return false, err
 }
 
-// bindingsWith returns a provider's models with one of them, new or not, first.
+// bindingsWith returns a provider's models with one of them, new or not, first. Of the others
+// it keeps those that have limits of their own: the rest were only chosen once.
 func (b *Workbench) bindingsWith(providerID, model string) []Binding {
 	defer b.lock()()
 	bindings := []Binding{{ID: model}}
 	for _, binding := range cmp.Or(b.provider(providerID), &Provider{}).Models {
 		if binding.ID == model {
 			bindings[0] = binding
-		} else {
+		} else if binding.ContextWindow != defaultContextWindow || binding.MaxTokens != defaultMaxTokens || len(binding.ThinkingLevels) > 0 {
 			bindings = append(bindings, binding)
 		}
 	}

@@ -54,6 +54,7 @@ func (w *Window) submit(t *task, id string, steering bool) {
 	if t.ModelID == "" && t.chosen.ModelID == "" && !t.creating && b.preferred.ModelID != "" {
 		w.choose(t, b.preferred)
 	}
+	w.replaceLostProvider(t)
 	unsent := t.draft.take()
 	t.draft.dirty = false
 	t.submitted++

@@ -137,7 +137,9 @@ func (b *Workbench) startingChoices(group Group) Choices {
 func (w *Window) choices() Choices {
 	b, c := w.bench, w.homeChoices
 	if t := w.task; t != nil {
-		c = t.chosen.over(t.choices())
+		if c = t.chosen.over(t.choices()); b.lostProvider(t) {
+			c.ProviderID, c.ModelID = "", ""
+		}
 	}
 	if c.PermissionMode == PermissionInherit {
 		c.PermissionMode = ""
@@ -175,11 +177,12 @@ func (w *Window) toolbar(log *Transcript) Toolbar {
 	if model == "" && last != nil {
 		model = last.ModelID // the host picked it
 	}
-	if model == "" {
-		if i := slices.IndexFunc(b.models, func(m ModelOption) bool { return m.ProviderID == bar.ProviderID }); i >= 0 {
-			model = b.models[i].ModelID // the host will pick it
-		}
+	// The host is asked only once there is something to show, since it must load its data.
+	var known Model
+	if bar.ContextUsed > 0 || model == "" && slices.ContainsFunc(b.models, func(m ModelOption) bool { return m.ProviderID == bar.ProviderID }) {
+		known = b.describe(ModelRef{bar.ProviderID, model, w.currentGroup()})
 	}
+	model = cmp.Or(model, known.ModelID)
 	switch p := b.provider(bar.ProviderID); {
 	case bar.NeedsProvider:
 		bar.Model = "No provider"
@@ -193,6 +196,7 @@ func (w *Window) toolbar(log *Transcript) Toolbar {
 			bar.ContextWindow = option.ContextWindow
 		}
 	}
+	bar.ContextWindow = cmp.Or(known.ContextWindow, bar.ContextWindow)
 	return bar
 }
 

@@ -20,8 +20,13 @@ const (
 	// ProvidersListModels lists cached models.
 	ProvidersListModels Method[ModelQuery, ModelList] = "providers.listModels"
 	// ProvidersDiscoverModels asks a provider's server for its models. With the id of a
-	// provider, absent fields are that provider's, and the models are cached.
+	// provider, absent fields are that provider's, and the models replace those cached.
 	ProvidersDiscoverModels Method[ProviderParams, ModelList] = "providers.discoverModels"
+	// ProvidersDescribeModel says which model a prompt would go to, and all that is known of
+	// it. It uses no network. The id is empty if the user must choose.
+	ProvidersDescribeModel Method[ModelRef, Model] = "providers.describeModel"
+	// ProvidersPresets lists the vendors and local servers that a new provider can start from.
+	ProvidersPresets Method[None, PresetList] = "providers.presets"
 	// ProvidersTestConnection says whether a provider has the key that it needs. It uses no network.
 	ProvidersTestConnection Method[ByID, ConnectionResult] = "providers.testConnection"
 
@@ -135,14 +140,52 @@ type ConnectionResult struct {
 	Provider Provider `json:"provider"`
 }
 
-// A Model is a model that a provider's server listed.
+// A Model is what is known of a provider's model. A limit, ability or price that is not
+// known is absent.
 type Model struct {
-	ProviderID    string   `json:"providerId,omitempty"`
-	ModelID       string   `json:"modelId"`
-	DisplayName   string   `json:"displayName"`
-	Source        string   `json:"source,omitempty"`
-	Capabilities  []string `json:"capabilities,omitzero"`
-	ContextWindow int      `json:"contextWindow,omitempty"`
+	ProviderID      string   `json:"providerId,omitempty"`
+	ModelID         string   `json:"modelId"`
+	DisplayName     string   `json:"displayName"`
+	Source          string   `json:"source,omitempty"`
+	Capabilities    []string `json:"capabilities,omitzero"`
+	ContextWindow   int      `json:"contextWindow,omitempty"`
+	MaxOutputTokens int      `json:"maxOutputTokens,omitempty"`
+	// ThinkingLevels is empty if the model does not think, and absent if its levels are not known.
+	ThinkingLevels []ThinkingLevel `json:"thinkingLevels,omitzero"`
+	// Images and PDFs say whether the model takes them.
+	Images *bool  `json:"images,omitempty"`
+	PDFs   *bool  `json:"pdfs,omitempty"`
+	Price  *Price `json:"price,omitempty"`
+}
+
+// A Price is in US dollars for a million tokens.
+type Price struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cacheRead"`
+	CacheWrite float64 `json:"cacheWrite"`
+}
+
+// A ModelRef is the params of [ProvidersDescribeModel]. An absent id stands for the default.
+type ModelRef struct {
+	// ProviderID may also be a provider's name.
+	ProviderID string `json:"providerId,omitempty"`
+	ModelID    string `json:"modelId,omitempty"`
+	// Group is the project whose settings apply.
+	Group Group `json:"group,omitempty"`
+}
+
+// PresetList is the result of [ProvidersPresets].
+type PresetList struct {
+	Presets []Preset `json:"presets"`
+}
+
+// A Preset is a server to add as a provider, with its default model if it has one.
+type Preset struct {
+	Name     string `json:"name"`
+	Protocol string `json:"protocol"`
+	BaseURL  string `json:"baseUrl"`
+	Model    string `json:"model"`
 }
 
 // CacheModelsParams are the params of [ProvidersCacheModels].

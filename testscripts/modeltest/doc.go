@@ -53,6 +53,7 @@
 //	models ID...   the models that it lists; the default is [Model]
 //	key KEY        the API key that it demands
 //	window TOKENS  the context window that it lists and enforces
+//	ollama TOKENS  the context window that it gives in /api/ps, as Ollama does, and does not enforce
 //	levels NAME... the only thinking levels that it takes
 //
 // A model's name brings its vendor's rules. On chat completions, gpt-5.6 and later refuse

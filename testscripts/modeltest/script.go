@@ -14,6 +14,7 @@ type script struct {
 	models  []string
 	key     string
 	window  int
+	ollama  int
 	levels  []string
 }
 
@@ -62,6 +63,8 @@ func parse(text string) (script, error) {
 			s.models = strings.Fields(arg)
 		case verb == "levels":
 			s.levels = strings.Fields(arg)
+		case verb == "ollama":
+			s.ollama, err = strconv.Atoi(arg)
 		case verb == "key":
 			s.key = arg
 		case verb == "window":

@@ -41,6 +41,7 @@ type Server struct {
 	holding   map[string]int
 	released  map[string]int
 	calls     int
+	loaded    string                // the model that was loaded as Ollama does it
 	reasoning map[string]string     // by the id of the OpenAI tool call that it led to
 	items     map[string]issuedItem // of the Responses API, by id
 }
@@ -100,6 +101,7 @@ func (s *Server) Add(text string) error {
 		s.script.replies = append(s.script.replies, more.replies...)
 		s.script.key = cmp.Or(more.key, s.script.key)
 		s.script.window = cmp.Or(more.window, s.script.window)
+		s.script.ollama = cmp.Or(more.ollama, s.script.ollama)
 		if more.levels != nil {
 			s.script.levels = more.levels
 		}
@@ -195,6 +197,8 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("POST /v1/responses", s.answer(Responses, responses{openAI{s}}))
 	mux.HandleFunc("POST /v1/messages", s.answer(Anthropic, anthropic{}))
 	mux.HandleFunc("POST /v1beta/models/{model}", s.answer(Gemini, gemini{}))
+	mux.HandleFunc("POST /api/generate", s.loadOllamaModel)
+	mux.HandleFunc("GET /api/ps", s.listOllamaModels)
 	mux.HandleFunc("GET /v1beta/models", func(w http.ResponseWriter, r *http.Request) { s.list(w, r, gemini{}) })
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Anthropic-Version") != "" {

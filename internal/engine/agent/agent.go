@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/internal/settings"
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -17,7 +18,6 @@ import (
 // Models reaches model servers. [*provider.Client] implements it.
 type Models interface {
 	Stream(context.Context, provider.Endpoint, provider.Request, provider.Sink) (provider.Reply, error)
-	Models(context.Context, provider.Endpoint) ([]contract.Model, error)
 }
 
 // An Agent is the built-in [engine.Engine]. All its fields are required. It keeps nothing
@@ -29,7 +29,7 @@ type Agent struct {
 	// Command returns the tool that runs the user's own commands, and Shell what they run in.
 	Command  func() tools.Tool
 	Shell    func() *contract.Shell
-	Settings func() contract.Settings
+	Settings func(contract.Group) settings.InForce
 }
 
 var _ interface {

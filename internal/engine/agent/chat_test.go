@@ -38,10 +38,10 @@ func TestARefusedPromptStoresNothing(t *testing.T) {
 	enginetest.Refused(r, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: strings.Repeat("x", 4<<20+1)}, contract.CodeTooLarge)
 	enginetest.Refused(r, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Attachments: []contract.Attachment{{Ref: "gone"}}}, contract.CodeNotFound)
 	enginetest.Refused(r, contract.AgentPrompt, contract.PromptParams{SessionID: "other", Content: "hi"}, contract.CodeNotFound)
-	if err := r.Model.Add("models" + strings.Repeat(" m", 50)); err != nil {
+	if err := r.Model.Add("models m n"); err != nil {
 		t.Fatal(err)
 	}
-	enginetest.Refused(r, contract.AgentPrompt, prompt, contract.CodeNoProvider) // too many to choose for the user
+	enginetest.Refused(r, contract.AgentPrompt, prompt, contract.CodeNoProvider) // the choice is the user's
 	r.Configure(contract.ConfigureParams{ModelID: "m"})
 	enginetest.Refused(r, contract.AgentRetry, r.By(), contract.CodeConflict)
 	r.Env = nil

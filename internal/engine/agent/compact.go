@@ -24,7 +24,7 @@ what was learned, failures included; and what remains. Keep paths, names, comman
 // budget returns whether to compact unasked, the context's size at which to do so, and how
 // much of the end to keep as it is. The settings are scaled down to fit a small window.
 func (r *run) budget() (enabled bool, limit, keep int) {
-	settings := cmp.Or(r.Settings().ContextCompaction, &contract.ContextCompaction{Enabled: true})
+	settings := cmp.Or(r.compaction, &contract.ContextCompaction{Enabled: true})
 	window := r.history.window()
 	reserve := min(cmp.Or(settings.ReserveTokens, 16_384), window/4)
 	return settings.Enabled, window - reserve, min(cmp.Or(settings.KeepRecentTokens, 20_000), window/4)

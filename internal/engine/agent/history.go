@@ -21,7 +21,7 @@ const (
 	goOn       = "Continue from where you stopped."
 	brokeOff   = "(I stopped here.)"
 	noOpening  = "(The start of this conversation is missing.)"
-	noImage    = "[An image was attached here, but this model refused it. Tell the user if it matters.]"
+	noImage    = "[An image was attached here, but this model does not take images, or refused it. Tell the user if it matters.]"
 	afterRecap = "The start of this conversation was replaced by this summary:\n\n"
 )
 
@@ -29,6 +29,8 @@ const (
 type memo struct {
 	Protocol string `json:"protocol,omitempty"`
 	provider.State
+	// Voids says that the reasoning before this reply was refused, and is not to be sent again.
+	Voids     bool   `json:"voids,omitempty"`
 	CallID    string `json:"callId,omitempty"`
 	Signature []byte `json:"signature,omitempty"`
 }
@@ -59,7 +61,7 @@ type step struct {
 }
 
 // omissions are what a request leaves out.
-type omissions struct{ tools, images, reasoning bool }
+type omissions struct{ tools, images bool }
 
 func newHistory(session contract.SessionDetail, target catalog.Target, read func(string) (contract.AttachmentData, error)) *history {
 	h := &history{target: target, read: read, callIDs: map[string]bool{}}
@@ -115,6 +117,9 @@ func (h *history) addReply(m contract.Message) {
 	if s.own = memo.Protocol == h.target.Protocol && m.ProviderID == h.target.ProviderID && m.ModelID == h.target.Model; s.own {
 		s.Thinking, s.State = m.Thinking, memo.State
 	}
+	if s.own && memo.Voids {
+		h.voidReasoning()
+	}
 	h.steps = append(h.steps, s)
 	h.grow(s.tokens())
 	if m.Usage != nil && m.Usage.TotalTokens > 0 {
@@ -122,10 +127,14 @@ func (h *history) addReply(m contract.Message) {
 	}
 }
 
-var (
-	portableID = regexp.MustCompile(`^[\w-]{1,40}$`)
-	notInName  = regexp.MustCompile(`[^\w-]`)
-)
+// voidReasoning drops the thinking and signatures of the replies so far.
+func (h *history) voidReasoning() {
+	for i := range h.steps {
+		h.steps[i].Message = h.steps[i].WithoutReasoning()
+	}
+}
+
+var notInName = regexp.MustCompile(`[^\w-]`)
 
 func (h *history) addCall(m contract.Message) {
 	if n := len(h.steps); n == 0 || h.steps[n-1].Role != contract.RoleAssistant {
@@ -138,6 +147,13 @@ func (h *history) addCall(m contract.Message) {
 		Result: h.resultOf(m),
 		Failed: m.IsError || tools.Unfinished(m),
 	}
+	for _, image := range m.ToolImages() {
+		if file, err := h.read(image.Ref); err == nil {
+			call.Images = append(call.Images, provider.Image{MediaType: file.MimeType, Data: file.Data})
+		} else {
+			call.Result = paragraphs(call.Result, "[The image in this result is no longer available.]")
+		}
+	}
 	if isObject(m.ToolArgs) {
 		call.Args = string(m.ToolArgs)
 	}
@@ -145,8 +161,12 @@ func (h *history) addCall(m contract.Message) {
 		memo := memoOf(m)
 		call.ID, call.Signature = memo.CallID, memo.Signature
 	}
+	// A model gets its own ids back, unless they repeat. Only Kimi's may, in different replies.
+	if strings.HasPrefix(call.ID, "functions.") && !slices.ContainsFunc(s.Calls, func(c provider.Call) bool { return c.ID == call.ID }) {
+		delete(h.callIDs, call.ID)
+	}
 	// Nine letters and digits is the one form of id that every server takes.
-	for !portableID.MatchString(call.ID) || h.callIDs[call.ID] {
+	for call.ID == "" || h.callIDs[call.ID] {
 		sum := sha256.Sum256([]byte(m.ID + call.ID))
 		call.ID = hex.EncodeToString(sum[:])[:9]
 	}
@@ -155,7 +175,7 @@ func (h *history) addCall(m contract.Message) {
 		s.saw = append(s.saw, sighting)
 	}
 	s.Calls = append(s.Calls, call)
-	h.grow(tokensIn(call.Args, call.Result))
+	h.grow(callTokens(call))
 }
 
 // sightings lists what the model has before it of files.
@@ -218,10 +238,12 @@ func (s step) without(omit omissions) provider.Message {
 	if omit.images && len(m.Images) > 0 {
 		m.Text, m.Images = paragraphs(m.Text, noImage), nil
 	}
-	if omit.reasoning {
-		m.Thinking, m.State, m.Calls = "", provider.State{}, slices.Clone(m.Calls)
-		for i := range m.Calls {
-			m.Calls[i].Signature = nil
+	if omit.images && slices.ContainsFunc(m.Calls, func(c provider.Call) bool { return len(c.Images) > 0 }) {
+		m.Calls = slices.Clone(m.Calls)
+		for i, call := range m.Calls {
+			if len(call.Images) > 0 {
+				m.Calls[i].Result, m.Calls[i].Images = paragraphs(call.Result, noImage), nil
+			}
 		}
 	}
 	if omit.tools {
@@ -243,15 +265,22 @@ func (h *history) tokens() int {
 }
 
 func (s step) tokens() int {
-	const perImage = 1500
 	total := tokensIn(s.Text, s.Thinking) + perImage*len(s.Images)
 	for _, call := range s.Calls {
-		total += tokensIn(call.Args, call.Result)
+		total += callTokens(call)
 	}
 	return total
 }
 
-const bytesPerToken = 4
+func callTokens(call provider.Call) int {
+	return tokensIn(call.Args, call.Result) + perImage*len(call.Images)
+}
+
+// These are guesses, for text and images that no server has counted yet.
+const (
+	bytesPerToken = 4
+	perImage      = 1500
+)
 
 func tokensIn(texts ...string) (tokens int) {
 	for _, text := range texts {

@@ -30,6 +30,8 @@ type draft struct {
 	turn           *engine.Turn
 	row            contract.Message
 	text, thinking strings.Builder
+	// voids says that the earlier reasoning was refused, and has been dropped for this reply.
+	voids bool
 }
 
 func (d *draft) AddText(delta string) {
@@ -79,7 +81,7 @@ func (r *run) reply() (provider.Reply, error) {
 	if err != nil {
 		r.turn.MarkUnfinished(&m, coded(err))
 	} else {
-		m.ProviderState = marshal(memo{Protocol: r.target.Protocol, State: reply.State})
+		m.ProviderState = marshal(memo{Protocol: r.target.Protocol, State: reply.State, Voids: d.voids})
 	}
 	return reply, errors.Join(err, r.save(m))
 }
@@ -87,7 +89,7 @@ func (r *run) reply() (provider.Reply, error) {
 // checkAnswer judges the reply that ends a turn. Silence is an answer only after tool calls.
 func (r *run) checkAnswer(m *contract.Message, truncated bool) error {
 	steps, blank := r.history.steps, unlessBlank(m.Content) == ""
-	limit := &failure{"OUTPUT_LIMIT", "The reply reached the model's output limit. Retry to carry on, or raise the provider's limit."}
+	limit := &failure{"OUTPUT_LIMIT", "The reply reached the model's output limit. Retry to carry on, or raise the limit in /settings."}
 	switch {
 	case truncated && blank:
 		return limit
@@ -95,6 +97,10 @@ func (r *run) checkAnswer(m *contract.Message, truncated bool) error {
 		m.Error = marshal(limit)
 	case blank && (len(steps) == 0 || len(steps[len(steps)-1].Calls) == 0):
 		return &failure{"EMPTY_REPLY", fmt.Sprintf("%s answered with no text. Retry, or choose another model.", r.target.Name)}
+	default:
+		if warning := r.windowWarning(); warning != nil {
+			m.Error = marshal(warning)
+		}
 	}
 	return nil
 }
@@ -106,7 +112,10 @@ func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
 	for overflows := 0; ; {
 		request := r.request()
 		request.Messages = append(request.Messages, correction...)
-		reply, err := r.ask(request, d)
+		reply, err := provider.Reply{}, r.checkFit()
+		if err == nil {
+			reply, err = r.ask(request, d)
+		}
 		refusal, ok := errors.AsType[*provider.Error](err)
 		switch {
 		case ok && refusal.Kind == provider.CallAsText && correction == nil:
@@ -118,8 +127,9 @@ func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
 			return reply, err
 		case refusal.Kind == provider.ImagesRefused && !r.omit.images:
 			r.omit.images = true
-		case refusal.Kind == provider.ReasoningRefused && !r.omit.reasoning:
-			r.omit.reasoning = true
+		case refusal.Kind == provider.ReasoningRefused && !d.voids:
+			d.voids = true
+			r.history.voidReasoning()
 		case refusal.Kind == provider.ToolsRefused && len(r.briefing.tools) > 0:
 			r.briefing.dropTools()
 		case refusal.Kind == provider.Overflow && len(r.briefing.tools) > 0 && r.briefing.tokens() > r.history.tokens():
@@ -137,19 +147,17 @@ func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
 
 func (r *run) request() provider.Request {
 	r.omit.tools = len(r.briefing.tools) == 0
-	request := provider.Request{
+	return provider.Request{
 		Model:       r.target.Model,
 		System:      r.briefing.system(),
 		Messages:    r.history.messages(r.omit),
 		Tools:       r.briefing.tools,
-		MaxTokens:   r.target.MaxTokens,
+		MaxTokens:   r.outputLimit(),
 		Temperature: r.target.Temperature,
 		CacheKey:    r.turn.Session.ID,
+		Thinking:    r.turn.Session.ThinkingLevel,
+		Levels:      r.target.Facts.ThinkingLevels,
 	}
-	if reasons := r.target.SupportsReasoning; reasons == nil || *reasons {
-		request.Thinking = r.turn.Session.ThinkingLevel
-	}
-	return request
 }
 
 // ask makes a request, and again after a failure that may pass. A cut stream that brought
@@ -157,7 +165,7 @@ func (r *run) request() provider.Request {
 func (r *run) ask(request provider.Request, d *draft) (provider.Reply, error) {
 	for attempt := 1; ; attempt++ {
 		d.restart()
-		reply, err := r.Models.Stream(r.ctx, endpointOf(r.target, r.turn.Peer), request, d)
+		reply, err := r.Models.Stream(r.ctx, r.endpoint(), request, d)
 		e, ok := errors.AsType[*provider.Error](err)
 		passing := ok && (e.Kind == provider.RateLimited || e.Kind == provider.ServerFault || e.Kind == provider.Cut && d.text.Len() == 0)
 		limit := retries

@@ -18,11 +18,12 @@ type run struct {
 	ctx  context.Context
 	turn *engine.Turn
 
-	target   catalog.Target
-	history  *history
-	briefing briefing
-	omit     omissions
-	loops    loopWatch
+	target     catalog.Target
+	compaction *contract.ContextCompaction
+	history    *history
+	briefing   briefing
+	omit       omissions
+	loops      loopWatch
 }
 
 func (a *Agent) newRun(ctx context.Context, turn *engine.Turn) *run {
@@ -31,7 +32,7 @@ func (a *Agent) newRun(ctx context.Context, turn *engine.Turn) *run {
 
 // load reads what a request needs.
 func (r *run) load() (err error) {
-	if r.target, err = r.resolve(r.ctx, r.turn.Session, r.turn.Peer); err != nil {
+	if err = r.chooseTarget(); err != nil {
 		return err
 	}
 	// A conversation that is several times the model's window would only be summarised.

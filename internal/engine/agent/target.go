@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/berth/berth/internal/models/catalog"
@@ -10,53 +11,66 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// maxUnchosen is how many models a server may have for the agent to pick one. Among more,
-// the pick would be a blind one, at the user's expense.
-const maxUnchosen = 20
+// resolve returns the model that a session's next turn is to use, or NO_PROVIDER.
+func (a *Agent) resolve(ctx context.Context, session contract.Session, peer *rpc.Peer) (catalog.Target, error) {
+	return a.Catalog.Pick(ctx, peer, contract.ModelRef{ProviderID: string(session.ProviderID), ModelID: string(session.ModelID), Group: session.Group})
+}
 
-func endpointOf(target catalog.Target, peer *rpc.Peer) provider.Endpoint {
-	e := provider.Endpoint{Name: target.Name, Protocol: target.Protocol, Style: target.APIStyle, BaseURL: target.BaseURL, Key: target.Key}
-	if patience, err := time.ParseDuration(peer.Getenv("BERTH_STREAM_TIMEOUT")); err == nil && patience > 0 {
+// chooseTarget settles the turn's model, and the settings that go with it.
+func (r *run) chooseTarget() (err error) {
+	session := r.turn.Session
+	r.target, err = r.resolve(r.ctx, session, r.turn.Peer)
+	if err == nil && r.target.CutsSilently {
+		r.target, err = r.Catalog.MeasureWindow(r.ctx, r.turn.Peer, session.Group, r.target)
+	}
+	r.omit.images = r.target.Facts.Images != nil && !*r.target.Facts.Images
+	r.compaction = r.Settings(session.Group).Settings.ContextCompaction
+	return err
+}
+
+func (r *run) endpoint() provider.Endpoint {
+	e := r.target.Endpoint()
+	if patience, err := time.ParseDuration(r.turn.Peer.Getenv("BERTH_STREAM_TIMEOUT")); err == nil && patience > 0 {
 		e.Patience = patience
 	}
 	return e
 }
 
-// resolve returns the model that a session's next turn is to use, or NO_PROVIDER.
-func (a *Agent) resolve(ctx context.Context, session contract.Session, peer *rpc.Peer) (catalog.Target, error) {
-	target, err := a.Catalog.Resolve(peer, string(session.ProviderID), string(session.ModelID))
-	if err != nil || target.Model != "" {
-		return target, err
+// outputLimit returns the limit to put on a reply, or 0 to leave it to the server. Anthropic
+// demands one, and its older models refuse one that the window has no room for.
+func (r *run) outputLimit() int {
+	if r.target.MaxTokens > 0 || r.target.Protocol != contract.ProtocolAnthropic {
+		return r.target.MaxTokens
 	}
-	choose := "Choose one with /model, or with -m " + target.Name + "/MODEL."
-	models, err := a.Models.Models(ctx, endpointOf(target, new(rpc.Peer)))
-	switch {
-	case err != nil:
-		return target, contract.CodeNoProvider.Errorf("No model is chosen, and none could be listed. %v", err)
-	case len(models) == 0 || len(models) > maxUnchosen:
-		return target, contract.CodeNoProvider.Errorf("No model is chosen, and %s lists %d. %s", target.Name, len(models), choose)
-	}
-	if _, err := a.Catalog.CacheModels(rpc.WithPeer(ctx, peer), contract.CacheModelsParams{ProviderID: target.ProviderID, Models: models}); err != nil {
-		return target, err
-	}
-	return a.Catalog.Resolve(peer, target.ProviderID, "")
+	const least = 4096
+	return min(r.target.Facts.MaxOutputTokens, max((r.history.window()-r.contextSize())*3/4, least))
 }
 
-// DiscoverModels implements [contract.ProvidersDiscoverModels].
-func (a *Agent) DiscoverModels(ctx context.Context, p contract.ProviderParams) (contract.ModelList, error) {
-	target, err := a.Catalog.Endpoint(rpc.PeerOf(ctx), p)
-	if err != nil {
-		return contract.ModelList{}, err
+// smallestWindow is the context window that Ollama gives a model by default.
+const smallestWindow = 4096
+
+// checkFit returns the overflow that a server which cuts silently would not report.
+func (r *run) checkFit() error {
+	window := r.target.ContextWindow
+	if !r.target.CutsSilently || window == 0 || r.briefing.tokens()+r.history.tokens() <= window {
+		return nil
 	}
-	if target.Name == "" {
-		target.Name = "The server"
-	}
-	models, err := a.Models.Models(ctx, endpointOf(target, new(rpc.Peer)))
-	if err == nil && p.ID != "" {
-		for i := range models {
-			models[i].ProviderID = target.ProviderID
+	cause := fmt.Sprintf("The request does not fit in the %d tokens of context that %s gives this model", window, r.target.Name)
+	return &provider.Error{Kind: provider.Overflow, Window: window, Cause: cause, Message: cause + ". Send less, or start Ollama with a larger OLLAMA_CONTEXT_LENGTH."}
+}
+
+// windowWarning is for a reply from a server which cuts silently, at a size that it has not
+// told. It is given in a task's first turn, and whenever the cut may have happened.
+func (r *run) windowWarning() *failure {
+	prompts := 0
+	for _, s := range r.history.steps {
+		if s.Role == contract.RoleUser {
+			prompts++
 		}
-		_, err = a.Catalog.CacheModels(ctx, contract.CacheModelsParams{ProviderID: p.ID, Models: models})
 	}
-	return contract.ModelList{Models: models}, coded(err)
+	if !r.target.CutsSilently || r.target.ContextWindow > 0 || prompts > 1 && r.briefing.tokens()+r.history.tokens() < smallestWindow {
+		return nil
+	}
+	return &failure{"CONTEXT_UNKNOWN", fmt.Sprintf("%s did not say how much context it gives this model. Past %d tokens it may drop "+
+		"the start of the conversation with no error: set the model's context window in /settings.", r.target.Name, smallestWindow)}
 }

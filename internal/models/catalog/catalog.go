@@ -1,5 +1,6 @@
 // Package catalog keeps the model providers that the user has set up, with their keys and
-// the models that they listed, and decides which of them a prompt goes to.
+// the models that they listed. It decides which model a prompt goes to, and is the one place
+// that says what is known of a model: see [Service.Resolve].
 package catalog
 
 import (
@@ -11,7 +12,9 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/berth/berth/internal/models/provider"
 	"github.com/berth/berth/internal/models/secrets"
+	"github.com/berth/berth/internal/settings"
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/transport/events"
 	"github.com/berth/berth/internal/transport/rpc"
@@ -26,14 +29,19 @@ type Service struct {
 	store    *storage.Store
 	secrets  *secrets.Store
 	bus      *events.Bus
-	settings func() contract.Settings
+	settings func(contract.Group) settings.InForce
+	servers  provider.Client
+	// vendors loads catwalk's data when it is first needed.
+	vendors func() vendors
+	// asked has the cache names of the providers that were asked for their models unbidden.
+	asked sync.Map
 
 	writing sync.Mutex // keeps a provider and its key in step
 }
 
 // New returns the providers of store.
-func New(store *storage.Store, secrets *secrets.Store, bus *events.Bus, settings func() contract.Settings) *Service {
-	return &Service{store: store, secrets: secrets, bus: bus, settings: settings}
+func New(store *storage.Store, secrets *secrets.Store, bus *events.Bus, inForce func(contract.Group) settings.InForce) *Service {
+	return &Service{store: store, secrets: secrets, bus: bus, settings: inForce, vendors: sync.OnceValue(loadVendors)}
 }
 
 func keyRef(id string) string   { return "secret:provider:" + id + ":api_key" }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
@@ -49,38 +51,48 @@ func (s *Service) ListModels(ctx context.Context, q contract.ModelQuery) (contra
 
 // CacheModels implements [contract.ProvidersCacheModels]. It takes a provider of the caller's environment too.
 func (s *Service) CacheModels(ctx context.Context, p contract.CacheModelsParams) (result contract.CacheModelsResult, err error) {
+	added := slices.DeleteFunc(p.Models, func(m contract.Model) bool { return clean(m.ModelID) == "" })
+	result.Cached = len(added)
+	result.Models, err = s.changeModels(ctx, p.ProviderID, func(old []contract.Model) []contract.Model { return slices.Concat(old, added) })
+	return result, err
+}
+
+// changeModels caches the models that change makes of a provider's. Of two with one id, the later counts.
+func (s *Service) changeModels(ctx context.Context, providerID string, change func(old []contract.Model) []contract.Model) ([]contract.Model, error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	e, err := s.mustFind(ctx, p.ProviderID)
+	e, err := s.mustFind(ctx, providerID)
 	if err != nil {
-		return result, err
+		return nil, err
 	}
 	old, err := s.models(e)
 	if err != nil {
-		return result, err
+		return nil, err
 	}
 	byID := map[string]contract.Model{}
-	for _, m := range old {
+	for _, m := range change(old) {
+		m.ProviderID, m.ModelID, m.Source = e.ID, clean(m.ModelID), "discovered"
+		m.DisplayName, m.Capabilities = cmp.Or(clean(m.DisplayName), m.ModelID), append([]string{}, m.Capabilities...)
+		m.ContextWindow, m.MaxOutputTokens = max(m.ContextWindow, 0), max(m.MaxOutputTokens, 0)
 		byID[m.ModelID] = m
 	}
-	for _, m := range p.Models {
-		if m.ModelID = clean(m.ModelID); m.ModelID == "" {
-			continue
-		}
-		m.ProviderID, m.Source, m.DisplayName = e.ID, "discovered", cmp.Or(clean(m.DisplayName), m.ModelID)
-		m.Capabilities, m.ContextWindow = append([]string{}, m.Capabilities...), max(m.ContextWindow, 0)
-		byID[m.ModelID] = m
-		result.Cached++
-	}
-	result.Models = slices.AppendSeq([]contract.Model{}, maps.Values(byID))
-	slices.SortFunc(result.Models, func(a, b contract.Model) int {
+	models := slices.AppendSeq([]contract.Model{}, maps.Values(byID))
+	slices.SortFunc(models, func(a, b contract.Model) int {
 		return cmp.Or(cmp.Compare(strings.ToLower(a.DisplayName), strings.ToLower(b.DisplayName)), cmp.Compare(a.ModelID, b.ModelID))
 	})
-	if err := checkSize(result.Models); err != nil {
-		return result, err
+	if err := checkSize(models); err != nil || bytes.Equal(plainjson.Raw(models), plainjson.Raw(old)) {
+		return models, err
 	}
-	if err = s.store.Update(func(tx *storage.Tx) error { return modelLists.Put(tx, e.cacheName(), result.Models) }); err == nil {
+	if err = s.store.Update(func(tx *storage.Tx) error { return modelLists.Put(tx, e.cacheName(), models) }); err == nil {
 		s.changed()
 	}
-	return result, err
+	return models, err
+}
+
+// findModel returns the model with that id, or the zero Model.
+func findModel(models []contract.Model, id string) contract.Model {
+	if i := slices.IndexFunc(models, func(m contract.Model) bool { return m.ModelID == id }); i >= 0 {
+		return models[i]
+	}
+	return contract.Model{}
 }

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
+	"github.com/berth/berth/internal/models/provider"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -18,45 +21,88 @@ type Target struct {
 	BaseURL string
 	Key     string
 	Model   string
-	// ContextWindow and MaxTokens are 0 if they are not known.
-	ContextWindow, MaxTokens int
-	Temperature              float64
-	SupportsReasoning        *bool
+	// Facts are all that is known of the model.
+	Facts contract.Model
+	// ContextWindow is the window to work within, which a turn may lower. It is 0 if unknown.
+	ContextWindow int
+	// MaxTokens is the output limit that the user has set, or 0.
+	MaxTokens   int
+	Temperature float64
+	// CutsSilently says that the server drops the start of a long request, with no error.
+	CutsSilently bool
 }
 
-// Resolve decides where a prompt that came through peer goes. provider is an id or a name.
-// If it is empty, it is the default one, or else the first that is usable; an empty model
-// is the default one, or else the provider's first.
+// Endpoint returns the target's server.
+func (t Target) Endpoint() provider.Endpoint {
+	return provider.Endpoint{Name: t.Name, Protocol: t.Protocol, Style: t.APIStyle, BaseURL: t.BaseURL, Key: t.Key}
+}
+
+// Resolve decides, with no network, where a prompt that came through peer goes. If ref has
+// no provider, it is the default one, or else the first that is usable.
 //
-// The error is NO_PROVIDER if there is no such provider. If no model is known, the
-// target has none, and the caller may ask the server for one.
-func (s *Service) Resolve(peer *rpc.Peer, provider, model string) (Target, error) {
+// The error is NO_PROVIDER if there is no such provider. If no model is chosen and none is
+// a sensible default, the target has none: see [Service.Pick].
+func (s *Service) Resolve(peer *rpc.Peer, ref contract.ModelRef) (Target, error) {
+	m, err := s.lookUp(peer, ref)
+	if err != nil {
+		return Target{}, err
+	}
+	target, err := s.target(m.provider)
+	target.Model, target.Facts = m.id, m.facts()
+	target.ContextWindow, target.MaxTokens = target.Facts.ContextWindow, m.fromUser().MaxOutputTokens
+	target.APIStyle, target.CutsSilently = cmp.Or(m.settings.APIStyle, target.APIStyle), m.provider.isOllama()
+	return target, err
+}
+
+// DescribeModel implements [contract.ProvidersDescribeModel].
+func (s *Service) DescribeModel(ctx context.Context, ref contract.ModelRef) (contract.Model, error) {
+	m, err := s.lookUp(rpc.PeerOf(ctx), ref)
+	if err != nil {
+		return contract.Model{}, err
+	}
+	return m.facts(), nil
+}
+
+// lookUp finds the model that ref stands for, and gathers what each source says of it.
+func (s *Service) lookUp(peer *rpc.Peer, ref contract.ModelRef) (*model, error) {
 	entries, err := s.entries(peer)
 	if err != nil {
-		return Target{}, err
+		return nil, err
 	}
-	settings := s.settings()
-	e, err := choose(entries, clean(provider), clean(model), settings.DefaultProviderID)
-	if err != nil {
-		return Target{}, err
+	in, wanted, m := s.settings(ref.Group), clean(ref.ProviderID), &model{id: clean(ref.ModelID)}
+	preferred := in.Settings.DefaultProviderID
+	if in.ModelFromFile {
+		wanted = cmp.Or(wanted, preferred)
 	}
-	target, err := s.target(e)
-	if err != nil {
-		return Target{}, err
+	if m.provider, err = choose(entries, wanted, m.id, preferred); err != nil {
+		return nil, err
 	}
-	cached, err := s.models(e)
-	if err != nil {
-		return Target{}, err
+	if m.listing, err = s.models(m.provider); err != nil {
+		return nil, err
 	}
-	target.Model = clean(model)
-	if settings.DefaultProviderID == "" || e == named(entries, settings.DefaultProviderID) {
-		target.Model = cmp.Or(target.Model, settings.DefaultModelID)
+	if preferred == "" || m.provider == named(entries, preferred) {
+		m.id = cmp.Or(m.id, in.Settings.DefaultModelID)
 	}
-	if target.Model = cmp.Or(target.Model, string(e.DefaultModelID)); target.Model == "" && len(cached) > 0 {
-		target.Model = cached[0].ModelID
+	if m.id = cmp.Or(m.id, string(m.provider.DefaultModelID)); m.id == "" {
+		m.id = s.defaultModel(m.provider, m.listing)
 	}
-	target.setLimits(e.Models, cached)
-	return target, nil
+	if !m.provider.isLocal() || makersModel.MatchString(m.id) { // A local model has no need of the data.
+		m.published = s.vendors().describe(m.provider, m.id)
+	}
+	m.settings = in.Model(m.provider.ID, m.provider.Name, m.id)
+	return m, nil
+}
+
+// defaultModel returns the model to use when none is chosen: the only one listed, or a
+// vendor's own default. Among others, a pick would be a blind one at the user's expense.
+func (s *Service) defaultModel(e *entry, listing []contract.Model) string {
+	if len(listing) == 1 {
+		return listing[0].ModelID
+	}
+	if len(listing) == 0 && e.isLocal() {
+		return ""
+	}
+	return s.vendors().defaultModel(e, listing)
 }
 
 func named(entries []entry, provider string) *entry {
@@ -71,6 +117,8 @@ func choose(entries []entry, provider, model, preferred string) (*entry, error) 
 	if provider != "" {
 		e := named(entries, provider)
 		switch {
+		case e == nil && uuid.Validate(provider) == nil:
+			return nil, contract.CodeNoProvider.Errorf("this task's provider has been removed: choose another model with /model, or with -m")
 		case e == nil:
 			return nil, contract.CodeNoProvider.Errorf("the provider %.80q is not set up: add it, set its variables, or pick another model", provider)
 		case !e.Enabled:
@@ -103,28 +151,8 @@ func (s *Service) target(e *entry) (Target, error) {
 func (e *entry) with(key string) Target {
 	return Target{
 		ProviderID: e.ID, Name: e.Name, Protocol: e.Protocol, APIStyle: string(e.APIStyle), BaseURL: e.baseURL, Key: clean(key),
-		ContextWindow: e.ContextWindow, MaxTokens: e.MaxOutputTokens, Temperature: e.Temperature, SupportsReasoning: e.SupportsReasoning,
+		Temperature: e.Temperature,
 	}
-}
-
-// setLimits prefers what the user set for the model, then for the provider, then what the
-// server listed. A binding's default limits are only a guess, and count as unknown.
-func (t *Target) setLimits(bindings []contract.Binding, cached []contract.Model) {
-	var binding contract.Binding
-	if i := slices.IndexFunc(bindings, func(b contract.Binding) bool { return b.ID == t.Model }); i >= 0 {
-		binding = bindings[i]
-	}
-	if i := slices.IndexFunc(cached, func(m contract.Model) bool { return m.ModelID == t.Model }); i >= 0 {
-		t.ContextWindow = cmp.Or(t.ContextWindow, cached[i].ContextWindow)
-	}
-	prefer := func(bound, guess, other int) int {
-		if bound == guess {
-			return other
-		}
-		return cmp.Or(bound, other)
-	}
-	t.ContextWindow = prefer(binding.ContextWindow, defaultContextWindow, t.ContextWindow)
-	t.MaxTokens = prefer(binding.MaxTokens, defaultMaxTokens, t.MaxTokens)
 }
 
 // Endpoint returns the server that params describe, with no model. With the id of a

@@ -13,6 +13,8 @@ type responsesDialect struct {
 	needs
 	out     *builder
 	refused bool
+	// limit is the request's output limit, or 0.
+	limit int64
 }
 
 type responsesRequest struct {
@@ -68,6 +70,7 @@ type responsesPart struct {
 }
 
 func (d *responsesDialect) encode(r Request) (string, any) {
+	d.limit = int64(r.MaxTokens)
 	body := responsesRequest{Model: r.Model, MaxTokens: r.MaxTokens, Temperature: r.Temperature, CacheKey: r.CacheKey, Stream: true}
 	if body.Reasoning.Effort = string(r.Thinking); r.Thinking != "" && !d.has(noSummary) {
 		body.Reasoning.Summary = "auto"
@@ -190,6 +193,8 @@ func (d *responsesDialect) decode(data []byte) (last bool, err error) {
 		d.out.usage = usage{u.Input, u.InputDetails.Cached, u.InputDetails.CacheWrite, u.Output, u.OutputDetails.Reasoning}
 		if d.refused {
 			e.Response.Status = "refusal"
+		} else if d.limit > 0 && u.Output >= d.limit && kind == "completed" { // llama-server calls that complete.
+			e.Response.Status = "max_output_tokens"
 		}
 		d.out.finish(cmp.Or(e.Response.Incomplete.Reason, e.Response.Status, kind), responsesOutcomes)
 		return true, nil

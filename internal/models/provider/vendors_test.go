@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/testscripts/modeltest"
 )
@@ -302,4 +304,34 @@ func TestErrorsTellTheTruth(t *testing.T) {
 			t.Errorf("%s: got %+v", c.script, failure)
 		}
 	}
+}
+
+func TestAResponseThatFillsItsLimitIsNotComplete(t *testing.T) {
+	d := newDialogue(t, modeltest.Responses, "tiny", "text Half\nusage 9 20")
+	d.MaxTokens = 20
+	if _, reply := d.next(); !reply.Truncated {
+		t.Errorf("got %+v", reply)
+	}
+}
+
+func TestWhatServersList(t *testing.T) {
+	url := serve(t, 200, "application/json", `{"data":[
+		{"id":"router","context_length":9,"top_provider":{"max_completion_tokens":3},"architecture":{"input_modalities":["text","file"]},
+		 "pricing":{"prompt":"0.0000001","completion":"0.000002","input_cache_read":"0.00000001"}},
+		{"id":"auto","pricing":{"prompt":"-1","completion":"-1"},"capabilities":["odd"]},
+		{"id":"claude","max_input_tokens":9,"max_tokens":3,"capabilities":{"image_input":{"supported":true},
+		 "effort":{"supported":true,"high":{"supported":true},"max":{"supported":false}}}},
+		{"id":"babbage-002"}]}`)
+	got, err := new(Client).Models(t.Context(), endpoint(contract.ProtocolCompatible, url))
+	want := []contract.Model{
+		{ModelID: "router", DisplayName: "router", ContextWindow: 9, MaxOutputTokens: 3, Images: new(false), PDFs: new(true),
+			Price: &contract.Price{Input: 0.1, Output: 2, CacheRead: 0.01, CacheWrite: 0.1}},
+		{ModelID: "auto", DisplayName: "auto"},
+		{ModelID: "claude", DisplayName: "claude", ContextWindow: 9, MaxOutputTokens: 3, Images: new(true), ThinkingLevels: []contract.ThinkingLevel{"high"}},
+	}
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+	_, err = new(Client).Models(t.Context(), endpoint(contract.ProtocolCompatible, serve(t, 200, "application/json", `{"status":"ok"}`)))
+	wantKind(t, err, Misconfigured)
 }

@@ -45,6 +45,7 @@ func (c *call) repeatable() bool {
 		string(contract.SettingsGet), string(contract.CommandShellsList),
 		string(contract.ProvidersGet), string(contract.ProvidersList), string(contract.ProvidersGetSecret),
 		string(contract.ProvidersListModels), string(contract.ProvidersDiscoverModels), string(contract.ProvidersTestConnection),
+		string(contract.ProvidersDescribeModel), string(contract.ProvidersPresets), string(contract.CommandsList),
 		string(contract.SecretsHas), string(contract.SecretsGetForRuntime),
 		string(contract.SessionList), string(contract.SessionGet), string(contract.SessionGetScratchPath),
 		string(contract.SessionListRevisions), string(contract.SearchQuery),
