@@ -52,6 +52,7 @@ func (r *run) runCalls(reply provider.Reply) (done bool, err error) {
 		outcome := tools.Outcome{Kind: tool.Kind}
 		switch {
 		case r.turn.Steered():
+			outcome.Summary = "skipped"
 			outcome.Err = tools.CodeSkipped.Errorf("not run, because the user sent a message first: read it, then decide whether to make this call again")
 		case reply.Truncated && i == len(reply.Calls)-1:
 			outcome.Err = tools.CodeInvalid.Errorf("the call was cut off by the output limit, and was not run: do it in smaller pieces")
