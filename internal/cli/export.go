@@ -21,8 +21,9 @@ func (a *app) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export [ID...]",
 		Short: "Write tasks as Markdown to read, or as JSON Lines to import",
-		Long: `Export writes the tasks with these ids, or all of them. JSON Lines lose nothing, and hold the
-attachments too. Without --format, the ending of the --output file decides; failing that, one
+		Long: `Export writes the tasks with these ids, or all of them. The start of an id will do.
+JSON Lines lose nothing, and hold the attachments too.
+Without --format, the ending of the --output file decides; failing that, one
 task is written as Markdown, and any other number as JSON Lines.`,
 		Example: `  berth export ID > task.md
   berth export ID -o task.jsonl
@@ -45,11 +46,7 @@ task is written as Markdown, and any other number as JSON Lines.`,
 			if err != nil {
 				return err
 			}
-			err = a.download(cmd.Context(), contract.TransferParams{Kind: kind, SessionIDs: ids}, to)
-			if contract.CodeOf(err) == contract.CodeNotFound {
-				return fmt.Errorf("%w: berth tasks lists the ids", err)
-			}
-			return err
+			return a.download(cmd.Context(), contract.TransferParams{Kind: kind, SessionIDs: ids}, to)
 		},
 	}
 	flags := cmd.Flags()

@@ -30,7 +30,7 @@ func (f *modelFlag) Set(value string) error {
 	return nil
 }
 
-// resolve finds the provider by its id or its name. Without the flag, it chooses nothing.
+// resolve finds the provider by its id, its name, or the start of its id. Without the flag, it chooses nothing.
 func (f *modelFlag) resolve(ctx context.Context, host contract.Caller) (contract.Choices, error) {
 	if f.provider == "" {
 		return contract.Choices{}, nil
@@ -39,7 +39,7 @@ func (f *modelFlag) resolve(ctx context.Context, host contract.Caller) (contract
 	if err != nil {
 		return contract.Choices{}, err
 	}
-	var names, ids []string
+	var names, ids, begun []string
 	for _, p := range list.Providers {
 		if p.ID == f.provider {
 			return contract.Choices{ProviderID: p.ID, ModelID: f.model}, nil
@@ -49,8 +49,13 @@ func (f *modelFlag) resolve(ctx context.Context, host contract.Caller) (contract
 		}
 		if p.FromEnvironment {
 			p.Name = p.ID
+		} else if strings.HasPrefix(p.ID, f.provider) {
+			begun = append(begun, p.ID)
 		}
 		names = append(names, p.Name)
+	}
+	if len(ids) == 0 {
+		ids = begun
 	}
 	switch {
 	case len(ids) == 1:

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
@@ -20,12 +22,21 @@ type runRequest struct {
 	task       string
 	resume     bool
 	model      modelFlag
-	permission permissionFlag
+	permission choiceFlag[contract.PermissionMode]
+	mode       choiceFlag[contract.Mode]
+	thinking   choiceFlag[contract.ThinkingLevel]
+	rules      []contract.Rule
+	maxSteps   int
+	timeout    timeoutFlag
+	attach     []string
+	files      []contract.File
+	strict     bool
 	json       bool
 }
 
 func (a *app) runCommand() *cobra.Command {
 	var r runRequest
+	r.permission.options, r.mode.options, r.thinking.options = contract.PermissionModes(), contract.Modes(), contract.ThinkingLevels()
 	cmd := &cobra.Command{
 		Use:   "run PROMPT",
 		Short: "Do one turn in the current folder's project, for scripts",
@@ -34,14 +45,22 @@ Piped input is added to the prompt. A tool call that would need approval is deni
 Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 		Example: `  berth run "what does this project do?"
   git diff | berth run "review this"
-  berth run --continue --permission-mode accept-edits "now fix it"`,
+  berth run --continue --permission-mode accept-edits "now fix it"
+  berth run --allow 'go test *' --strict --timeout 10m "why do the tests fail?"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			ctx := cmd.Context()
+			ctx, cancel := r.timeout.limit(cmd.Context())
+			defer cancel()
+			if r.maxSteps < 1 && cmd.Flags().Changed("max-steps") {
+				return usagef("--max-steps is %d: give a number from 1 up", r.maxSteps)
+			}
 			if r.task = strings.TrimSpace(r.task); r.task == "" && cmd.Flags().Changed("task") {
 				return usagef("--task is empty: berth tasks lists the ids")
 			}
 			if r.dir, err = projectDir(cmd, nil); err != nil {
+				return err
+			}
+			if r.files, err = readAttachments(r.attach); err != nil {
 				return err
 			}
 			if r.prompt, err = a.readPrompt(ctx, args); err != nil {
@@ -54,12 +73,20 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 	flags.StringVar(&r.task, "task", "", "carry on in the task with this `id`")
 	flags.BoolVarP(&r.resume, "continue", "c", false, "carry on in this project's latest task with messages")
 	flags.VarP(&r.model, "model", "m", "the model to use")
-	flags.Var(&r.permission, "permission-mode", "what runs without approval: "+strings.Join(permissionModes(), ", "))
+	r.permission.define(cmd, "permission-mode", "what runs without approval, as a `MODE`")
+	r.mode.define(cmd, "mode", "work at once, or only plan, as a `MODE`")
+	r.thinking.define(cmd, "thinking", "how much the model thinks, as a `LEVEL`")
+	flags.Var(ruleFlag{&r.rules, false}, "allow", "allow what fits this rule, such as 'go test *' or Edit; may be repeated")
+	flags.Var(ruleFlag{&r.rules, true}, "deny", "deny what fits this rule, whatever else allows it; may be repeated")
+	flags.IntVar(&r.maxSteps, "max-steps", 0, "fail once the model has replied this many `times` without finishing")
+	flags.Var(&r.timeout, "timeout", "stop the turn and fail after this long, such as 90s or 10m")
+	flags.StringArrayVar(&r.attach, "attach", nil, "attach this `file` to the prompt; may be repeated")
+	flags.BoolVar(&r.strict, "strict", false, "fail if a tool call was denied")
 	flags.BoolVar(&r.json, "json", false, "print the turn's events, one JSON object a line")
 	cmd.MarkFlagsMutuallyExclusive("task", "continue")
-	completeWith(cmd, "task")
-	completeWith(cmd, "model")
-	completeWith(cmd, "permission-mode", permissionModes()...)
+	for _, flag := range []string{"task", "model", "allow", "deny", "max-steps", "timeout"} {
+		completeWith(cmd, flag)
+	}
 	return cmd
 }
 
@@ -68,11 +95,20 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 	if err != nil {
 		return err
 	}
+	if r.task != "" {
+		if r.task, err = taskID(ctx, client, r.task); err != nil {
+			return err
+		}
+	}
 	defaults, err := a.runSettings(ctx, client, r)
 	if err != nil {
 		return err
 	}
-	choices.PermissionMode = contract.PermissionMode(r.permission)
+	choices.PermissionMode, choices.Mode, choices.ThinkingLevel = r.permission.value, r.mode.value, r.thinking.value
+	prompt, err := r.params(ctx, client)
+	if err != nil {
+		return err
+	}
 	if _, err := contract.EventsSubscribe.Call(ctx, client, contract.None{}); err != nil {
 		return err
 	}
@@ -82,7 +118,7 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 	var task contract.Session
 	fresh := r.task == "" && !r.resume
 	if fresh {
-		choices.Mode = defaults.DefaultMode
+		choices.Mode = cmp.Or(choices.Mode, defaults.DefaultMode)
 		var created contract.SessionResult
 		created, err = contract.SessionCreate.Call(lasting, client, contract.CreateParams{ID: uuid.NewString(), ProjectPath: r.dir, Choices: choices})
 		task = created.Session
@@ -99,14 +135,40 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 		return err
 	}
 	defer follower.Close()
-	if err := turn.send(lasting, r.prompt); err != nil {
+	if err := turn.send(lasting, prompt); err != nil {
 		if fresh && contract.CodeOf(err) != "" {
 			_, unremoved := contract.SessionDelete.Call(lasting, client, contract.ByID{ID: task.ID})
 			err = errors.Join(err, unremoved)
 		}
 		return err
 	}
-	return turn.follow(lasting, ctx, follower, a.newPrinter(r.json))
+	printer := a.newPrinter(r.json)
+	if err := turn.follow(lasting, ctx, follower, printer.print); err != nil || !r.strict || len(printer.denied) == 0 {
+		return err
+	}
+	return fmt.Errorf("--strict: %s denied", english.Plural(len(printer.denied), "call was", "calls were"))
+}
+
+// params returns the prompt as the host takes it, with its files stored there.
+func (r runRequest) params(ctx context.Context, host contract.Caller) (contract.PromptParams, error) {
+	p := contract.PromptParams{Content: r.prompt, Unattended: true, Quiet: true, Rules: r.rules, MaxSteps: r.maxSteps}
+	if len(r.rules) > 0 || r.maxSteps > 0 { // an older host would run the turn without them
+		hello, err := contract.AppHandshake.Call(ctx, host, contract.HandshakeParams{ProtocolVersion: contract.ProtocolVersion})
+		if err != nil {
+			return p, err
+		}
+		if !slices.Contains(hello.Capabilities, "rulePatterns") {
+			return p, errors.New("the older berth that has the data folder knows no --allow, --deny or --max-steps: quit it first")
+		}
+	}
+	for _, file := range r.files {
+		stored, err := contract.AttachmentsPut.Call(ctx, host, file)
+		if err != nil {
+			return p, fmt.Errorf("attach %s: %w", file.Name, err)
+		}
+		p.Attachments = append(p.Attachments, stored.Attachment)
+	}
+	return p, nil
 }
 
 // runSettings returns the settings of the project that the turn runs in, and warns of their mistakes.
@@ -138,7 +200,7 @@ func (r runRequest) carryOn(ctx context.Context, host contract.Caller, choices c
 	}
 	if err == nil && choices != (contract.Choices{}) {
 		_, err = contract.SessionConfigure.Call(ctx, host, contract.ConfigureParams{
-			ID: task.ID, Mode: task.Mode,
+			ID: task.ID, Mode: cmp.Or(choices.Mode, task.Mode), ThinkingLevel: choices.ThinkingLevel,
 			ProviderID: choices.ProviderID, ModelID: choices.ModelID, PermissionMode: choices.PermissionMode,
 		})
 	}
@@ -153,7 +215,7 @@ func (r runRequest) namedTask(ctx context.Context, host contract.Caller) (contra
 		return contract.Session{}, err
 	}
 	if got.Session == nil {
-		return contract.Session{}, fmt.Errorf("there is no task %q: berth tasks lists the ids", r.task)
+		return contract.Session{}, noTask(r.task)
 	}
 	return got.Session.Session, nil
 }
@@ -173,25 +235,4 @@ func (r runRequest) latestTask(ctx context.Context, host contract.Caller) (contr
 		}
 		query.Cursor = page.More[0].Cursor
 	}
-}
-
-// A permissionFlag is the value of --permission-mode.
-type permissionFlag string
-
-func (f *permissionFlag) Type() string   { return "MODE" }
-func (f *permissionFlag) String() string { return string(*f) }
-
-func (f *permissionFlag) Set(value string) error {
-	if value = strings.ToLower(strings.TrimSpace(value)); !slices.Contains(permissionModes(), value) {
-		return fmt.Errorf("use one of %s", strings.Join(permissionModes(), ", "))
-	}
-	*f = permissionFlag(value)
-	return nil
-}
-
-func permissionModes() (names []string) {
-	for _, mode := range contract.PermissionModes() {
-		names = append(names, string(mode))
-	}
-	return names
 }

@@ -14,10 +14,9 @@ type scriptedTurn struct {
 	sessionID, promptID, turnID string
 }
 
-func (t *scriptedTurn) send(ctx context.Context, prompt string) error {
-	sent, err := contract.AgentPrompt.Call(ctx, t.client, contract.PromptParams{
-		SessionID: t.sessionID, Content: prompt, MessageID: t.promptID, Unattended: true,
-	})
+func (t *scriptedTurn) send(ctx context.Context, prompt contract.PromptParams) error {
+	prompt.SessionID, prompt.MessageID = t.sessionID, t.promptID
+	sent, err := contract.AgentPrompt.Call(ctx, t.client, prompt)
 	if err == nil && sent.Queued {
 		// Someone else got in first. A script must not leave a prompt to run later, unseen.
 		var removed contract.OK
@@ -51,11 +50,13 @@ func (t *scriptedTurn) follow(ctx, stop context.Context, follower *contract.Foll
 		return err
 	case end.Status == contract.TurnCompleted && printed:
 		return nil
+	case errors.Is(context.Cause(stop), errTimeUp):
+		return fmt.Errorf("%w; carry on with --task %s", context.Cause(stop), t.sessionID)
 	case stop.Err() != nil:
 		return context.Cause(stop)
 	case end.Error == nil:
 		return fmt.Errorf("the turn was stopped elsewhere; carry on with --task %s", t.sessionID)
-	case end.Error.Code == string(contract.CodeHostChanged):
+	case end.Error.Code == string(contract.CodeHostChanged) || end.Error.Code == string(contract.CodeStepLimit):
 		return fmt.Errorf("%s; carry on with --task %s", end.Error.Message, t.sessionID)
 	}
 	return errors.New(end.Error.Message)

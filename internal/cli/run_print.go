@@ -6,25 +6,30 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/renderers/terminal"
+	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
 )
 
-func (a *app) newPrinter(asJSON bool) func(contract.AgentUpdate) error {
+func (a *app) newPrinter(asJSON bool) *printer {
+	p := &printer{out: a.stdout, activity: a.stderr, escape: terminal.Is(a.stdout), printed: map[string]int{}, tools: map[string]bool{}, denied: map[string]bool{}}
 	if asJSON {
-		lines := plainjson.NewEncoder(a.stdout)
-		return func(update contract.AgentUpdate) error { return lines.Encode(update) }
+		p.encode = plainjson.NewEncoder(a.stdout).Encode
 	}
-	p := &printer{out: a.stdout, activity: a.stderr, escape: terminal.Is(a.stdout), printed: map[string]int{}, tools: map[string]bool{}}
-	return p.print
+	return p
 }
 
 // A printer writes a turn's replies to out, and all else to activity.
 type printer struct {
 	out, activity io.Writer
 	escape        bool // out is a terminal; anywhere else the text is passed on exactly
+	// encode, if not nil, takes every update in place of out. Only calls that went wrong are then noted.
+	encode func(any) error
 
+	denied  map[string]bool // the calls that were denied
 	printed map[string]int  // how many bytes of each reply
 	tools   map[string]bool // the calls that have been named
 	midLine bool
@@ -35,6 +40,12 @@ type printer struct {
 }
 
 func (p *printer) print(update contract.AgentUpdate) error {
+	if change := update.Event; p.encode != nil {
+		if change.Type == contract.ChangeMessage && change.Message.Role == contract.RoleTool && change.Message.IsError {
+			p.call(*change.Message, true)
+		}
+		return p.encode(update)
+	}
 	switch change := update.Event; change.Type {
 	case contract.ChangeRow, contract.ChangeMessage:
 		p.message(*change.Message, change.Type == contract.ChangeMessage)
@@ -66,18 +77,42 @@ func (p *printer) message(m contract.Message, stored bool) {
 			p.note("%s", trouble) // such as the output limit; a failure is reported by the turn's end
 		}
 	case contract.RoleTool:
-		card := m.Card()
-		if !p.tools[m.ID] && (stored || card.Subject != "") {
-			p.tools[m.ID] = true
-			p.note("> %s %.200s", card.Tool, contract.PrintableLine(card.Subject))
-		}
-		if stored && card.Status == contract.MessageDenied {
-			p.note("  denied; --permission-mode says what runs without approval")
-		} else if stored && card.Summary != "" {
-			p.note("  %s", card.Summary)
+		p.call(m, stored)
+	}
+}
+
+// call names a tool call once, and when it has ended says how, with the reason if it went wrong.
+func (p *printer) call(m contract.Message, ended bool) {
+	card := m.Card()
+	if !p.tools[m.ID] && (ended || card.Subject != "") {
+		p.tools[m.ID] = true
+		p.note("> %s %.200s", card.Tool, contract.PrintableLine(card.Subject))
+	}
+	if !ended {
+		return
+	}
+	failure := gjson.GetBytes(m.ToolResult, "details.error").Str
+	switch code := gjson.GetBytes(m.ToolResult, "details.code").Str; {
+	case card.Status == contract.MessageDenied && code != string(tools.CodeSkipped):
+		p.denied[m.ID] = true
+		p.note("  denied: %.1000s", contract.PrintableLine(failure))
+	case card.Status == contract.MessageError && failure != "":
+		p.note("  failed: %.1000s", contract.PrintableLine(failure))
+	case card.Summary != "":
+		p.note("  %s", card.Summary)
+	}
+	if card.Status == contract.MessageError && failure == "" { // a command's last words say why
+		lines := strings.Split(strings.TrimRight(card.Output, "\n"), "\n")
+		for _, line := range lines[max(len(lines)-failureLines, 0):] {
+			if line != "" {
+				p.note("  | %.300s", line)
+			}
 		}
 	}
 }
+
+// failureLines is how many lines of a failed call's output are shown.
+const failureLines = 10
 
 func (p *printer) update(activity contract.Activity) {
 	if retry := activity.Retry; retry != nil && *retry != p.retry {
@@ -90,6 +125,8 @@ func (p *printer) update(activity contract.Activity) {
 	p.unsaved = activity.Unsaved
 	if activity.Plan != nil && !p.plan {
 		p.plan = true
+		p.endLine()
+		p.write("", activity.Plan.Markdown)
 		p.note("a plan awaits your answer: open berth to read it")
 	}
 }

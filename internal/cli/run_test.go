@@ -151,7 +151,7 @@ func TestRunInATaskTooLargeToReadAtOnce(t *testing.T) {
 
 func TestRunSaysOnceThatItsTurnIsNotSaved(t *testing.T) {
 	var stderr strings.Builder
-	print := (&app{stdout: io.Discard, stderr: &stderr}).newPrinter(false)
+	print := (&app{stdout: io.Discard, stderr: &stderr}).newPrinter(false).print
 	for _, why := range []string{"the disk is full: 2 MiB left", "the disk is full: 1 MiB left", ""} {
 		_ = print(contract.AgentUpdate{Event: contract.Change{Type: contract.ChangeActivity, Activity: &contract.Activity{Unsaved: why}}})
 	}

@@ -45,6 +45,10 @@ func (a *app) download(ctx context.Context, params contract.TransferParams, to d
 	}
 	var d pieces
 	err := a.withClient(ctx, func(client *contract.Client) error {
+		var err error
+		if params.SessionIDs, err = taskIDs(ctx, client, params.SessionIDs); err != nil {
+			return err
+		}
 		transfer, err := contract.ArchiveBegin.Call(ctx, client, params)
 		if err != nil {
 			return err

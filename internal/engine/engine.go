@@ -9,6 +9,8 @@ package engine
 import (
 	"context"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -40,4 +42,19 @@ type Origin struct {
 	Peer *rpc.Peer
 	// Unattended says that nobody is there to answer a request.
 	Unattended bool
+	// Quiet keeps the turn's end out of the inbox.
+	Quiet bool
+	// Rules go into each of the turn's requests for approval.
+	Rules []contract.Rule
+	// MaxSteps, unless it is 0, is how many times the model may reply. An engine that would ask it
+	// once more returns [Origin.OutOfSteps].
+	MaxSteps int
+}
+
+// OutOfSteps returns the turn's failure if the model, having replied steps times, may not reply again.
+func (o Origin) OutOfSteps(steps int) error {
+	if o.MaxSteps > 0 && steps >= o.MaxSteps {
+		return contract.CodeStepLimit.Errorf("the turn was stopped at its limit of %s (--max-steps)", english.Plural(o.MaxSteps, "step", ""))
+	}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/tasks/sessions"
+	"github.com/berth/berth/internal/tools/permission"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -25,7 +26,12 @@ func (s *Scheduler) Prompt(ctx context.Context, p contract.PromptParams) (contra
 	if err := s.checkPrompt(p.Content, p.Attachments); err != nil {
 		return contract.PromptResult{}, err
 	}
-	from := Origin{rpc.PeerOf(ctx), p.Unattended}
+	for _, rule := range p.Rules {
+		if err := permission.CheckRule(rule.Pattern); err != nil {
+			return contract.PromptResult{}, err
+		}
+	}
+	from := Origin{Peer: rpc.PeerOf(ctx), Unattended: p.Unattended, Quiet: p.Quiet, Rules: p.Rules, MaxSteps: p.MaxSteps}
 	refusal := s.check(ctx, p.SessionID, from)
 	t := s.lock(p.SessionID)
 	defer s.unlock(t)

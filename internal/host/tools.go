@@ -7,7 +7,6 @@ import (
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/internal/tools/builtin"
 	"github.com/berth/berth/internal/tools/files"
-	"github.com/berth/berth/internal/tools/permission"
 	"github.com/berth/berth/internal/tools/review"
 	"github.com/berth/berth/internal/tools/shell"
 	"github.com/berth/berth/internal/tools/v9"
@@ -16,15 +15,12 @@ import (
 )
 
 func (h *Host) wireTools() (err error) {
-	h.permissions = &permission.Service{
-		Store: h.store, Bus: h.bus, Sessions: h.sessions,
-		DefaultMode: func() contract.PermissionMode { return h.settings.Get().DefaultPermissionMode },
-	}
+	h.wirePermissions()
 	h.review = &review.Service{Store: h.store, Sessions: h.sessions}
 	h.builtin = &builtin.Source{Review: h.review, Shell: h.shell}
 	h.tools = &tools.Runner{
 		Sessions: h.sessions, Approver: h.permissions, Attachments: h.attachments, DataDir: h.config.DataDir,
-		Sources: []tools.Source{h.builtin},
+		Sources: []tools.Source{h.builtin, builtin.AskUser(h.permissions)},
 	}
 	h.v9 = &v9.Service{Runner: h.tools, Permissions: h.permissions, Review: h.review, Shell: h.shell}
 	if h.plans, err = plans.Open(h.store, h.bus, h.sessions); err != nil {
@@ -35,7 +31,6 @@ func (h *Host) wireTools() (err error) {
 	h.sessions.OnDelete(h.forgetTools)
 	h.sessions.OnStop(h.tools.StopOutside)
 	h.sessions.OnModesChosen(h.permissions.ClearGrants)
-	h.projects.OnRelink(permission.MoveRules)
 	h.capabilities = append(h.capabilities, "tools", "permissions", "plans", "review", "commandRules", "fileCompletion")
 
 	rpc.Handle(h.table, contract.ToolsList, infallible(v9.List))
@@ -43,7 +38,7 @@ func (h *Host) wireTools() (err error) {
 	rpc.Handle(h.table, contract.ToolsAbort, infallible(h.v9.Abort))
 	rpc.Handle(h.table, contract.ReviewRollback, uncancelled(h.review.Rollback))
 	rpc.Handle(h.table, contract.FilesComplete, (&files.Completer{Private: h.config.DataDir}).Complete)
-	h.handlePermissions()
+	rpc.Handle(h.table, contract.PermissionsEvaluate, h.v9.Evaluate)
 	h.handlePlans()
 	return nil
 }
@@ -65,34 +60,6 @@ func (h *Host) forgetTools(sessionID string) {
 	if err := h.review.Forget(sessionID); err != nil {
 		h.log.Warn("could not remove a deleted task's snapshots", "error", err)
 	}
-}
-
-func (h *Host) handlePermissions() {
-	rpc.Handle(h.table, contract.PermissionsEvaluate, uncancelled(h.v9.Evaluate))
-	rpc.Handle(h.table, contract.PermissionsResolve, uncancelled(func(p contract.ResolveParams) (contract.OK, error) {
-		return contract.OK{OK: true}, h.permissions.Resolve(p.RequestID, p.Decision)
-	}))
-	rpc.Handle(h.table, contract.PermissionsListSessionGrants, infallible(func(p contract.BySession) contract.Grants {
-		return contract.Grants{Grants: h.permissions.Grants(p.SessionID)}
-	}))
-	rpc.Handle(h.table, contract.PermissionsClearSessionGrants, infallible(func(p contract.BySession) contract.OK {
-		h.permissions.ClearGrants(p.SessionID)
-		return contract.OK{OK: true}
-	}))
-	rpc.Handle(h.table, contract.PermissionsListRules, uncancelled(func(p contract.ByPath) (list contract.Rules, err error) {
-		project, err := h.projects.Find(p.Path)
-		if err == nil {
-			list.Commands, err = h.permissions.Rules(project)
-		}
-		return list, err
-	}))
-	rpc.Handle(h.table, contract.PermissionsDeleteRule, uncancelled(func(p contract.RuleRef) (result contract.OK, err error) {
-		project, err := h.projects.Find(p.Path)
-		if err == nil {
-			result.OK, err = h.permissions.DeleteRule(project, p.Command)
-		}
-		return result, err
-	}))
 }
 
 func (h *Host) handlePlans() {

@@ -64,6 +64,11 @@ type InForce struct {
 	storedModels  map[modelName]Model
 }
 
+// Problems lists the mistakes in the user's file, and then in the project's.
+func (in InForce) Problems() []contract.ConfigProblem {
+	return slices.Concat(in.user.Problems, in.project.Problems)
+}
+
 // Declare adds a feature's section to config.toml. Call it before the service is used.
 func (s *Service) Declare(section any) { s.schema.Declare(section) }
 

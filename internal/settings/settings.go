@@ -70,7 +70,8 @@ type Service struct {
 	trustSources []TrustSource
 	watcher      watcher
 
-	writing sync.Mutex
+	writing  sync.Mutex
+	onChange []func()
 	// These are replaced, never changed.
 	stored atomic.Pointer[Values]
 	models atomic.Pointer[map[modelName]Model]
@@ -105,7 +106,19 @@ func (s *Service) filesChanged() {
 }
 
 // publish needs s.writing, so that the last event sent is the newest.
-func (s *Service) publish() { events.Publish(s.bus, changed, s.all()) }
+func (s *Service) publish() {
+	events.Publish(s.bus, changed, s.all())
+	for _, hook := range s.onChange {
+		hook()
+	}
+}
+
+// OnChange has hook called after a setting, a file or the user's trust has changed. It must not wait.
+func (s *Service) OnChange(hook func()) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.onChange = append(s.onChange, hook)
+}
 
 func typed(values Values) (contract.Settings, error) {
 	settings := defaults()

@@ -32,6 +32,10 @@ type Request struct {
 	Effect Effect
 	Args   json.RawMessage
 	Access
+	// Scope has the folders in which a command may read unasked.
+	Scope files.Scope
+	// Rules are the turn's own.
+	Rules []contract.Rule
 	// Unattended denies at once what would need asking.
 	Unattended bool
 }

@@ -85,7 +85,7 @@ func (r *Runner) Run(ctx context.Context, tool Tool, call Call, caller Caller) O
 		defer state.approving.Store(false)
 		return caller.Approver.Approve(ctx, Request{
 			Session: task.Session, CallID: call.ID, Tool: tool.Name, Effect: tool.Effect,
-			Args: call.Args, Access: access, Unattended: call.Unattended,
+			Args: call.Args, Access: access, Scope: task.Scope, Rules: call.Rules, Unattended: call.Unattended,
 		})
 	}
 	outcome := Outcome{Kind: tool.Kind}

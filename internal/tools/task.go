@@ -18,6 +18,8 @@ type Task struct {
 	Sightings func() []Sighting
 	// Unattended says that nobody is there to answer a question.
 	Unattended bool
+	// Rules allow and deny calls in this turn, beside the project's.
+	Rules []contract.Rule
 	// ByUser marks the user's own command, which needs no approval or project, and has no timeout.
 	ByUser bool
 }

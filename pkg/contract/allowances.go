@@ -46,7 +46,7 @@ func (w *Window) loadAllowances() {
 		if group != Temporary {
 			rules, _ := ask(b, PermissionsListRules, ByPath{string(group)})
 			for _, command := range rules.Commands {
-				found = append(found, Allowance{Label: command + ", in this project", rule: RuleRef{string(group), command}})
+				found = append(found, Allowance{Label: command + ", in this project", rule: RuleRef{Path: string(group), Command: command}})
 			}
 		}
 		if w.view == view {

@@ -40,10 +40,19 @@ type PromptParams struct {
 	ClearDraft bool `json:"clearDraft,omitempty"`
 	// Unattended denies at once whatever this turn would have to ask the user.
 	Unattended bool `json:"unattended,omitempty"`
+	// Quiet keeps the turn's end out of the inbox, for a caller that reports it itself.
+	Quiet bool `json:"quiet,omitempty"`
+	// Rules apply to this turn, beside the project's.
+	Rules []Rule `json:"rules,omitempty"`
+	// MaxSteps fails the turn with [CodeStepLimit] once the model has replied this many times and is not done.
+	MaxSteps int `json:"maxSteps,omitempty"`
 	// Steer has a running turn read the prompt before its next tool call, where it would
 	// otherwise wait for the turn's end. It is in the queue until then.
 	Steer bool `json:"steer,omitempty"`
 }
+
+// CodeStepLimit is the failure of a turn that has used up its maxSteps.
+const CodeStepLimit ErrorCode = "STEP_LIMIT"
 
 // PromptResult is the result of [AgentPrompt] and [AgentShell].
 type PromptResult struct {

@@ -12,16 +12,22 @@ const (
 	PermissionsListSessionGrants Method[BySession, Grants] = "permissions.listSessionGrants"
 	// PermissionsClearSessionGrants takes those grants back.
 	PermissionsClearSessionGrants Method[BySession, OK] = "permissions.clearSessionGrants"
-	// PermissionsListRules lists the commands that are always allowed in a project.
+	// PermissionsSetMode sets a session's permission mode, during a turn too. Its open requests
+	// that the new mode allows are allowed.
+	PermissionsSetMode Method[PermissionModeParams, SessionResult] = "permissions.setMode"
+	// PermissionsListRules lists the rules in force in a project.
 	PermissionsListRules Method[ByPath, Rules] = "permissions.listRules"
-	// PermissionsDeleteRule takes one of those back.
+	// PermissionsAddRule stores a rule for a project, and applies it to the open requests.
+	PermissionsAddRule Method[RuleRef, OK] = "permissions.addRule"
+	// PermissionsDeleteRule takes a stored rule back.
 	PermissionsDeleteRule Method[RuleRef, OK] = "permissions.deleteRule"
 )
 
 // PermissionsRequest asks for an approval. Every connection gets it, subscribed or not.
 const PermissionsRequest Event[PermissionRequest] = "permissions.request"
 
-// A PermissionRequest is a tool call that waits for the user. No answer is a denial.
+// A PermissionRequest is a tool call that waits for the user. One that came through
+// tools.execute is denied at its ExpiresAt. Any other has none, and waits until it is answered.
 type PermissionRequest struct {
 	RequestID  string `json:"requestId"`
 	SessionID  string `json:"sessionId"`
@@ -44,6 +50,10 @@ type PermissionRequest struct {
 	Diff *Diff `json:"diff,omitempty"`
 	// Rule is the command that allow-always would allow, if that is on offer.
 	Rule string `json:"rule,omitempty"`
+	// Patterns are the rules that allow-patterns would add, if that is on offer.
+	Patterns []string `json:"patterns,omitempty"`
+	// OffersAcceptEdits says that accept-edits is on offer.
+	OffersAcceptEdits bool `json:"offersAcceptEdits,omitempty"`
 	// Dialog is a question for the user, to be drawn in place of an approval. An answer to
 	// it is [AllowOnce] with the answer, and declining it is [Deny].
 	Dialog *Dialog `json:"dialog,omitempty"`
@@ -59,6 +69,10 @@ const (
 	AllowSession Decision = "allow-session"
 	// AllowAlways allows the request's rule in the session's project, for good.
 	AllowAlways Decision = "allow-always"
+	// AllowPatterns allows the request's patterns in the session's project, for good.
+	AllowPatterns Decision = "allow-patterns"
+	// AcceptEdits allows the call, and sets the session's permission mode to accept-edits.
+	AcceptEdits Decision = "accept-edits"
 	Deny        Decision = "deny"
 )
 
@@ -68,6 +82,14 @@ type ResolveParams struct {
 	Decision  Decision `json:"decision"`
 	// Answer is what the user did in the request's dialog.
 	Answer *DialogAnswer `json:"answer,omitempty"`
+	// Message is the user's words for the model, with a denial.
+	Message string `json:"message,omitempty"`
+}
+
+// PermissionModeParams are the params of [PermissionsSetMode].
+type PermissionModeParams struct {
+	SessionID      string         `json:"sessionId"`
+	PermissionMode PermissionMode `json:"permissionMode"`
 }
 
 // EvaluateParams are the params of [PermissionsEvaluate].
@@ -93,11 +115,26 @@ type Grants struct {
 
 // Rules is the result of [PermissionsListRules].
 type Rules struct {
+	// Commands are the stored rules that allow.
 	Commands []string `json:"commands"`
+	// Rules are all of them.
+	Rules []Rule `json:"rules,omitempty"`
 }
 
-// A RuleRef names a command that is always allowed in a project.
+// A Rule allows or denies the calls that fit its pattern. A rule that denies always wins.
+type Rule struct {
+	// Pattern is a command with * for any arguments ("go test *"), a tool ("Edit", "mcp__docs__*"),
+	// or a tool with a host or a path in brackets ("Edit(docs/**)").
+	Pattern string `json:"pattern"`
+	Deny    bool   `json:"deny,omitempty"`
+	// Source is the PATH:LINE of a rule from a file.
+	Source string `json:"source,omitempty"`
+}
+
+// A RuleRef names a stored rule of a project.
 type RuleRef struct {
-	Path    string `json:"path"`
+	Path string `json:"path"`
+	// Command is the rule's pattern.
 	Command string `json:"command"`
+	Deny    bool   `json:"deny,omitempty"`
 }

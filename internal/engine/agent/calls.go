@@ -16,7 +16,7 @@ import (
 // task returns the turn's task as tools see it.
 func (r *run) task() (tools.Task, error) {
 	task, err := r.Tools.Task(r.turn.Session.ID)
-	task.Env, task.Unattended = r.turn.Peer.Env, r.turn.Unattended
+	task.Env, task.Unattended, task.Rules = r.turn.Peer.Env, r.turn.Unattended, r.turn.Rules
 	if r.history != nil {
 		task.Sightings = r.history.sightings
 	}

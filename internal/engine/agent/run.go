@@ -54,7 +54,10 @@ func (r *run) converse() error {
 	if err := r.load(); err != nil {
 		return err
 	}
-	for r.ctx.Err() == nil {
+	for steps := 0; r.ctx.Err() == nil; steps++ {
+		if err := r.turn.OutOfSteps(steps); err != nil {
+			return err
+		}
 		reply, err := r.reply()
 		if err != nil || len(reply.Calls) == 0 {
 			return err

@@ -37,6 +37,8 @@ type Turn struct {
 	retired sync.Once
 	// fullSince is when a write first found the disk full, until one succeeds.
 	fullSince atomic.Pointer[time.Time]
+	// noNotification is that of the turn's [Start].
+	noNotification bool
 	// recovered marks a turn of the last run, which ends by itself as soon as it can.
 	recovered bool
 
@@ -54,6 +56,8 @@ type Start struct {
 	ClearDraft bool
 	// Quiet says that the turn writes no reply, not even to say that it was cut short.
 	Quiet bool
+	// NoNotification keeps the turn's end out of the inbox.
+	NoNotification bool
 	// ProviderID and ModelID are recorded with the turn.
 	ProviderID, ModelID string
 	// Also, if it is not nil, adds to the write. It must not touch the transcript or the summary.
@@ -115,7 +119,7 @@ func (s *Service) begin(ctx context.Context, id string, peer *rpc.Peer, start St
 		return nil, err
 	}
 	turn := t.adopt(ctx, record)
-	turn.Peer, turn.DraftVersion = peer, draft.Version
+	turn.Peer, turn.DraftVersion, turn.noNotification = peer, draft.Version, start.NoNotification
 	t.emit(contract.Change{Type: contract.ChangeTurnStarted})
 	t.emitAll(prompts)
 	if start.ClearDraft {

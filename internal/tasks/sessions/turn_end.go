@@ -208,7 +208,7 @@ type lastWrite struct {
 }
 
 func (turn *Turn) lastWrite(e ending) lastWrite {
-	w := lastWrite{turn.record, turn.unfinished(), turn.checkpointed(), e.status != contract.TurnAborted && !e.quiet}
+	w := lastWrite{turn.record, turn.unfinished(), turn.checkpointed(), e.status != contract.TurnAborted && !e.quiet && !turn.noNotification}
 	w.record.Status, w.record.Usage, w.record.EndedAt = e.status, e.usage, turn.task.Now()
 	if e.failure != nil {
 		w.record.ErrorCode = e.failure.Code

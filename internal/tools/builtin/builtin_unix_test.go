@@ -83,7 +83,7 @@ func TestUnattendedRunsOnlyWhatNeedsNoApproval(t *testing.T) {
 func TestAlwaysAllow(t *testing.T) {
 	r := newRig(t, "ask")
 	request, row := r.Ask("Bash", `{"command":"touch  'hi'"}`)
-	r.OK(r.Permissions.Resolve(request.RequestID, contract.AllowAlways))
+	r.Answer(request, contract.AllowAlways)
 	r.Want(row(), done)
 	r.Unattended = true
 	check := func(command string, status contract.MessageStatus) {
@@ -96,7 +96,7 @@ func TestAlwaysAllow(t *testing.T) {
 	check("touch hi", done)
 	check("touch hi there", denied)
 	check("touch hi > f", denied)
-	if found, err := r.Permissions.DeleteRule(contract.Group(r.Project), `touch "hi"`); !found {
+	if found, err := r.Permissions.DeleteRule(contract.Group(r.Project), false, `touch "hi"`); !found {
 		t.Errorf("there was no rule to delete: %v", err)
 	}
 	check("touch hi", denied)
@@ -105,7 +105,7 @@ func TestAlwaysAllow(t *testing.T) {
 func TestADeniedEditShowsWhatWasProposed(t *testing.T) {
 	r := newRig(t, "ask")
 	request, result := r.Ask("Write", `{"file_path":"f","content":"new\n"}`)
-	r.OK(r.Permissions.Resolve(request.RequestID, contract.Deny))
+	r.Answer(request, contract.Deny)
 	row := result()
 	r.Want(row, denied)
 	if card := row.Card(); card.Subject != "f" || card.Proposed == nil || card.Proposed.Additions != 1 || card.CanUndo {

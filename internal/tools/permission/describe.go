@@ -2,13 +2,17 @@ package permission
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/internal/tools/files"
+	"github.com/berth/berth/internal/tools/script"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -18,7 +22,10 @@ const maxPreviewChars = 2000
 func Describe(r tools.Request) contract.PermissionRequest {
 	shown := contract.PermissionRequest{
 		SessionID: r.Session.ID, ToolCallID: r.CallID, ToolName: r.Tool, Risk: r.Effect.Risk(),
-		ArgsPreview: preview(r.Args), Reason: reason(r), Command: r.Command, Rule: ruleOf(r), Host: r.Host,
+		ArgsPreview: preview(r.Args), Reason: reason(r), Command: r.Command, Host: r.Host,
+	}
+	if isBash(r) {
+		shown.Rule = commandRule(script.Exact(r.Command))
 	}
 	if r.Place.Root != "" {
 		shown.Path = r.Place.String()
@@ -30,6 +37,33 @@ func Describe(r tools.Request) contract.PermissionRequest {
 		shown.Diff = r.Diff()
 	}
 	return shown
+}
+
+// offer returns a request with the answers that would keep the same call from being asked about again.
+func offer(r tools.Request, result ruling) contract.PermissionRequest {
+	shown := Describe(r)
+	if result.doubt != "" {
+		shown.Reason, shown.Rule = shown.Reason+" "+result.doubt, ""
+		return shown
+	}
+	shown.OffersAcceptEdits = r.Effect == tools.Write && r.Place.Root == files.Workspace && !guarded(r)
+	if r.Session.Group != contract.Temporary && !slices.Equal(result.patterns, []string{shown.Rule}) {
+		shown.Patterns = result.patterns
+	}
+	return shown
+}
+
+// nobodyToAsk is the denial of a call in an unattended turn. It names the flags of berth run that would allow the call.
+func nobodyToAsk(r tools.Request, result ruling) error {
+	var flags []string
+	for _, pattern := range result.patterns {
+		flags = append(flags, "--allow '"+strings.ReplaceAll(pattern, "'", `'\''`)+"'")
+	}
+	why := cmp.Or(result.doubt, reason(r))
+	if len(flags) > 0 {
+		return fmt.Errorf("%s That needs approval, and nobody is there to give it: it would run with %s, or see --permission-mode", why, strings.Join(flags, " "))
+	}
+	return fmt.Errorf("%s That needs approval, and nobody is there to give it: see --allow and --permission-mode", why)
 }
 
 func reason(r tools.Request) string {

@@ -1,92 +1,176 @@
 package permission
 
 import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
 	"strings"
-	"unicode"
 
-	"mvdan.cc/sh/v3/syntax"
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/files"
+	"github.com/berth/berth/internal/tools/script"
+	"github.com/berth/berth/internal/tools/shell"
+	"github.com/berth/berth/pkg/contract"
 )
 
-// maxRule is the length in bytes of the longest command that can become a rule.
-const maxRule = 1000
-
-// Rule returns the one spelling of a bash command that is a single program with fixed
-// arguments. It returns "" for any other: a command that is chained, piped, redirected,
-// put in the background, prefixed with assignments, or has anything for the shell to expand.
+// A rule describes calls, to allow or deny them. It is written in one of three ways:
 //
-// Two commands with the same rule run the same program with the same arguments.
-func Rule(command string) string {
-	command = strings.Trim(command, " \t\n")
-	hidden := func(r rune) bool { return r != '\t' && !unicode.IsPrint(r) }
-	if len(command) > maxRule || strings.ContainsFunc(command, hidden) {
-		return ""
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-	if err != nil || len(file.Stmts) != 1 {
-		return ""
-	}
-	call, ok := file.Stmts[0].Cmd.(*syntax.CallExpr)
-	if !ok {
-		return ""
-	}
-	// Only blanks may lie around the words. That excludes every operator, assignment and
-	// comment at once, those that this code has never heard of too.
-	var words []string
-	var end uint
-	for _, word := range call.Args {
-		text, ok := literal(word)
-		if !ok || strings.Trim(command[end:word.Pos().Offset()], " \t") != "" {
-			return ""
-		}
-		words, end = append(words, quote(text, len(words) == 0)), word.End().Offset()
-	}
-	if int(end) != len(command) {
-		return ""
-	}
-	return strings.Join(words, " ")
+//	go test *               commands, as a [script.Pattern]
+//	Edit, mcp__docs__*      every call of the tools with such a name
+//	Fetch(*.go.dev)         their calls that reach such a host, or touch such a path
+type rule struct {
+	contract.Rule
+	command *script.Pattern
+	// tool and subject are patterns with wildcards. An empty subject stands for any.
+	tool, subject string
 }
 
-// literal returns the text of a word that the shell would only remove quotes from.
-func literal(word *syntax.Word) (string, bool) {
-	var text strings.Builder
-	for _, part := range word.Parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			tilde := strings.HasPrefix(part.Value, "~") || strings.Contains(part.Value, "=~") || strings.Contains(part.Value, ":~")
-			if tilde || strings.ContainsAny(part.Value, `*?[{\$`) {
-				return "", false
+var (
+	// toolName tells a tool from a command of one word.
+	toolName     = regexp.MustCompile(`^([A-Z]|mcp_)[\w*-]*$`)
+	toolWithWhat = regexp.MustCompile(`^([\w*-]+)\((.*)\)$`)
+)
+
+func parseRule(written contract.Rule) (rule, error) {
+	r, text := rule{Rule: written}, strings.TrimSpace(written.Pattern)
+	if parts := toolWithWhat.FindStringSubmatch(text); parts != nil && len(text) <= script.MaxPattern {
+		if text = strings.TrimSpace(parts[2]); parts[1] != contract.ToolBash {
+			r.tool, r.subject = parts[1], strings.TrimPrefix(strings.TrimPrefix(text, "domain:"), "./")
+			if strings.Contains(text, "://") || r.subject == "" || !doublestar.ValidatePattern(r.subject) {
+				return r, errors.New("put a host such as go.dev, or a path such as docs/**, between the brackets")
 			}
-			text.WriteString(part.Value)
-		case *syntax.SglQuoted:
-			if part.Dollar {
-				return "", false
-			}
-			text.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			if part.Dollar {
-				return "", false
-			}
-			for _, inner := range part.Parts {
-				lit, ok := inner.(*syntax.Lit)
-				if !ok || strings.Contains(lit.Value, `\`) {
-					return "", false
-				}
-				text.WriteString(lit.Value)
-			}
-		default:
-			return "", false
+			return r, nil
 		}
+		if start, ok := strings.CutSuffix(text, ":*"); ok { // as other agents write it
+			text = start + " *"
+		}
+	} else if toolName.MatchString(text) {
+		r.tool = text
 	}
-	return text.String(), true
+	pattern, err := script.ParsePattern(text)
+	r.command = &pattern
+	return r, err
 }
 
-// quote spells a word as a person would. A first word must not read as an assignment or a keyword.
-func quote(word string, first bool) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./,:+@%=", r)
+// CheckRule returns what is wrong with the text of a rule, or nil.
+func CheckRule(pattern string) error {
+	if _, err := parseRule(contract.Rule{Pattern: pattern}); err != nil {
+		return contract.CodeInvalidParams.Errorf("%.100q is no rule: %v", pattern, err)
 	}
-	if word == "" || strings.ContainsFunc(word, special) || first && (strings.Contains(word, "=") || syntax.IsKeyword(word)) {
-		return "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
+	return nil
+}
+
+// commandRule spells a command's pattern so that it cannot be read as a tool's name.
+func commandRule(pattern string) string {
+	if toolName.MatchString(pattern) {
+		return "'" + pattern + "'"
 	}
-	return word
+	return pattern
+}
+
+func isBash(r tools.Request) bool {
+	return r.Command != "" && r.Shell != nil && r.Shell.Dialect == shell.Posix
+}
+
+// forbids says whether a call is one that the rule describes, in whole or in part.
+func (rule rule) forbids(r tools.Request) script.Finding {
+	switch {
+	case rule.names(r.Tool) && (rule.subject == "" || rule.subject == "*" || rule.hasHost(r.Host) || rule.hasPath(r.Place)):
+		return script.Present
+	case rule.command == nil || r.Command == "":
+		return script.Absent
+	case isBash(r):
+		return rule.command.Find(r.Command)
+	}
+	// Other shells are close enough to bash for what is found, but not for what is not.
+	return max(rule.command.Find(r.Command), rule.command.Mentioned(r.Command))
+}
+
+// allows reports whether the rule allows a call by its tool. Only a rule with a path reaches
+// outside the project, or a file that decides what runs.
+func (rule rule) allows(r tools.Request) bool {
+	if rule.subject == "" || rule.subject == "*" {
+		return rule.names(r.Tool) && r.Place.Root != files.External && !guarded(r)
+	}
+	return rule.names(r.Tool) && (rule.hasHost(r.Host) || rule.hasPath(r.Place))
+}
+
+func (rule rule) names(tool string) bool {
+	matches, _ := path.Match(rule.tool, tool)
+	return matches && rule.tool != ""
+}
+
+// hasHost takes a host with no port to mean the usual ports when it allows, and all when it denies.
+func (rule rule) hasHost(host string) bool {
+	matches := func(name string) bool {
+		pattern, name := strings.ToLower(rule.subject), strings.ToLower(strings.TrimSuffix(name, "."))
+		ok, _ := path.Match(pattern, name)
+		return name != "" && (ok || pattern == name)
+	}
+	name, _, _ := net.SplitHostPort(host)
+	return matches(host) || rule.Deny && matches(name)
+}
+
+// hasPath reads a subject as .gitignore would: from the project's root if it has a slash, and otherwise
+// as a name anywhere in it. Only one that starts with / or ~/ can lead outside.
+func (rule rule) hasPath(place files.Place) bool {
+	pattern, name := strings.TrimSuffix(rule.subject, "/"), filepath.ToSlash(place.Path)
+	below, inHome := strings.CutPrefix(pattern, "~/")
+	switch home, _ := os.UserHomeDir(); {
+	case place.Path == "":
+		return false
+	case inHome:
+		pattern = path.Join(string(contract.GroupOf(home)), below)
+	case filepath.IsAbs(pattern):
+	case place.Root != files.Workspace:
+		return false
+	case strings.Contains(pattern, "/"):
+		name = place.String()
+	default:
+		pattern, name = "**/"+pattern, place.String()
+	}
+	if rule.Deny { // the file system may ignore case
+		pattern, name = strings.ToLower(pattern), strings.ToLower(name)
+	}
+	return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+}
+
+// A ruleSet is the rules that apply to one call.
+type ruleSet struct{ allow, deny []rule }
+
+func (set *ruleSet) add(written contract.Rule) {
+	switch rule, err := parseRule(written); {
+	case err != nil: // it was checked when it was given
+	case rule.Deny:
+		set.deny = append(set.deny, rule)
+	default:
+		set.allow = append(set.allow, rule)
+	}
+}
+
+// forbid returns the deny rule that comes closest to a call.
+func (set ruleSet) forbid(r tools.Request) (closest rule, found script.Finding) {
+	for _, rule := range set.deny {
+		if finding := rule.forbids(r); finding > found {
+			closest, found = rule, finding
+		}
+	}
+	return closest, found
+}
+
+// review judges a call's command by the allow rules, and by what it would do.
+func (set ruleSet) review(ctx context.Context, r tools.Request, mayWrite func(files.Place) bool) script.Verdict {
+	judge := script.Judge{Scope: r.Scope, Dir: r.Place.Path, MayWrite: mayWrite}
+	for _, rule := range set.allow {
+		if rule.command != nil {
+			judge.Allow = append(judge.Allow, *rule.command)
+		}
+	}
+	return judge.Review(ctx, r.Command)
 }

@@ -1,10 +1,10 @@
-// Package permission decides whether a tool call may run, and asks the user when it must.
-// It keeps the grants of each session in memory, and the rules of each project in the store.
+// Package permission decides whether a tool call may run, and asks the user when it must. It also
+// puts other questions to the user during a turn. It keeps the grants of each session in memory,
+// and the rules of each project in the store.
 package permission
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -15,11 +15,10 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// rules holds the sorted rules of each project, by its path.
-const rules storage.Table[[]string] = "command-rules"
-
-// Sessions is where open requests are shown.
+// Sessions holds the tasks' modes, and shows their open requests.
 type Sessions interface {
+	Summary(id string) (contract.Session, error)
+	SetMode(id string, mode contract.Mode, permissionMode contract.PermissionMode, also ...func(*storage.Tx) error) error
 	UpdateActivity(sessionID string, change func(*contract.Activity))
 }
 
@@ -28,43 +27,82 @@ type Service struct {
 	Store    *storage.Store
 	Bus      *events.Bus
 	Sessions Sessions
-	// DefaultMode returns the defaultPermissionMode setting.
-	DefaultMode func() contract.PermissionMode
+	// Config returns the settings in force in a project.
+	Config func(contract.Group) Config
 
-	mu     sync.Mutex
-	grants map[string]map[string]bool // by session, then tool
-	open   map[string]*request        // by request id
+	// answering is held while an answer takes effect, so that only the first one does.
+	answering sync.Mutex
+
+	mu      sync.Mutex
+	grants  map[string]map[string]bool // by session, then by grantName
+	open    map[string]*request        // by request id
+	changed chan struct{}              // closed by Reconsider
 }
 
-// Approve implements [tools.Approver].
+// Approve implements [tools.Approver]. A request waits until it is answered, until ctx ends, or until
+// a change of the permission mode or the rules settles it.
 func (s *Service) Approve(ctx context.Context, r tools.Request) error {
-	if s.Allowed(r) != "" {
-		return nil
-	}
-	if r.Unattended {
-		return tools.CodeDenied.Errorf("%s That needs approval, and nobody is there to give it: see --permission-mode.", reason(r))
-	}
-	if err := s.Ask(ctx, r.Session.Group, Describe(r)); err != nil {
+	err := s.approve(ctx, r)
+	if err != nil {
 		return tools.CodeDenied.Errorf("%v", err)
 	}
 	return nil
 }
 
-// Allowed returns the decision by which a call runs unasked, or "" if the user must be asked.
-func (s *Service) Allowed(r tools.Request) contract.Decision {
-	if free(r, s.DefaultMode()) {
-		return contract.AllowOnce
+func (s *Service) approve(ctx context.Context, r tools.Request) error {
+	changed := s.nextChange()
+	result := s.policyFor(r).judge(ctx, r)
+	if result.settled {
+		return result.denial
 	}
-	if slices.Contains(s.Grants(r.Session.ID), grantName(r.Tool, r.Host)) {
-		return contract.AllowSession
+	if r.Unattended {
+		return nobodyToAsk(r, result)
 	}
-	if rule := ruleOf(r); rule != "" {
-		// If the rules cannot be read, the user is asked.
-		if allowed, _ := s.Rules(r.Session.Group); slices.Contains(allowed, rule) {
-			return contract.AllowOnce
+	open := s.show(r.Session.Group, offer(r, result))
+	for {
+		select {
+		case <-open.settled:
+			return open.denial
+		case <-ctx.Done():
+			s.withdraw(open, ErrWithdrawn)
+		case <-changed:
+			changed = s.nextChange()
+			if now, err := s.Sessions.Summary(r.Session.ID); err == nil {
+				r.Session.PermissionMode = now.PermissionMode
+			}
+			if result := s.policyFor(r).judge(ctx, r); result.settled {
+				s.withdraw(open, result.denial)
+			}
 		}
 	}
-	return ""
+}
+
+// Reconsider has each waiting call judged again. Call it when the settings have changed.
+func (s *Service) Reconsider() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.changed != nil {
+		close(s.changed)
+		s.changed = nil
+	}
+}
+
+func (s *Service) nextChange() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.changed == nil {
+		s.changed = make(chan struct{})
+	}
+	return s.changed
+}
+
+// SetMode sets a task's permission mode, during a turn too.
+func (s *Service) SetMode(sessionID string, mode contract.PermissionMode) error {
+	if !slices.Contains(contract.PermissionModes(), mode) && mode != contract.PermissionInherit {
+		return contract.CodeInvalidParams.Errorf("permissionMode is %.40q, and must be one of %s", mode, contract.PermissionModes())
+	}
+	defer s.Reconsider()
+	return s.Sessions.SetMode(sessionID, "", mode)
 }
 
 // Grants lists the tools that are allowed for the rest of a session.
@@ -81,59 +119,15 @@ func (s *Service) ClearGrants(sessionID string) {
 	delete(s.grants, sessionID)
 }
 
-// grant is called with mu held.
-func (s *Service) grant(sessionID, tool string) {
+func (s *Service) grant(sessionID, name string) {
+	defer s.Reconsider()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.grants == nil {
 		s.grants = map[string]map[string]bool{}
 	}
 	if s.grants[sessionID] == nil {
 		s.grants[sessionID] = map[string]bool{}
 	}
-	s.grants[sessionID][tool] = true
-}
-
-// Rules lists the commands that are always allowed in a project.
-func (s *Service) Rules(project contract.Group) ([]string, error) {
-	return storage.Read(s.Store, func(tx *storage.Tx) ([]string, error) {
-		list, _, err := rules.Get(tx, string(project))
-		return append([]string{}, list...), err
-	})
-}
-
-// DeleteRule takes a rule back, however it is spelled, and reports whether there was one.
-func (s *Service) DeleteRule(project contract.Group, command string) (bool, error) {
-	return storage.Write(s.Store, func(tx *storage.Tx) (bool, error) {
-		list, _, err := rules.Get(tx, string(project))
-		i := max(slices.Index(list, command), slices.Index(list, Rule(command)))
-		if err != nil || i < 0 {
-			return false, err
-		}
-		return true, rules.Put(tx, string(project), slices.Delete(list, i, i+1))
-	})
-}
-
-// MoveRules takes a project's rules along to its new path, beside any that are there.
-func MoveRules(tx *storage.Tx, from, to string) error {
-	moved, found, err := rules.Get(tx, from)
-	if err != nil || !found {
-		return err
-	}
-	there, _, err := rules.Get(tx, to)
-	if err != nil {
-		return err
-	}
-	merged := append(there, moved...)
-	slices.Sort(merged)
-	return errors.Join(rules.Delete(tx, from), rules.Put(tx, to, slices.Compact(merged)))
-}
-
-func (s *Service) addRule(project contract.Group, rule string) error {
-	return s.Store.Update(func(tx *storage.Tx) error {
-		list, _, err := rules.Get(tx, string(project))
-		i, found := slices.BinarySearch(list, rule)
-		if err != nil || found {
-			return err
-		}
-		return rules.Put(tx, string(project), slices.Insert(list, i, rule))
-	})
+	s.grants[sessionID][name] = true
 }

@@ -34,6 +34,8 @@ type Rig struct {
 	ID, Project, Home string
 	// Unattended and ByUser go into the task of each call.
 	Unattended, ByUser bool
+	// Config stands for the settings. Change it only between calls.
+	Config permission.Config
 	// Requests gets each request for approval.
 	Requests chan contract.PermissionRequest
 
@@ -55,7 +57,8 @@ func New(t testing.TB, mode contract.PermissionMode) *Rig {
 	r.Sessions, err = sessions.Open(store, bus, projects.New(store, bus), hclog.NewNullLogger())
 	r.OK(err)
 	t.Cleanup(func() { r.Sessions.Close(); store.Close() })
-	r.Permissions = &permission.Service{Store: store, Bus: bus, Sessions: r, DefaultMode: func() contract.PermissionMode { return mode }}
+	r.Permissions = &permission.Service{Store: store, Bus: bus, Sessions: watched{r.Sessions, r.Requests}}
+	r.Config.DefaultMode, r.Permissions.Config = mode, func(contract.Group) permission.Config { return r.Config }
 	r.Review = &review.Service{Store: store, Sessions: r.Sessions}
 	r.Runner = &tools.Runner{Sessions: r.Sessions, Approver: r.Permissions, Attachments: attachments.New(store)}
 	r.NewTask(r.Project)
@@ -83,14 +86,25 @@ func (r *Rig) NewTask(project string) {
 	r.ID, r.sightings = created.Session.ID, nil
 }
 
-// UpdateActivity passes each new request on to the test.
-func (r *Rig) UpdateActivity(id string, change func(*contract.Activity)) {
-	r.Sessions.UpdateActivity(id, func(a *contract.Activity) {
+// watched passes each new request on to the test.
+type watched struct {
+	*sessions.Service
+	requests chan<- contract.PermissionRequest
+}
+
+func (w watched) UpdateActivity(id string, change func(*contract.Activity)) {
+	w.Service.UpdateActivity(id, func(a *contract.Activity) {
 		open := len(a.Approvals)
 		if change(a); len(a.Approvals) > open {
-			r.Requests <- a.Approvals[open]
+			w.requests <- a.Approvals[open]
 		}
 	})
+}
+
+// Answer answers a request.
+func (r *Rig) Answer(request contract.PermissionRequest, decision contract.Decision) {
+	r.Helper()
+	r.OK(r.Permissions.Resolve(contract.ResolveParams{RequestID: request.RequestID, Decision: decision}))
 }
 
 // Put writes a file of the project.

@@ -60,7 +60,11 @@ func (e *execution) Approve(ctx context.Context, r tools.Request) error {
 	if slices.Contains(contract.PermissionModes(), e.params.PermissionScope) {
 		r.Session.PermissionMode = e.params.PermissionScope
 	}
-	if e.Permissions.Allowed(r) != "" {
+	switch e.Permissions.Evaluate(ctx, r) {
+	case "":
+	case contract.Deny:
+		return tools.CodeDenied.Errorf("a rule of the user's denies this call")
+	default:
 		return nil
 	}
 	shown := permission.Describe(r)
@@ -68,7 +72,7 @@ func (e *execution) Approve(ctx context.Context, r tools.Request) error {
 	asking, withdraw := context.WithCancel(ctx)
 	defer withdraw()
 	defer context.AfterFunc(e.input, withdraw)()
-	err := e.Permissions.Ask(asking, r.Session.Group, shown)
+	err := e.Permissions.AskBriefly(asking, r.Session.Group, shown)
 	switch {
 	case err == nil:
 		return nil
@@ -79,7 +83,7 @@ func (e *execution) Approve(ctx context.Context, r tools.Request) error {
 }
 
 // Evaluate serves permissions.evaluate.
-func (s *Service) Evaluate(p contract.EvaluateParams) (contract.Evaluation, error) {
+func (s *Service) Evaluate(ctx context.Context, p contract.EvaluateParams) (contract.Evaluation, error) {
 	task, err := s.task(p.SessionID)
 	if err != nil {
 		return contract.Evaluation{}, err
@@ -94,7 +98,7 @@ func (s *Service) Evaluate(p contract.EvaluateParams) (contract.Evaluation, erro
 	evaluation := contract.Evaluation{Risk: riskOf(p.ToolName, p.DeclaredRisk), ExternalPathPermission: r.Place.Root == files.External}
 	if refusal(p.ToolName, task.Session.Mode) != nil {
 		evaluation.Decision = new(contract.Deny)
-	} else if decision := s.Permissions.Allowed(r); decision != "" {
+	} else if decision := s.Permissions.Evaluate(ctx, r); decision != "" {
 		evaluation.Decision = &decision
 	}
 	return evaluation, nil

@@ -133,7 +133,7 @@ func TestWhatRunsIsWhatWasShown(t *testing.T) {
 			t.Errorf("request %+v", request)
 		}
 		test.meanwhile()
-		r.OK(r.Permissions.Resolve(request.RequestID, contract.AllowOnce))
+		r.Answer(request, contract.AllowOnce)
 		r.want(result(), test.code)
 		r.WantFile("d/f", test.want)
 	}
@@ -226,7 +226,7 @@ func TestTheProtocolsTableOfPermissions(t *testing.T) {
 				r.OK(r.Sessions.SetMode(r.ID, mode, permissions))
 				p := contract.EvaluateParams{SessionID: r.ID, ToolName: row.name, Args: fmt.Appendf(nil, `{"path":%q}`, row.path), DeclaredRisk: row.declared}
 				got = append(got, "ask")
-				if decision := must(r.service.Evaluate(p)).Decision; decision != nil {
+				if decision := must(r.service.Evaluate(t.Context(), p)).Decision; decision != nil {
 					got[len(got)-1] = strings.TrimSuffix(string(*decision), "-once")
 				}
 			}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+// taskID returns the id of the task that has this one, or else of the only task whose id starts so.
+func taskID(ctx context.Context, host contract.Caller, start string) (string, error) {
+	got, err := contract.SessionGet.Call(ctx, host, contract.GetParams{ID: start, MessageLimit: 1})
+	if got.Session != nil || err != nil {
+		return start, nil // whoever reads a damaged task says what is wrong with it
+	}
+	tasks, err := listTasks(ctx, host, contract.ListParams{}, 0)
+	tasks = slices.DeleteFunc(tasks, func(t contract.Session) bool { return !strings.HasPrefix(t.ID, start) })
+	switch {
+	case err != nil:
+		return "", err
+	case len(tasks) == 0:
+		return "", noTask(start)
+	case len(tasks) == 1:
+		return tasks[0].ID, nil
+	}
+	var some strings.Builder
+	for _, t := range tasks[:min(len(tasks), 5)] {
+		fmt.Fprintf(&some, "\n  %s  %.60s", t.ID, contract.PrintableLine(t.Title))
+	}
+	return "", fmt.Errorf("the ids of %d tasks start with %q: give more of it%s", len(tasks), start, &some)
+}
+
+// taskIDs is [taskID] for a list, in which a task that is named twice counts once.
+func taskIDs(ctx context.Context, host contract.Caller, starts []string) (ids []string, err error) {
+	for _, start := range starts {
+		id, err := taskID(ctx, host, start)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, nil
+}
+
+func noTask(id string) error { return fmt.Errorf("there is no task %q: berth tasks lists the ids", id) }
