@@ -91,9 +91,15 @@ func (l Listing) Decoded() (_ contract.ListResult, err error) {
 	return l.ListResult, nil
 }
 
-// List lists sessions as session.list does, drafts included. With PerGroup, the
-// sessions named in busy are listed as pinned ones are, wherever they stand.
-func (tx *Tx) List(p contract.ListParams, busy ...string) (Listing, error) {
+// Busy names a session that is running or waiting.
+type Busy struct {
+	ID      string
+	Waiting bool
+}
+
+// List lists sessions as session.list does, drafts included. With PerGroup, the busy sessions are
+// listed as pinned ones are, wherever they stand, and one that waits counts as not archived.
+func (tx *Tx) List(p contract.ListParams, busy ...Busy) (Listing, error) {
 	l := lister{ListParams: p, tx: tx, query: fold(strings.TrimSpace(p.Query))}
 	if err := l.run(busy); err != nil {
 		return Listing{}, err
@@ -120,7 +126,7 @@ func (tx *Tx) List(p contract.ListParams, busy ...string) (Listing, error) {
 
 func fold(s string) string { return strings.ToLower(strings.ToUpper(s)) }
 
-func (l *lister) run(busy []string) error {
+func (l *lister) run(busy []Busy) error {
 	if l.Limit < 0 {
 		return contract.CodeInvalidParams.Errorf("limit is %d; it must not be negative", l.Limit)
 	}
@@ -149,12 +155,14 @@ func (l *lister) run(busy []string) error {
 			return err
 		}
 	}
-	for _, id := range busy {
-		h, err := l.tx.head(id)
+	for _, b := range busy {
+		h, err := l.tx.head(b.ID)
 		if unlessMissing(err) != nil {
 			return err
 		}
-		if err == nil && groups[h.Group] != nil && l.wants(&h) {
+		shown := h
+		shown.Archived = h.Archived && !b.Waiting
+		if err == nil && groups[h.Group] != nil && (l.wants(&h) || l.wants(&shown)) {
 			l.found = append(l.found, &h)
 		}
 	}

@@ -73,11 +73,11 @@ func TestPagesAddUpToTheFilteredList(t *testing.T) {
 func TestASidebarStartsFromEachGroupsFirstPage(t *testing.T) {
 	s := open(t, t.TempDir(), Options{})
 	all := slices.DeleteFunc(shelve(t, s), func(s contract.Session) bool { return s.Archived })
-	busy := []string{all[0].ID, all[len(all)-1].ID, "gone"}
+	busy := []Busy{{ID: all[0].ID}, {ID: all[len(all)-1].ID}, {ID: "gone"}}
 	var want []contract.Session
 	seen := map[contract.Group]int{}
 	for _, s := range all {
-		if seen[s.Group]++; seen[s.Group] <= 3 || s.Pinned || slices.Contains(busy, s.ID) {
+		if seen[s.Group]++; seen[s.Group] <= 3 || s.Pinned || slices.Contains(busy, Busy{ID: s.ID}) {
 			want = append(want, s)
 		}
 	}

@@ -31,7 +31,7 @@ func (g Group) Name() string {
 type group struct {
 	key              Group
 	active, archived taskList
-	notable          taskList // the active tasks that are pinned or not idle
+	notable          taskList // the active tasks that are pinned or not idle, and all that wait
 	creating         []*task  // oldest first
 	// writes has a channel for each create and prompt in flight, closed at its end.
 	writes map[chan struct{}]bool
@@ -87,10 +87,10 @@ func (s *taskList) short(n int) bool {
 func (g *group) add(t *task) {
 	if t.Archived {
 		g.archived.add(t)
-		return
+	} else {
+		g.active.add(t)
 	}
-	g.active.add(t)
-	if t.Pinned || t.Status != StatusIdle {
+	if t.waits() || !t.Archived && (t.Pinned || t.Status != StatusIdle) {
 		g.notable.add(t)
 	}
 }

@@ -116,7 +116,7 @@ func (w *Window) headings() []SidebarGroup {
 	var groups []SidebarGroup
 	current := w.currentGroup()
 	for _, p := range w.bench.projects {
-		if key := Group(p.Path); !p.Closed || key == current || w.query() != "" {
+		if key := Group(p.Path); !p.Closed || key == current || w.query() != "" || w.bench.waitsIn(key) {
 			groups = append(groups, SidebarGroup{Group: key, Name: p.Name, Pinned: p.Pinned, Folded: p.Folded, Missing: p.Missing})
 		}
 	}
@@ -126,18 +126,23 @@ func (w *Window) headings() []SidebarGroup {
 	return append(groups, SidebarGroup{Group: Temporary, Name: Temporary.Name(), Folded: w.foldedTemp})
 }
 
+func (b *Workbench) waitsIn(key Group) bool {
+	g := b.groups[key]
+	return g != nil && slices.ContainsFunc(g.notable.tasks, (*task).waits)
+}
+
 func (w *Window) list(out *SidebarGroup) {
 	b, g := w.bench, w.bench.group(out.Group)
 	tasks, more := g.active.head(w.rowsOf(g.key))
 	for _, t := range append(slices.Clip(g.notable.tasks), w.task) {
-		if t != nil && t.known() && t.Group == g.key && !t.Archived && t.leaving == 0 && !slices.Contains(tasks, t) {
+		if t != nil && t.known() && t.Group == g.key && (!t.Archived || t.waits()) && t.leaving == 0 && !slices.Contains(tasks, t) {
 			tasks = append(tasks, t)
 		}
 	}
 	slices.SortFunc(tasks, pinnedFirst)
 	if w.showArchived {
 		archived, moreArchived := g.archived.head(w.rowsOf(g.key))
-		tasks, more = append(tasks, archived...), more || moreArchived
+		tasks, more = append(tasks, slices.DeleteFunc(archived, (*task).waits)...), more || moreArchived
 	}
 	out.Status = StatusIdle
 	for _, t := range tasks {

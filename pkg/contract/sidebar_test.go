@@ -110,3 +110,21 @@ func TestListFolders(t *testing.T) {
 		expect(t, "folders for "+typed, got, names)
 	}
 }
+
+func TestAWaitingTaskIsNeverHidden(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		id := d.stored(otherProject, "hello")
+		d.win.Archive(id, true)
+		d.settle()
+		d.win.CloseProject(otherProject)
+		expect(d, "while idle", rowsIn(d.settle(), otherProject), nil)
+		d.host.SetActivity(id, contract.Activity{Approvals: []contract.PermissionRequest{{RequestID: "r"}}})
+		expect(d, "while it waits", rowsIn(d.settle(), otherProject), []string{id})
+		d.restart()
+		d.win.ShowArchived(true)
+		frame := d.settle()
+		expect(d, "in a new window", []any{rowsIn(frame, otherProject), frame.Sidebar.Unread}, []any{[]string{id}, 1})
+		d.host.SetActivity(id, contract.Activity{})
+		expect(d, "once answered", rowsIn(d.settle(), otherProject), nil)
+	})
+}

@@ -46,6 +46,9 @@ func (b *Workbench) enqueue(t *task, j job) {
 // known says whether the host has described the task.
 func (t *task) known() bool { return t.Version > 0 }
 
+// waits says whether the task waits for the user. Such a task is always listed.
+func (t *task) waits() bool { return t.Status == StatusWaiting }
+
 // active says whether the host may have something to show for the task.
 func (t *task) active() bool { return t.aheadOfSummary || t.Status != StatusIdle }
 

@@ -177,6 +177,7 @@ type ListParams struct {
 	Cursor string `json:"cursor,omitempty"`
 	// PerGroup asks for all that a sidebar starts from: the first Limit sessions of
 	// every group, and beyond those any that is pinned or not idle and matches Archived.
+	// One that waits for the user is listed even if it is archived.
 	PerGroup bool `json:"perGroup,omitempty"`
 	// Drafts asks for the drafts of the listed sessions.
 	Drafts bool `json:"drafts,omitempty"`

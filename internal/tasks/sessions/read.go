@@ -42,7 +42,7 @@ func (s *Service) list(p contract.ListParams) (list storage.Listing, err error) 
 	s.mu.Unlock()
 	list, err = storage.Read(s.store, func(tx *storage.Tx) (storage.Listing, error) {
 		taken()
-		return tx.List(p, busyIDs(statuses)...)
+		return tx.List(p, busyAmong(statuses)...)
 	})
 	for i := range list.Sessions {
 		statuses[list.Sessions[i].ID].applyTo(&list.Sessions[i])

@@ -93,7 +93,7 @@ func (s *Service) blocked(id string) bool {
 // Busy reports whether any session runs, waits or is blocked.
 func (s *Service) Busy() bool {
 	s.mu.Lock()
-	busy := len(busyIDs(s.statuses)) > 0
+	busy := len(busyAmong(s.statuses)) > 0
 	s.mu.Unlock()
 	return busy || s.blocked("")
 }

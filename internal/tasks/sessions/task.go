@@ -34,13 +34,13 @@ func (st status) applyTo(session *contract.Session) {
 	session.Status, session.Version = cmp.Or(st.status, contract.StatusIdle), max(session.Version, st.version)
 }
 
-func busyIDs(statuses map[string]status) (ids []string) {
+func busyAmong(statuses map[string]status) (busy []storage.Busy) {
 	for id, st := range statuses {
 		if st.status != contract.StatusIdle {
-			ids = append(ids, id)
+			busy = append(busy, storage.Busy{ID: id, Waiting: st.status == contract.StatusWaiting})
 		}
 	}
-	return ids
+	return busy
 }
 
 // lock takes a session's lock, whether or not the session exists.

@@ -55,7 +55,7 @@ func (s *session) matches(p contract.ListParams) bool {
 	before, err := strconv.ParseInt(p.Cursor, 10, 64)
 	return (err != nil || int64(s.UpdatedAt) < before) &&
 		(p.Group == nil || s.Group == contract.GroupOf(*p.Group)) &&
-		(p.Archived == nil || s.Archived == *p.Archived) &&
+		(p.Archived == nil || s.Archived == *p.Archived || p.PerGroup && s.Archived && s.Status == contract.StatusWaiting) &&
 		containsFold(s.Title, p.Query)
 }
 
