@@ -98,6 +98,11 @@ type Paster interface {
 	PasteFile(ctx context.Context, path string) error
 }
 
+// A Chooser can choose the item with a label in the dialog that is open, which has a search field.
+type Chooser interface {
+	Choose(ctx context.Context, label string) error
+}
+
 // An Approver can answer the request for approval that the selected task shows.
 type Approver interface {
 	Answer(ctx context.Context, decision contract.Decision) error

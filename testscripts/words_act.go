@@ -17,7 +17,7 @@ import (
 func (sc *scene) needs(_ context.Context, names []string) error {
 	abilities := map[string]func(*scene){
 		"Composer": need[Composer], "Sidebar": need[Sidebar], "Stopper": need[Stopper], "Steerer": need[Steerer], "Paster": need[Paster],
-		"Approver": need[Approver], "Planner": need[Planner], "Confirmer": need[Confirmer],
+		"Approver": need[Approver], "Chooser": need[Chooser], "Planner": need[Planner], "Confirmer": need[Confirmer],
 		"Searcher": need[Searcher], "ProviderAdder": need[ProviderAdder], "Quitter": need[Quitter],
 	}
 	for _, name := range names {
@@ -104,6 +104,7 @@ func (sc *scene) press(ctx context.Context, args []string) error {
 func (sc *scene) answer(ctx context.Context, args []string) error {
 	decision, ok := map[string]contract.Decision{
 		"once": contract.AllowOnce, "task": contract.AllowSession, "always": contract.AllowAlways, "deny": contract.Deny,
+		"pattern": contract.AllowPatterns, "edits": contract.AcceptEdits,
 	}[args[0]]
 	if !ok {
 		return errUsage
@@ -120,6 +121,10 @@ func (sc *scene) plan(ctx context.Context, args []string) error {
 		return ability[Planner](sc).RejectPlan(ctx)
 	}
 	return errUsage
+}
+
+func (sc *scene) choose(ctx context.Context, args []string) error {
+	return ability[Chooser](sc).Choose(ctx, args[0])
 }
 
 func (sc *scene) confirm(ctx context.Context, _ []string) error {

@@ -43,14 +43,12 @@ func (w *Window) loadAllowances() {
 				found = append(found, Allowance{Label: "every " + strings.Join(got.Grants, " and ") + " call in this task", task: t.ID})
 			}
 		}
-		if group != Temporary {
-			rules, _ := ask(b, PermissionsListRules, ByPath{string(group)})
-			for _, command := range rules.Commands {
-				found = append(found, Allowance{Label: command + ", in this project", rule: RuleRef{Path: string(group), Command: command}})
-			}
+		rules, _ := ask(b, PermissionsListRules, ByPath{string(group)})
+		for _, command := range rules.Commands {
+			found = append(found, Allowance{Label: command + ", in this project", rule: RuleRef{Path: string(group), Command: command}})
 		}
 		if w.view == view {
-			w.allowances = found
+			w.allowances, w.rules = found, rules.Rules
 			w.wake()
 		}
 	})

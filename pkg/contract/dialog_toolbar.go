@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -65,32 +64,4 @@ func modePage(w *Window, _ *task) *page { return choicePage(w, "Mode", Modes(), 
 
 func thinkingPage(w *Window, _ *task) *page {
 	return choicePage(w, "Thinking", ThinkingLevels(), func(ThinkingLevel) string { return "" }, thinkingOf)
-}
-
-// permissionsPage lists the modes, and then what has been allowed, to be taken back.
-func permissionsPage(w *Window, _ *task) *page {
-	const revoke = "revoke:"
-	modes := choicePage(w, "Permissions", PermissionModes(), PermissionMode.Describe, permissionModeOf)
-	return &page{
-		opened: w.RefreshAllowances,
-		draw: func(f Frame) *Dialog {
-			d, section := modes.draw(f), "Already allowed"
-			for _, a := range f.Allowances {
-				d.Items = append(d.Items, Item{ID: revoke + a.Label, Section: section, Icon: "close", Label: "Stop allowing", Detail: a.Label})
-				section = ""
-			}
-			return d
-		},
-		answer: func(a DialogAnswer) reply {
-			label, revoked := strings.CutPrefix(a.Item, revoke)
-			if !revoked {
-				return modes.answer(a)
-			}
-			allowances := w.Frame().Allowances
-			if i := slices.IndexFunc(allowances, func(a Allowance) bool { return a.Label == label }); i >= 0 {
-				w.Revoke(allowances[i])
-			}
-			return reply{}
-		},
-	}
 }

@@ -85,6 +85,9 @@ func (w *Window) pick(c Choices) {
 	w.wake()
 }
 
+// codeConfigurationBlocked is how protocol v9 refuses a choice during a turn.
+const codeConfigurationBlocked ErrorCode = "PLAN_CONFIGURATION_BLOCKED"
+
 func (w *Window) choose(t *task, c Choices) { w.chooseThen(t, c, func() {}) }
 
 // chooseThen gives a task choices, and calls accepted unless the host refuses them.
@@ -100,6 +103,9 @@ func (w *Window) chooseThen(t *task, c Choices, accepted func()) {
 				ID: t.ID, Mode: want.Mode, ProviderID: c.ProviderID, ModelID: c.ModelID,
 				ThinkingLevel: c.ThinkingLevel, PermissionMode: c.PermissionMode,
 			})
+			if CodeOf(err) == codeConfigurationBlocked && c == (Choices{PermissionMode: c.PermissionMode}) {
+				result, err = ask(b, PermissionsSetMode, PermissionModeParams{t.ID, c.PermissionMode})
+			}
 			w.report("The choice was not applied", err)
 			if err == nil {
 				b.learn(result.Session, result.Session.Version)

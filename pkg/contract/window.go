@@ -25,6 +25,7 @@ type Window struct {
 	rewind *Rewind
 
 	allowances []Allowance
+	rules      []Rule // loaded with the allowances
 
 	home        composer
 	homeChoices Choices
@@ -136,7 +137,7 @@ func (w *Window) show(t *task, group Group) {
 	}
 	w.view++
 	w.task, w.group, w.log = t, group, &transcript{}
-	w.note, w.rewind, w.drawn, w.allowances = nil, nil, nil, nil
+	w.note, w.rewind, w.drawn, w.allowances, w.rules = nil, nil, nil, nil, nil
 	if left != nil {
 		b.saveDraft(left)
 	}

@@ -86,9 +86,9 @@ func (m PermissionMode) Describe() string {
 	case PermissionAcceptEdits:
 		return "Edits the project freely, and asks before commands"
 	case PermissionAuto:
-		return "Never asks, even outside the project"
+		return "Never asks, even outside the project, unless it is planning"
 	}
-	return "Asks before each edit and command"
+	return "Asks before edits, and commands that do more than read"
 }
 
 // Describe says what becomes of the file.
@@ -115,16 +115,23 @@ type Answer struct {
 func (r PermissionRequest) Answers() []Answer {
 	scope := "every " + r.ToolName + " call in this task"
 	switch {
-	case r.Host != "":
-		scope = r.Host + " in this task"
 	case r.Command != "" || r.ToolName == ToolBash:
 		scope = "every command in this task"
+	case r.Host != "":
+		scope = "every " + r.ToolName + " call to " + r.Host + " in this task"
 	case r.Path != "":
 		scope += ", outside the project too"
 	}
-	answers := []Answer{{AllowOnce, "Allow once"}, {AllowSession, "Allow " + scope}}
+	answers := []Answer{{AllowOnce, "Allow once"}}
+	if r.OffersAcceptEdits {
+		answers = append(answers, Answer{AcceptEdits, "Accept edits in this task"})
+	}
+	answers = append(answers, Answer{AllowSession, "Allow " + scope})
 	if r.Rule != "" {
 		answers = append(answers, Answer{AllowAlways, "Always allow this command in this project"})
+	}
+	if len(r.Patterns) > 0 {
+		answers = append(answers, Answer{AllowPatterns, "Always allow “" + strings.Join(r.Patterns, "”, “") + "” in this project"})
 	}
 	return append(answers, Answer{Deny, "Deny"})
 }

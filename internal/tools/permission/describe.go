@@ -16,7 +16,11 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-const maxPreviewChars = 2000
+const (
+	maxPreviewChars = 2000
+	// maxOffered bounds the bytes of the patterns that one answer adds, so that its label can be read.
+	maxOffered = 200
+)
 
 // Describe returns a request as the user is shown it.
 func Describe(r tools.Request) contract.PermissionRequest {
@@ -47,7 +51,7 @@ func offer(r tools.Request, result ruling) contract.PermissionRequest {
 		return shown
 	}
 	shown.OffersAcceptEdits = r.Effect == tools.Write && r.Place.Root == files.Workspace && !guarded(r)
-	if r.Session.Group != contract.Temporary && !slices.Equal(result.patterns, []string{shown.Rule}) {
+	if r.Session.Group != contract.Temporary && !slices.Equal(result.patterns, []string{shown.Rule}) && len(strings.Join(result.patterns, "")) <= maxOffered {
 		shown.Patterns = result.patterns
 	}
 	return shown

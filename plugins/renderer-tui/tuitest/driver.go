@@ -84,8 +84,13 @@ func (d *driver) Confirm(ctx context.Context) error { return d.press(ctx, " Esc 
 
 func (d *driver) Answer(ctx context.Context, decision contract.Decision) error {
 	return d.answer(ctx, map[contract.Decision]string{
-		contract.AllowOnce: "Allow once", contract.AllowSession: "Allow every", contract.AllowAlways: "Always allow", contract.Deny: "Deny",
+		contract.AllowOnce: "Allow once", contract.AllowSession: "Allow every", contract.AllowAlways: "Always allow this", contract.Deny: "Deny",
+		contract.AllowPatterns: "Always allow “", contract.AcceptEdits: "Accept edits",
 	}[decision])
+}
+
+func (d *driver) Choose(ctx context.Context, label string) error {
+	return d.press(ctx, " Esc ─╮", label+enter)
 }
 
 func (d *driver) ApprovePlan(ctx context.Context, mode contract.PermissionMode) error {
@@ -101,7 +106,7 @@ func (d *driver) answer(ctx context.Context, label string) error {
 	}
 	var key string
 	_, err := d.term.Await(ctx, func(screen string) bool {
-		for _, key = range []string{"1", "2", "3", "4"} {
+		for _, key = range strings.Fields("1 2 3 4 5 6 7") {
 			if strings.Contains(screen, "│  "+key+" "+label) {
 				return true
 			}

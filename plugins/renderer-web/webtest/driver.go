@@ -21,6 +21,7 @@ var _ interface {
 	testscripts.Steerer
 	testscripts.Paster
 	testscripts.Approver
+	testscripts.Chooser
 	testscripts.Planner
 	testscripts.Confirmer
 	testscripts.Searcher
@@ -149,6 +150,11 @@ func (t *Tab) RejectPlan(ctx context.Context) error { return t.settle(ctx, "[dat
 // settle answers a request that this tab has not answered yet.
 func (t *Tab) settle(ctx context.Context, selector string) error {
 	return t.Await(ctx, `((button) => button.dataset.id !== window.answered && press(button) && (window.answered = button.dataset.id))($(args[0]))`, selector)
+}
+
+// Choose implements [testscripts.Chooser].
+func (t *Tab) Choose(ctx context.Context, label string) error {
+	return t.Await(ctx, `press([...document.querySelectorAll("#dialog .item")].find((item) => item.querySelector("b").textContent === args[0]))`, label)
 }
 
 // Confirm implements [testscripts.Confirmer].

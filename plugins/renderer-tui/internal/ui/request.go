@@ -5,6 +5,7 @@ import (
 	"image"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/pkg/contract"
@@ -22,7 +23,7 @@ type request struct {
 	// touched is when it appeared, or when Ctrl+Y last came too soon after that.
 	touched time.Time
 	title   string
-	answers []choice // from the narrowest allowance to the refusal
+	answers []choice // the narrowest allowance first; for a plan, the refusal last
 	at      int
 
 	body  []paint.Line // as drawn for width
@@ -60,9 +61,20 @@ func (m *Model) syncRequest() {
 	} else if len(log.Approvals) > 0 {
 		asked := log.Approvals[0]
 		m.request.title = "Allow this " + asked.ToolName + " call?"
+		// The answers that only some requests have come last, so that they move no denial's number.
+		var further []contract.Answer
 		for _, answer := range asked.Answers() {
-			offer(answer.Label, "", func() { m.win.Answer(asked.RequestID, answer.Decision) })
+			if answer.Decision == contract.AcceptEdits || answer.Decision == contract.AllowPatterns {
+				further = append(further, answer)
+			} else {
+				offer(answer.Label, "", func() { m.win.Answer(id, answer.Decision) })
+			}
 		}
+		offer("Say why not, and deny…", "", func() { m.win.Run("deny", "") })
+		for _, answer := range further {
+			offer(answer.Label, "", func() { m.win.Answer(id, answer.Decision) })
+		}
+		offer("Change the permission mode, or add a rule…", "", func() { m.win.Run("permissions", "") })
 	} else if plan := log.Plan; plan != nil {
 		m.request.title = "Approve this " + string(plan.Kind) + "?"
 		for _, mode := range contract.PermissionModes() {
@@ -101,7 +113,9 @@ func (m *Model) allowOnce() {
 }
 
 func (m *Model) refuse() {
-	if answers := m.request.answers; len(answers) > 0 {
+	if answers := m.request.answers; len(m.frame.Transcript.Approvals) > 0 {
+		m.win.Answer(m.request.id, contract.Deny)
+	} else if len(answers) > 0 {
 		answers[len(answers)-1].do()
 	}
 }
@@ -154,11 +168,15 @@ func (m *Model) drawRequest(width, room int) []paint.Line {
 	if height < len(r.body) {
 		place = t.Warn.Line(fmt.Sprintf("Lines %d-%d of %d", r.top+1, r.top+height, len(r.body))).OnClick(m.review)
 	}
-	if n := len(log.Approvals); n > 0 && log.Approvals[0].ExpiresAt != 0 {
-		corner = t.Muted.Line("denied in " + until(log.Approvals[0].ExpiresAt).String())
-		if n > 1 {
-			corner = append(corner, t.Muted.Text(fmt.Sprintf(" · %d more", n-1)))
-		}
+	var remarks []string
+	if len(log.Approvals) > 0 && log.Approvals[0].ExpiresAt != 0 {
+		remarks = append(remarks, "denied in "+until(log.Approvals[0].ExpiresAt).String())
+	}
+	if n := len(log.Approvals); n > 1 {
+		remarks = append(remarks, fmt.Sprintf("%d more", n-1))
+	}
+	if len(remarks) > 0 {
+		corner = t.Muted.Line(strings.Join(remarks, " · "))
 	}
 	return paint.Box(t.Warn, t.Warn.With(t.Bold).Line(r.title), corner, slices.Concat(r.body[r.top:r.top+height], []paint.Line{place}, answers), width)
 }
@@ -190,7 +208,7 @@ func (m *Model) drawAnswers(width int, whole bool) (lines []paint.Line) {
 	case !whole:
 		return paint.Join(m.button("ctrl+g", "Read it all and answer", m.review), gap, m.button("ctrl+x", "Deny", m.refuse)).Wrap(width)
 	}
-	return paint.Join(m.button("ctrl+y", "Allow once", m.allowOnce), gap, m.button("ctrl+x", "Deny", m.refuse), gap, m.button("ctrl+g", "Allow more…", m.review)).Wrap(width)
+	return paint.Join(m.button("ctrl+y", "Allow once", m.allowOnce), gap, m.button("ctrl+x", "Deny", m.refuse), gap, m.button("ctrl+g", "More…", m.review)).Wrap(width)
 }
 
 func (m *Model) requestBody(width int) (lines []paint.Line) {

@@ -1,0 +1,166 @@
+package contract
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// The commands and dialogs about approvals: /permissions and /deny.
+
+// runPermissions takes a mode, or "allow" or "deny" and a rule.
+func runPermissions(w *Window, argument string) error {
+	verb, pattern, _ := strings.Cut(argument, " ")
+	if verb = strings.ToLower(verb); verb != "allow" && verb != "deny" {
+		return chooser(PermissionModes(), permissionModeOf)(w, argument)
+	}
+	if pattern == "" {
+		return errors.New("name what to " + verb + ", as in /permissions " + verb + " go test *")
+	}
+	rule := RuleRef{Path: string(w.currentGroup()), Command: strings.TrimSpace(pattern), Deny: verb == "deny"}
+	w.bench.spawn(func() {
+		_, err := ask(w.bench, PermissionsAddRule, rule)
+		w.say(&Note{Text: rule.added()})
+		w.report("The rule was not added", err)
+	})
+	return nil
+}
+
+func (r RuleRef) added() string {
+	return either(r.Deny, "Always denied", "Always allowed") + " in this project: " + r.Command
+}
+
+// permissionsPage lists the modes, and then the grants and the rules, to be taken back.
+func permissionsPage(w *Window, _ *task) *page {
+	const revoke, lift = "revoke:", "lift:"
+	modes := choicePage(w, "Permissions", PermissionModes(), PermissionMode.Describe, permissionModeOf)
+	return &page{
+		opened: w.RefreshAllowances,
+		draw: func(f Frame) *Dialog {
+			d := modes.draw(f)
+			list := func(section string, items []Item) {
+				if len(items) > 0 {
+					items[0].Section = section
+					d.Items = append(d.Items, items...)
+				}
+			}
+			var allowed, denied, filed []Item
+			for _, a := range f.Allowances {
+				allowed = append(allowed, Item{ID: revoke + a.Label, Icon: "close", Label: "Stop allowing", Detail: a.Label})
+			}
+			for _, rule := range w.rules {
+				switch {
+				case rule.Source != "":
+					filed = append(filed, Item{Label: rule.Pattern, Detail: rule.Source, State: either(rule.Deny, "denied", "allowed")})
+				case rule.Deny:
+					denied = append(denied, Item{ID: lift + rule.Pattern, Icon: "close", Label: "Stop denying", Detail: rule.Pattern + ", in this project"})
+				}
+			}
+			list("Already allowed", allowed)
+			list("Always denied", denied)
+			list("From config.toml", filed)
+			if f.Group != Temporary {
+				d.Buttons = []Button{{ID: "rule", Label: "Add a rule…", Key: "r"}}
+			}
+			return d
+		},
+		answer: func(a DialogAnswer) reply {
+			f := w.Frame()
+			if a.Button != "" {
+				return reply{open: rulePage(w, f)}
+			}
+			if pattern, lifted := strings.CutPrefix(a.Item, lift); lifted {
+				return changeRule(w, PermissionsDeleteRule, RuleRef{string(f.Group), pattern, true}, "No longer denied: "+pattern)
+			}
+			label, revoked := strings.CutPrefix(a.Item, revoke)
+			if !revoked {
+				return modes.answer(a)
+			}
+			if i := slices.IndexFunc(f.Allowances, func(a Allowance) bool { return a.Label == label }); i >= 0 {
+				w.Revoke(f.Allowances[i])
+			}
+			return reply{}
+		},
+	}
+}
+
+// rulePage adds a rule. It starts from the request that waits, if there is one.
+func rulePage(w *Window, f Frame) *page {
+	var suggested string
+	if open := f.Transcript.Approvals; len(open) > 0 {
+		suggested = append(slices.Clip(open[0].Patterns), open[0].Rule)[0]
+	}
+	return &page{
+		draw: fixed(Dialog{
+			Kind: DialogForm, Title: "Add a rule to this project",
+			Fields: []Field{
+				{
+					Name: "pattern", Label: "Rule", Value: suggested, Placeholder: "go test *", Required: true,
+					Help: "A command, with * for any arguments. Or a tool: Edit, Read(~/notes/**), mcp__docs__*.",
+				},
+				{Name: "verb", Label: "Always", Type: FieldChoice, Value: "allow", Options: []Option{{"allow", "Allow"}, {"deny", "Deny"}}},
+			},
+			Buttons: []Button{{ID: "add", Label: "Add the rule"}},
+		}),
+		answer: func(a DialogAnswer) reply {
+			rule := RuleRef{string(f.Group), strings.TrimSpace(a.Values["pattern"]), a.Values["verb"] == "deny"}
+			return changeRule(w, PermissionsAddRule, rule, rule.added())
+		},
+	}
+}
+
+func changeRule(w *Window, method Method[RuleRef, OK], rule RuleRef, note string) reply {
+	return reply{wait: func() reply {
+		_, err := method.Call(w.bench.ctx, w.bench.host, rule)
+		return reply{Outcome: Outcome{Note: note}, err: err}
+	}}
+}
+
+// waiting returns the selected task's oldest open request.
+func (w *Window) waiting() (PermissionRequest, bool) {
+	if open := w.log.frame(w.task).Approvals; len(open) > 0 {
+		return open[0], true
+	}
+	return PermissionRequest{}, false
+}
+
+var errNothingWaits = errors.New("no request waits in this task")
+
+func runDeny(w *Window, words string) error {
+	request, ok := w.waiting()
+	if !ok {
+		return errNothingWaits
+	}
+	t := w.task
+	w.bench.spawn(func() {
+		if _, err := ask(w.bench, PermissionsResolve, ResolveParams{RequestID: request.RequestID, Decision: Deny, Message: words}); err != nil {
+			w.takeBack(t, "", composer{text: words}, err)
+			w.bench.draftEdited(t)
+		}
+	})
+	return nil
+}
+
+// denyPage asks for the words that go with a denial. It stays if another window answers first, so they are not lost.
+func denyPage(w *Window, _ *task) *page {
+	request, ok := w.waiting()
+	if !ok {
+		w.report("/deny", errNothingWaits)
+		return &page{draw: func(Frame) *Dialog { return nil }}
+	}
+	subject, _, _ := strings.Cut(cmp.Or(request.Command, request.Path, request.Host), "\n")
+	return &page{
+		draw: fixed(Dialog{
+			Kind: DialogForm, Title: "Deny this " + request.ToolName + " call", Quote: subject,
+			Fields:  []Field{{Name: "words", Label: "Tell the model", Placeholder: "Why not, or what to do instead"}},
+			Buttons: []Button{{ID: "deny", Label: "Deny"}},
+		}),
+		answer: func(a DialogAnswer) reply {
+			return reply{wait: func() reply {
+				_, err := PermissionsResolve.Call(w.bench.ctx, w.bench.host, ResolveParams{RequestID: request.RequestID, Decision: Deny, Message: a.Values["words"]})
+				return reply{err: err}
+			}}
+		},
+	}
+}
