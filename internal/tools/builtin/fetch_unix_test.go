@@ -74,7 +74,7 @@ func TestFetchIsApprovedByHost(t *testing.T) {
 		if request.Host != host || !strings.Contains(request.Answers()[1].Label, host) {
 			t.Errorf("asked about %q, want %q", request.Host, host)
 		}
-		r.OK(r.Permissions.Resolve(request.RequestID, decision))
+		r.Answer(request, decision)
 	}
 	request, row := r.Ask("WebFetch", at(site))
 	answer(request, host, contract.AllowSession)
