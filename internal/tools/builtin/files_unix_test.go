@@ -27,7 +27,7 @@ func TestRead(t *testing.T) {
 	r.Want(r.Run("Read", `{"path":"f","start_line":2,"end_line":3}`), done, "2\tb\n3\tc\n\n")
 	r.Want(r.Run("Read", `{"path":"f","offset":0,"pages":"1"}`), done, "1\ta", "no such argument: pages")
 	r.Want(r.Run("Read", `{"path":"f","offset":9}`), done, "=The file has only 4 lines.")
-	for text, want := range map[string]string{"": "is empty", "caf\xe9": "not UTF-8", strings.Repeat("x", 3000): "were cut", "GIF89a is a format": "1\tGIF89a"} {
+	for text, want := range map[string]string{"": "is empty", "a\rb": "CR alone", "caf\xe9": "not UTF-8", strings.Repeat("x", 3000): "were cut", "GIF89a is a format": "1\tGIF89a"} {
 		r.Put("f.png", text)
 		r.Want(r.Run("Read", `{"path":"f.png"}`), done, want)
 	}
@@ -156,6 +156,7 @@ func TestWriteKeepsWhatReadHides(t *testing.T) {
 		{"\ufeffa\r\nb\r\n", `a\nc\n`, "\ufeffa\r\nc\r\n"},
 		{"\xff\xfea\x00\r\x00\n\x00", `é\n`, "\xff\xfe\xe9\x00\r\x00\n\x00"},
 		{"a\nb\r\nc\n", `b\nnew\na`, "b\r\nnew\na"},
+		{"a\rb\r", `a\nc\n`, "a\rc\r"},
 		{"a\n", `a\r\n`, "a\r\n"},
 		{"caf\xe9\nx\n", `y\ncaf\ufffd\n`, "y\ncaf\xe9\n"},
 		{"caf\xe9\n", `café\n`, "caf\xe9\n"}, // refused

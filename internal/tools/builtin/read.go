@@ -122,6 +122,9 @@ func numbered(page files.Page) tools.Result {
 	if page.Cut {
 		notes = append(notes, files.CutNotice)
 	}
+	if page.Total == 1 && strings.Contains(text, "\r") {
+		notes = append(notes, `Its lines end in CR alone, so they count as one: write \r between them in an Edit.`)
+	}
 	if !utf8.ValidString(text) {
 		notes = append(notes, "The file is not UTF-8: \ufffd stands for other bytes. Leave the lines that have it as they are, or edit around it.")
 	}

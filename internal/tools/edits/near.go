@@ -80,7 +80,7 @@ func nearest(text, part string) string {
 	if best < 0 {
 		return "read the file again, and copy the text exactly"
 	}
-	out := "copy it exactly, tabs included, and without line numbers. The nearest text is:"
+	out := "copy it exactly, with its tabs and trailing spaces, and without line numbers. The nearest text is:"
 	for i := best; i < min(best+len(wanted), len(lines)); i++ {
 		out += fmt.Sprintf("\n%d\t%.300s", i+1, lines[i])
 	}

@@ -16,6 +16,9 @@ func InStyleOf(file []byte, text string) ([]byte, error) {
 	if encoding.Marked() {
 		text = strings.TrimPrefix(text, "\ufeff")
 	}
+	if strings.Contains(old, "\r") && !strings.Contains(old, "\n") && !strings.Contains(text, "\r\n") && !files.Binary(old) {
+		text = strings.ReplaceAll(text, "\n", "\r")
+	}
 	legacy := !utf8.ValidString(old)
 	if files.Binary(old) || !legacy && !strings.Contains(old, "\r\n") {
 		return encoding.Encode(text), nil
