@@ -20,8 +20,8 @@ type Models interface {
 	Stream(context.Context, provider.Endpoint, provider.Request, provider.Sink) (provider.Reply, error)
 }
 
-// An Agent is the built-in [engine.Engine]. All its fields are required. It keeps nothing
-// between turns.
+// An Agent is the built-in [engine.Engine]. All its exported fields are required. Between turns
+// it keeps only what it has said about git.
 type Agent struct {
 	Models  Models
 	Catalog *catalog.Service
@@ -30,6 +30,8 @@ type Agent struct {
 	Command  func() tools.Tool
 	Shell    func() *contract.Shell
 	Settings func(contract.Group) settings.InForce
+
+	git gitMemory
 }
 
 var _ interface {

@@ -32,6 +32,7 @@ func (r *run) brief() error {
 	sources := append(slices.Clip(r.Tools.Sources), submitPlan(r.turn))
 	set, _ := tools.Gather(r.ctx, task, sources...) // a source reports its own faults
 	r.briefing = newBriefing(task.Session, r.Shell(), set)
+	r.briefing.facts = tools.Paragraphs(r.briefing.facts, r.git.describe(r.ctx, task))
 	return nil
 }
 
