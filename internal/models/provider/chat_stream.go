@@ -145,7 +145,8 @@ func (d *chatDialect) finish(reason string) {
 		d.out.finish(reason, chatOutcomes)
 	}
 	d.out.state.Blocks = nil
-	if len(d.out.calls) > 0 { // Only the results of calls need them.
+	// Only the results of calls need the details, and not if reasoning_content has it all.
+	if len(d.out.calls) > 0 && (d.out.state.Channel != inReasoningContent || !d.details.onlyRepeat(d.out.thinking.String())) {
 		d.out.state.Details = d.details.joined
 	}
 }

@@ -40,3 +40,8 @@ func (j *detailJoiner) add(pieces []Detail) {
 		last.ID, last.Format = cmp.Or(last.ID, piece.ID), cmp.Or(last.Format, piece.Format)
 	}
 }
+
+// onlyRepeat reports whether the details are that thinking, with no signature or id.
+func (j *detailJoiner) onlyRepeat(thinking string) bool {
+	return len(j.joined) == 1 && j.joined[0].Text == thinking && j.joined[0].Signature+j.joined[0].Data+j.joined[0].ID == ""
+}

@@ -184,7 +184,7 @@ func TestCompatibleVendors(t *testing.T) {
 		want          []string
 	}{
 		{"anthropic/claude-sonnet-5", "reasoning-field reasoning-details", []string{"Be brief.", "cache_control", "hello", "cache_control", "reasoning_details", "done", "cache_control"}},
-		{"any", "reasoning-details", []string{`"reasoning_content":"Hm."`, "reasoning_details", "!cache_control"}},
+		{"any", "reasoning-details", []string{`"reasoning_content":"Hm."`, "!reasoning_details", "!cache_control"}},
 		{"deepseek/deepseek-v4", "reasoning-field reasoning-details", []string{`"reasoning_content":"Hm."`, "reasoning_details"}},
 		{"kimi-k3", "", []string{`"id":"functions.Read:0"`, `"tool_call_id":"functions.Read:0"`}},
 		{"magistral", "content-parts", []string{`{"type":"thinking","thinking":[{"type":"text","text":"Hm."}]}`, "!reasoning"}},
@@ -199,6 +199,14 @@ func TestCompatibleVendors(t *testing.T) {
 		d.next()
 		d.sent(c.want...)
 	}
+}
+
+func TestSignedDetailsGoBackBesideReasoningContent(t *testing.T) {
+	d := newDialogue(t, contract.ProtocolCompatible, "any", "quirks reasoning-details\nthink Hm.\n"+
+		`raw {"choices":[{"delta":{"reasoning_details":[{"type":"reasoning.text","signature":"s"}]}}]}`+"\ncall Read {}")
+	d.next()
+	d.next()
+	d.sent(`"reasoning_content":"Hm."`, `"text":"Hm.","signature":"s"`)
 }
 
 func TestDeepSeekGetsReasoningOnRepliesOfOthers(t *testing.T) {
@@ -275,7 +283,7 @@ func TestOnlyDoneIsDone(t *testing.T) {
 		{contract.ProtocolGemini, "MALFORMED_FUNCTION_CALL", ServerFault},
 	} {
 		_, reply, err := stream(t, endpoint(c.protocol, modeltest.New(t, "text Half\nfinish "+c.reason).URL), hello())
-		if wantKind(t, err, c.kind); reply.Usage == nil {
+		if _ = wantKind(t, err, c.kind); reply.Usage == nil {
 			t.Errorf("%s: the usage was lost", c.reason)
 		}
 	}
@@ -333,5 +341,5 @@ func TestWhatServersList(t *testing.T) {
 		t.Error(err, diff)
 	}
 	_, err = new(Client).Models(t.Context(), endpoint(contract.ProtocolCompatible, serve(t, 200, "application/json", `{"status":"ok"}`)))
-	wantKind(t, err, Misconfigured)
+	_ = wantKind(t, err, Misconfigured)
 }
