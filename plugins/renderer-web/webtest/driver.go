@@ -157,12 +157,21 @@ func (t *Tab) Choose(ctx context.Context, label string) error {
 	return t.Await(ctx, `press([...document.querySelectorAll("#dialog .item")].find((item) => item.querySelector("b").textContent === args[0]))`, label)
 }
 
-// Confirm implements [testscripts.Confirmer].
+// Confirm implements [testscripts.Confirmer]. It waits until the dialog has closed, or has put
+// another question, as a rewind does whose preview was out of date.
 func (t *Tab) Confirm(ctx context.Context) error {
-	if err := t.Click(ctx, "#submit"); err != nil {
+	const question = `($("#dialog").open && !$("#dialog input") ? $("#dialog").innerText : "")`
+	if err := t.Await(ctx, `$("#submit")`); err != nil {
 		return err
 	}
-	return t.Await(ctx, `!$("#dialog").open`)
+	asked, err := Eval[string](ctx, t, question)
+	if err == nil {
+		err = t.Click(ctx, "#submit")
+	}
+	if err != nil {
+		return err
+	}
+	return t.Await(ctx, `!$("#dialog").open || `+question+` !== args[0]`, asked)
 }
 
 // OpenHit implements [testscripts.Searcher].
