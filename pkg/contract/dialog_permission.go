@@ -61,14 +61,14 @@ func permissionsPage(w *Window, _ *task) *page {
 			list("Always denied", denied)
 			list("From config.toml", filed)
 			if f.Group != Temporary {
-				d.Buttons = []Button{{ID: "rule", Label: "Add a rule…", Key: "r"}}
+				d.Buttons = []Button{{ID: "allow", Label: "Always allow…", Key: "a"}, {ID: "deny", Label: "Always deny…", Key: "d"}}
 			}
 			return d
 		},
 		answer: func(a DialogAnswer) reply {
 			f := w.Frame()
 			if a.Button != "" {
-				return reply{open: rulePage(w, f)}
+				return reply{open: rulePage(w, f, a.Button == "deny")}
 			}
 			if pattern, lifted := strings.CutPrefix(a.Item, lift); lifted {
 				return changeRule(w, PermissionsDeleteRule, RuleRef{string(f.Group), pattern, true}, "No longer denied: "+pattern)
@@ -86,25 +86,23 @@ func permissionsPage(w *Window, _ *task) *page {
 }
 
 // rulePage adds a rule. It starts from the request that waits, if there is one.
-func rulePage(w *Window, f Frame) *page {
+func rulePage(w *Window, f Frame, deny bool) *page {
+	title := either(deny, "Always deny", "Always allow")
 	var suggested string
 	if open := f.Transcript.Approvals; len(open) > 0 {
 		suggested = append(slices.Clip(open[0].Patterns), open[0].Rule)[0]
 	}
 	return &page{
 		draw: fixed(Dialog{
-			Kind: DialogForm, Title: "Add a rule to this project",
-			Fields: []Field{
-				{
-					Name: "pattern", Label: "Rule", Value: suggested, Placeholder: "go test *", Required: true,
-					Help: "A command, with * for any arguments. Or a tool: Edit, Read(~/notes/**), mcp__docs__*.",
-				},
-				{Name: "verb", Label: "Always", Type: FieldChoice, Value: "allow", Options: []Option{{"allow", "Allow"}, {"deny", "Deny"}}},
-			},
-			Buttons: []Button{{ID: "add", Label: "Add the rule"}},
+			Kind: DialogForm, Title: title + " in this project",
+			Fields: []Field{{
+				Name: "pattern", Label: "Rule", Value: suggested, Placeholder: either(deny, "git push *", "go test *"), Required: true,
+				Help: "A command, with * for any arguments. Or a tool: Edit(docs/**), WebFetch(go.dev), mcp__docs__*.",
+			}},
+			Buttons: []Button{{ID: "add", Label: title}},
 		}),
 		answer: func(a DialogAnswer) reply {
-			rule := RuleRef{string(f.Group), strings.TrimSpace(a.Values["pattern"]), a.Values["verb"] == "deny"}
+			rule := RuleRef{string(f.Group), strings.TrimSpace(a.Values["pattern"]), deny}
 			return changeRule(w, PermissionsAddRule, rule, rule.added())
 		},
 	}

@@ -86,7 +86,7 @@ func (m PermissionMode) Describe() string {
 	case PermissionAcceptEdits:
 		return "Edits the project freely, and asks before commands"
 	case PermissionAuto:
-		return "Never asks, even outside the project, unless it is planning"
+		return "Works without asking, even outside the project"
 	}
 	return "Asks before edits, and commands that do more than read"
 }

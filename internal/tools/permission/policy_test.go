@@ -160,10 +160,18 @@ func TestAnswersAtARequest(t *testing.T) {
 	r.OK(r.Permissions.Resolve(contract.ResolveParams{RequestID: request.RequestID, Decision: contract.Deny, Message: "call it g"}))
 	r.Want(row(), contract.MessageDenied, "call it g")
 
+	r.Sessions.OnModesChosen(r.Permissions.ClearGrants) // as the host does
+	request, row = r.Ask("Bash", `{"command":"rm a"}`)
+	r.Answer(request, contract.AllowSession)
+	r.Want(row(), contract.MessageComplete)
+
 	request, row = r.Ask("Write", `{"path":"g","content":"1"}`)
 	r.Answer(request, contract.AcceptEdits)
 	r.Want(row(), contract.MessageComplete)
 	r.Want(r.Run("Write", `{"path":"h","content":"1"}`), contract.MessageComplete)
+	if grants := r.Permissions.Grants(r.ID); len(grants) != 1 {
+		t.Errorf("after accepting edits, the grants are %v", grants)
+	}
 }
 
 func TestAWaitingRequestFollowsTheModeAndTheRules(t *testing.T) {

@@ -94,7 +94,7 @@ func (s *Service) Resolve(p contract.ResolveParams) error {
 		case p.Decision == contract.AllowPatterns && len(r.Patterns) > 0:
 			return s.AddRules(r.project, false, r.Patterns...)
 		case p.Decision == contract.AcceptEdits && r.OffersAcceptEdits:
-			return s.SetMode(r.SessionID, contract.PermissionAcceptEdits)
+			return s.acceptEdits(r.SessionID)
 		default:
 			if r.denial = ErrDenied; r.Dialog != nil {
 				r.denial = ErrDeclined
@@ -105,6 +105,16 @@ func (s *Service) Resolve(p contract.ResolveParams) error {
 		}
 		return nil
 	})
+}
+
+// acceptEdits sets that mode. Choosing it ends a task's grants, but this answer only allows more.
+func (s *Service) acceptEdits(sessionID string) error {
+	grants := s.Grants(sessionID)
+	err := s.SetMode(sessionID, contract.PermissionAcceptEdits)
+	for _, name := range grants {
+		s.grant(sessionID, name)
+	}
+	return err
 }
 
 // settle closes a request once decide has filled in its outcome. If decide fails, it stays open.

@@ -23,7 +23,7 @@ import (
 //
 //	go test *               commands, as a [script.Pattern]
 //	Edit, mcp__docs__*      every call of the tools with such a name
-//	Fetch(*.go.dev)         their calls that reach such a host, or touch such a path
+//	WebFetch(*.go.dev)      their calls that reach such a host, or touch such a path
 type rule struct {
 	contract.Rule
 	command *script.Pattern
