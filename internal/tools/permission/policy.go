@@ -130,7 +130,7 @@ func grantName(tool, host string) string {
 	return tool
 }
 
-var guardedPath = regexp.MustCompile(`(?i)(^|/)\.git(/|$)|^\.berth/config\.toml$`)
+var guardedPath = regexp.MustCompile(`(?i)(^|/)\.git(/|$)|(^|/)\.?berth/config\.toml$`)
 
 // guarded reports whether a call would change a file through which an edit could become a command
 // that nobody is asked about: git's own files, and the project's rules.

@@ -156,7 +156,7 @@ func TestARequestOfATurnWaits(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		done := make(chan error, 1)
 		go func() { done <- s.Approve(ctx, tools.Request{Tool: "Other"}) }()
-		time.Sleep(100 * time.Hour) // of the bubble's clock
+		<-time.After(100 * time.Hour) // of the bubble's clock
 		synctest.Wait()
 		if len(done) > 0 || shown.Approvals[0].ExpiresAt != 0 {
 			t.Errorf("the request did not wait: %+v", shown.Approvals)

@@ -100,10 +100,9 @@ func TestCommandsThatOnlyRead(t *testing.T) {
 	`)
 }
 
-func TestCommandsThatAsk(t *testing.T) {
-	j := Judge{Scope: project(t), MayWrite: func(files.Place) bool { return true }}
-	for name, table := range map[string]string{
-		"other programs": `
+// asking has the commands that need an answer, by the reason.
+var asking = map[string]string{
+	"other programs": `
 			touch x
 			./ls
 			/bin/ls
@@ -122,7 +121,7 @@ func TestCommandsThatAsk(t *testing.T) {
 			(touch x)
 			! touch x
 			time touch x`,
-		"outside": `
+	"outside": `
 			cat ../secret
 			cat %/secret
 			cat src/../../secret
@@ -185,7 +184,7 @@ func TestCommandsThatAsk(t *testing.T) {
 			git diff ../secret a.txt
 			git diff -O../secret
 			git blame --contents ../secret a.txt`,
-		"writes": `
+	"writes": `
 			ls > x
 			ls >> x
 			ls &> x
@@ -228,7 +227,7 @@ func TestCommandsThatAsk(t *testing.T) {
 			git checkout .
 			git config a.b c
 			git fetch`,
-		"runs": `
+	"runs": `
 			find . -exec touch x ';'
 			find . -name x -ok touch x ';'
 			rg --pre sh x
@@ -247,7 +246,7 @@ func TestCommandsThatAsk(t *testing.T) {
 			git log --format=%G?
 			git alias
 			tail -f a.txt`,
-		"what the shell does": `
+	"what the shell does": `
 			echo $(touch x)
 			echo "$(touch x)"
 			echo ` + "`ls`" + `
@@ -276,8 +275,12 @@ func TestCommandsThatAsk(t *testing.T) {
 			echo "$\¶(touch x)"
 			ls 'open
 			` + "ls\r#;touch x\nls \u202e",
-	} {
-		t.Run(name, func(t *testing.T) { expect(t, j, false, table) })
+}
+
+func TestCommandsThatAsk(t *testing.T) {
+	j := Judge{Scope: project(t), MayWrite: func(files.Place) bool { return true }}
+	for reason, table := range asking {
+		t.Run(reason, func(t *testing.T) { expect(t, j, false, table) })
 	}
 }
 
