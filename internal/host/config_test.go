@@ -65,6 +65,7 @@ func (c configured) shows(outcome contract.Outcome, want string) {
 func TestFilesWinOverWhatIsStored(t *testing.T) {
 	c := configure(t, "alerts = true\nmode = 'goal'\nmodle = 1", "\n\n\nmode = 'plan'\npermission_mode = 'auto'")
 	c.call("settings.set", `{"defaultMode":"agent","defaultPermissionMode":"accept-edits"}`)
+	c.refuses("settings.set", `{"alerts":false}`, contract.CodeConflict.Errorf("").Code, contract.CodeConflict)
 	c.has("mode", `"plan"`, "config.toml:4")
 	c.has("alerts", "true", "config.toml:1")
 	c.has("permission_mode", `"accept-edits"`, "stored")

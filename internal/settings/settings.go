@@ -198,7 +198,13 @@ func (s *Service) check(patch, next Values) error {
 			return err
 		}
 	}
-	_, err := typed(patch)
+	patched, err := typed(patch)
+	// A switch that seemed to work and did not would mislead.
+	if in := s.For(contract.Temporary); err == nil && patched.Alerts != nil && *patched.Alerts != in.Settings.AlertsOn() {
+		if place := placeOf(in.Values, "alerts"); place != "" {
+			return contract.CodeConflict.Errorf("alerts are set in %s: change them there", place)
+		}
+	}
 	return err
 }
 
