@@ -99,18 +99,18 @@ func (anthropic) read(r *Request) error {
 	if body.Thinking.Type == "enabled" {
 		r.Thinking = strconv.Itoa(body.Thinking.Budget)
 	}
+	var fault error
 	for _, tool := range body.Tools {
-		r.Tools = append(r.Tools, tool.Name)
-		if err := checkSchema(tool.Schema); err != nil {
-			return err
-		}
+		r.Tools, fault = append(r.Tools, tool.Name), cmp.Or(fault, checkSchema(tool.Schema))
 	}
 	for i, m := range body.Messages {
 		if err := r.addBlocks(m.Role, m.Content); err != nil {
-			return fmt.Errorf("messages.%d: %w", i, err)
+			fault = cmp.Or(fault, fmt.Errorf("messages.%d: %w", i, err))
 		}
 	}
 	switch {
+	case fault != nil:
+		return fault
 	case !body.Stream:
 		return errors.New("this server only streams")
 	case body.Thinking.Type == "enabled" && claude5.MatchString(r.Model):
@@ -215,7 +215,7 @@ func (anthropic) overflowMessage(tokens, window int) string {
 func (anthropic) open(out *stream) encoder {
 	enc, u := &anthropicEncoder{stream: out, index: -1}, out.usage()
 	enc.named("message_start", object{"message": object{
-		"id": "msg_1", "type": "message", "role": "assistant", "model": out.request.Model, "content": []object{},
+		"id": fmt.Sprint("msg_", out.number), "type": "message", "role": "assistant", "model": out.request.Model, "content": []object{},
 		"usage": object{"input_tokens": u.input - u.cached, "cache_read_input_tokens": u.cached, "output_tokens": 1},
 	}})
 	enc.named("ping", object{})

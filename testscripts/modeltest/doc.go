@@ -55,6 +55,8 @@
 //	window TOKENS  the context window that it lists and enforces
 //	ollama TOKENS  the context window that it gives in /api/ps, as Ollama does, and does not enforce
 //	levels NAME... the only thinking levels that it takes
+//	lenient        it serves other agents than Berth: any history is taken, and a request that
+//	               offers no tools, such as for a title, gets "Side reply." and uses up no reply
 //
 // A model's name brings its vendor's rules. On chat completions, gpt-5.6 and later refuse
 // tools; deepseek demands reasoning_content on every reply; kimi makes ids such as

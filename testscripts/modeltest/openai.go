@@ -45,16 +45,14 @@ func (p openAI) read(r *Request) error {
 		return err
 	}
 	r.Model, r.Thinking = body.Model, body.Effort
+	var fault error
 	for _, tool := range body.Tools {
-		r.Tools = append(r.Tools, tool.Function.Name)
-		if err := checkSchema(tool.Function.Parameters); err != nil {
-			return err
-		}
+		r.Tools, fault = append(r.Tools, tool.Function.Name), cmp.Or(fault, checkSchema(tool.Function.Parameters))
 	}
 	for i, m := range body.Messages {
 		message, err := m.plain()
 		if err != nil {
-			return fmt.Errorf("messages[%d]: %w", i, err)
+			fault = cmp.Or(fault, fmt.Errorf("messages[%d]: %w", i, err))
 		}
 		if i == 0 && (m.Role == "system" || m.Role == "developer") {
 			r.System = message.Text
@@ -65,7 +63,7 @@ func (p openAI) read(r *Request) error {
 	if !body.Stream {
 		return errors.New("this server only streams")
 	}
-	return cmp.Or(r.checkHistory(), r.checkChatVendor(body.Messages), p.checkReasoning(r.Messages))
+	return cmp.Or(fault, r.checkHistory(), r.checkChatVendor(body.Messages), p.checkReasoning(r.Messages))
 }
 
 func (m openAIMessage) plain() (Message, error) {
@@ -136,7 +134,7 @@ type openAIEncoder struct {
 }
 
 func (e *openAIEncoder) chunk(fields object) {
-	fields["id"], fields["object"], fields["model"] = "chatcmpl-1", "chat.completion.chunk", e.request.Model
+	fields["id"], fields["object"], fields["model"] = fmt.Sprint("chatcmpl-", e.number), "chat.completion.chunk", e.request.Model
 	e.event(fields)
 }
 

@@ -37,11 +37,9 @@ func (p responses) read(r *Request) error {
 		return err
 	}
 	r.Model, r.Thinking = body.Model, body.Reasoning.Effort
+	var fault error
 	for _, tool := range body.Tools {
-		r.Tools = append(r.Tools, tool.Name)
-		if err := checkSchema(tool.Parameters); err != nil {
-			return err
-		}
+		r.Tools, fault = append(r.Tools, tool.Name), cmp.Or(fault, checkSchema(tool.Parameters))
 	}
 	for _, item := range body.Input {
 		r.addItem(item)
@@ -49,7 +47,7 @@ func (p responses) read(r *Request) error {
 	if !body.Stream {
 		return errors.New("this server only streams")
 	}
-	return cmp.Or(r.checkHistory(), p.checkItems(r, body.Input))
+	return cmp.Or(fault, r.checkHistory(), p.checkItems(r, body.Input))
 }
 
 // addItem joins the items of one reply into one message.
@@ -96,7 +94,7 @@ func (p responses) checkItems(r *Request, items []responsesItem) error {
 }
 
 func (responses) open(out *stream) encoder {
-	out.named("response.created", object{"response": object{"id": "resp_1", "error": nil}})
+	out.named("response.created", object{"response": object{"id": fmt.Sprint("resp_", out.number), "error": nil}})
 	return &responsesEncoder{stream: out}
 }
 
@@ -104,6 +102,7 @@ type responsesEncoder struct {
 	*stream
 	index       int
 	item        object // the open one
+	streamed    string // its text so far
 	reasoningID string // of the last reasoning item
 }
 
@@ -122,13 +121,19 @@ func (e *responsesEncoder) enter(kind string, item object) {
 		e.server.items[id] = issuedItem{e.reasoningID, phase}
 	})
 	item["type"], item["id"] = kind, id
-	e.item = item
+	e.item, e.streamed = item, ""
 	e.named("response.output_item.added", object{"output_index": e.index, "item": item})
 }
 
 func (e *responsesEncoder) end() {
 	if e.item["type"] == "reasoning" && bytes.Contains(e.request.Body, []byte(`"reasoning.encrypted_content"`)) {
 		e.item["encrypted_content"] = e.request.sign(e.reasoningID)
+	}
+	switch e.item["type"] {
+	case "message":
+		e.item["content"] = []object{{"type": "output_text", "text": e.streamed}}
+	case "reasoning":
+		e.item["summary"] = []object{{"type": "summary_text", "text": e.streamed}}
 	}
 	if e.item != nil {
 		e.named("response.output_item.done", object{"output_index": e.index, "item": e.item})
@@ -137,6 +142,7 @@ func (e *responsesEncoder) end() {
 }
 
 func (e *responsesEncoder) delta(kind, chunk string) {
+	e.streamed += chunk
 	e.named("response."+kind+".delta", object{"item_id": e.item["id"], "output_index": e.index, "delta": chunk})
 }
 
@@ -145,12 +151,12 @@ func (e *responsesEncoder) text(chunk string) {
 	if slices.ContainsFunc(e.reply.steps, func(s step) bool { return s.verb == "call" }) {
 		phase = "commentary"
 	}
-	e.enter("message", object{"role": "assistant", "phase": phase})
+	e.enter("message", object{"role": "assistant", "phase": phase, "content": []object{}})
 	e.delta("output_text", chunk)
 }
 
 func (e *responsesEncoder) think(chunk string) {
-	e.enter("reasoning", object{})
+	e.enter("reasoning", object{"summary": []object{}})
 	e.delta("reasoning_summary_text", chunk)
 }
 
@@ -168,8 +174,9 @@ func (e *responsesEncoder) fail(message string) {
 func (e *responsesEncoder) finish() {
 	e.end()
 	kind, u := "response.completed", e.usage()
-	response := object{"id": "resp_1", "error": nil, "usage": object{
-		"input_tokens": u.input, "output_tokens": u.output, "input_tokens_details": object{"cached_tokens": u.cached},
+	response := object{"id": fmt.Sprint("resp_", e.number), "error": nil, "usage": object{
+		"input_tokens": u.input, "output_tokens": u.output, "total_tokens": u.input + u.output,
+		"input_tokens_details": object{"cached_tokens": u.cached},
 	}}
 	if e.reply.length || e.reply.finish != "" {
 		kind, response["incomplete_details"] = "response.incomplete", object{"reason": cmp.Or(e.reply.finish, "max_output_tokens")}

@@ -16,6 +16,7 @@ type script struct {
 	window  int
 	ollama  int
 	levels  []string
+	lenient bool
 }
 
 type reply struct {
@@ -65,6 +66,8 @@ func parse(text string) (script, error) {
 			s.levels = strings.Fields(arg)
 		case verb == "ollama":
 			s.ollama, err = strconv.Atoi(arg)
+		case verb == "lenient":
+			s.lenient = true
 		case verb == "key":
 			s.key = arg
 		case verb == "window":

@@ -41,6 +41,7 @@ type Server struct {
 	holding   map[string]int
 	released  map[string]int
 	calls     int
+	streams   int
 	loaded    string                // the model that was loaded as Ollama does it
 	reasoning map[string]string     // by the id of the OpenAI tool call that it led to
 	items     map[string]issuedItem // of the Responses API, by id
@@ -102,6 +103,7 @@ func (s *Server) Add(text string) error {
 		s.script.key = cmp.Or(more.key, s.script.key)
 		s.script.window = cmp.Or(more.window, s.script.window)
 		s.script.ollama = cmp.Or(more.ollama, s.script.ollama)
+		s.script.lenient = s.script.lenient || more.lenient
 		if more.levels != nil {
 			s.script.levels = more.levels
 		}
@@ -237,6 +239,9 @@ func (s *Server) answer(name string, p protocol) http.HandlerFunc {
 		}
 		malformed := p.read(&request)
 		settings, admitted := s.admit(w, r, p)
+		if settings.lenient && request.Model != "" { // without a model, the body could not be read
+			malformed = nil
+		}
 		malformed = cmp.Or(malformed, request.checkLevel(settings.levels))
 		tooLong := settings.window > 0 && request.Tokens() > settings.window
 		reply := s.record(request, malformed, admitted && malformed == nil && !tooLong)
@@ -263,6 +268,7 @@ func (s *Server) answer(name string, p protocol) http.HandlerFunc {
 			refuse(reply.status, cmp.Or(reply.message, http.StatusText(reply.status)))
 		default:
 			out := &stream{server: s, w: w, request: request, reply: reply}
+			s.update(func() { s.streams++; out.number = s.streams })
 			out.play(r.Context(), p)
 		}
 	}
@@ -283,6 +289,10 @@ func (s *Server) record(request Request, malformed error, answer bool) (taken *r
 			s.refusals = append(s.refusals, fmt.Errorf("%s request %d: %w", request.Protocol, len(s.requests), malformed))
 		}
 		if !answer {
+			return
+		}
+		if s.script.lenient && len(request.Tools) == 0 {
+			taken = &reply{steps: []step{{verb: "text", text: "Side reply."}}}
 			return
 		}
 		i := slices.IndexFunc(s.script.replies, func(r *reply) bool { return strings.Contains(request.Prompt(), r.when) })

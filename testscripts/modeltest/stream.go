@@ -26,6 +26,7 @@ type stream struct {
 	w       http.ResponseWriter
 	request Request
 	reply   *reply
+	number  int // among the server's streams, from 1
 	written int // bytes of text, reasoning and arguments
 }
 
