@@ -57,6 +57,10 @@ func (p *printer) print(update contract.AgentUpdate) error {
 		p.restart(change.MessageID)
 	case contract.ChangeActivity:
 		p.update(*change.Activity)
+	case contract.ChangeCompacted:
+		if contract.IsExtract(change.Compaction.Summary) {
+			p.note("no summary could be made: the model sees only an extract of the earlier messages")
+		}
 	case contract.ChangeTurnEnded:
 		p.endLine()
 	}
@@ -72,6 +76,11 @@ func (p *printer) message(m contract.Message, stored bool) {
 		p.write(m.ID, m.Content[min(len(m.Content), p.printed[m.ID]):])
 		if stored {
 			p.endLine()
+		}
+		for _, notice := range m.Notices {
+			if stored { // until then, another attempt may change them
+				p.note("%s", notice)
+			}
 		}
 		if trouble := m.Trouble(); m.Status == contract.MessageComplete && trouble != "" {
 			p.note("%s", trouble) // such as the output limit; a failure is reported by the turn's end

@@ -23,7 +23,8 @@ const (
 
 // Prompt implements [contract.AgentPrompt].
 func (s *Scheduler) Prompt(ctx context.Context, p contract.PromptParams) (contract.PromptResult, error) {
-	if err := s.checkPrompt(p.Content, p.Attachments); err != nil {
+	var err error
+	if p.Attachments, err = s.preparePrompt(ctx, p.SessionID, p.Content, p.Attachments); err != nil {
 		return contract.PromptResult{}, err
 	}
 	for _, rule := range p.Rules {
@@ -56,13 +57,31 @@ func (turn *Turn) accepted() contract.PromptResult {
 	return contract.PromptResult{Accepted: true, TurnID: turn.ID, Session: turn.Session, DraftVersion: turn.rows.DraftVersion}
 }
 
-// check returns why the engine could not run a turn in a task, if it can tell.
+// check returns why the engine could not run a turn in a task, if it can tell. It also sees to it
+// that the turn adds to a total which has what the task spent before.
 func (s *Scheduler) check(ctx context.Context, id string, from Origin) error {
+	s.Sessions.CountStoredOnce(ctx, id)
 	session, err := s.Sessions.Summary(id)
 	if checker, ok := s.Engine.(Checker); ok && err == nil {
 		err = checker.Check(ctx, session, from)
 	}
 	return err
+}
+
+// preparePrompt checks a prompt, and returns its attachments with the files that it mentions.
+func (s *Scheduler) preparePrompt(ctx context.Context, id, content string, attached []contract.Attachment) ([]contract.Attachment, error) {
+	if err := s.checkPrompt(content, attached); err != nil || !strings.Contains(content, "@") {
+		return attached, err
+	}
+	session, err := s.Sessions.Summary(id)
+	if err != nil {
+		return nil, err
+	}
+	all, err := s.Attachments.WithMentioned(ctx, attached, content, session.WorkingFolder())
+	if err != nil {
+		return nil, err
+	}
+	return all, s.checkPrompt(content, all)
 }
 
 func (s *Scheduler) checkPrompt(content string, attachments []contract.Attachment) error {
@@ -166,7 +185,7 @@ func (s *Scheduler) Retry(ctx context.Context, p contract.BySession) (contract.B
 		if err != nil {
 			return nil, err
 		}
-		return s.converse(t, from, sessions.Start{})
+		return s.converse(t, from, sessions.Start{Spent: last.Spent})
 	})
 }
 

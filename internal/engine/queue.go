@@ -107,10 +107,11 @@ func (s *Scheduler) enqueue(t *task, from Origin, prompt contract.Message, clear
 }
 
 // UpdateQueued implements [contract.QueueUpdate].
-func (s *Scheduler) UpdateQueued(_ context.Context, p contract.QueueParams) (contract.OK, error) {
-	return s.editQueue(p, func(queue []contract.Message, i int) ([]contract.Message, error) {
+func (s *Scheduler) UpdateQueued(ctx context.Context, p contract.QueueParams) (contract.OK, error) {
+	return s.editQueue(p, func(queue []contract.Message, i int) (_ []contract.Message, err error) {
 		queue[i].Content = p.Content
-		return queue, s.checkPrompt(p.Content, queue[i].Attachments)
+		queue[i].Attachments, err = s.preparePrompt(ctx, p.SessionID, p.Content, queue[i].Attachments)
+		return queue, err
 	})
 }
 

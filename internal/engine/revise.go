@@ -20,7 +20,7 @@ func (s *Scheduler) Resend(ctx context.Context, p contract.ResendParams) (contra
 		prompt.Content, prompt.Attachments = cmp.Or(p.Content, old.Content), old.Attachments
 		if prompt.Content == old.Content { // an approval that is sent again still stands
 			prompt.Plan, leaving = old.Plan, leaving[1:]
-		} else if err := s.checkPrompt(p.Content, nil); err != nil {
+		} else if prompt.Attachments, err = s.preparePrompt(ctx, t.id, p.Content, old.Attachments); err != nil {
 			return nil, err
 		}
 		if err := s.backToPlanning(t, leaving); err != nil {

@@ -12,7 +12,8 @@ import (
 
 // Rewind implements [contract.AgentRewind]. Files go back first, so that a rewind that fails
 // part-way still has the messages that it needs in order to be repeated.
-func (s *Scheduler) Rewind(_ context.Context, p contract.RewindParams) (contract.Rewind, error) {
+func (s *Scheduler) Rewind(ctx context.Context, p contract.RewindParams) (contract.Rewind, error) {
+	s.Sessions.CountStoredOnce(ctx, p.SessionID)
 	t, err := s.lockIdle(p.SessionID)
 	if err != nil {
 		return contract.Rewind{}, err

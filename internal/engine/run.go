@@ -22,6 +22,7 @@ func (s *Scheduler) begin(t *task, from Origin, start sessions.Start) (*Turn, er
 		return nil, err
 	}
 	t.turn = &Turn{ID: rows.ID, Session: rows.Session, Origin: from, scheduler: s, rows: rows}
+	t.turn.allowance = &allowance{limit: s.SpendingLimit(rows.Session.Group), asking: make(chan struct{}, 1)}
 	return t.turn, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/internal/tasks/attachments"
 	"github.com/berth/berth/internal/tasks/plans"
 	"github.com/berth/berth/internal/tasks/sessions"
+	"github.com/berth/berth/internal/tools/permission"
 	"github.com/berth/berth/internal/tools/review"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
@@ -27,7 +28,11 @@ type Services struct {
 	Attachments *attachments.Store
 	Plans       *plans.Service
 	Review      *review.Service
-	Log         hclog.Logger
+	// SpendingLimit returns a project's limit for a turn in US dollars, or 0.
+	SpendingLimit func(contract.Group) float64
+	// Ask puts a question to the user.
+	Ask func(context.Context, permission.Question) (contract.DialogAnswer, error)
+	Log hclog.Logger
 }
 
 // A Scheduler serves the agent.* and queue.* methods. It is safe for concurrent use.

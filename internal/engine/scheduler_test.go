@@ -50,6 +50,7 @@ func newBare(t *testing.T, run work) *bare {
 	b.Scheduler, err = New(Services{
 		Engine: run, Store: store, Sessions: tasks, Attachments: attachments.New(store), Plans: proposals,
 		Review: &review.Service{Store: store, Sessions: tasks}, Log: log,
+		SpendingLimit: func(contract.Group) float64 { return 0 },
 	})
 	b.must(nil, err)
 	t.Cleanup(func() {

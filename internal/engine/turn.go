@@ -6,6 +6,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/berth/berth/internal/tasks/attachments"
 	"github.com/berth/berth/internal/tasks/sessions"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -20,6 +21,7 @@ type Turn struct {
 
 	scheduler *Scheduler
 	rows      *sessions.Turn
+	allowance *allowance
 	// execution is the id of the approved plan's work, if the turn carries one out.
 	execution string
 	// within is set if the turn was made by [Turn.Delegate].
@@ -35,6 +37,11 @@ type Turn struct {
 // Attachment returns a file that a prompt refers to.
 func (turn *Turn) Attachment(ref string) (contract.AttachmentData, error) {
 	return turn.scheduler.Attachments.Read(ref)
+}
+
+// Image returns a picture that a prompt or a result refers to, scaled down if it is too large for models.
+func (turn *Turn) Image(ref string) (attachments.Image, error) {
+	return turn.scheduler.Attachments.Image(ref)
 }
 
 // NewReply returns a running reply with a new id. It is not yet open.
@@ -87,7 +94,7 @@ func (turn *Turn) SaveCompaction(c contract.Compaction) error {
 	all := turn.scheduler.Sessions
 	c.CreatedAt = all.Now().String()
 	_, err := all.AppendCompaction(turn.rows.Context(), contract.CompactionParams{SessionID: turn.Session.ID, Compaction: c})
-	return err
+	return errors.Join(err, turn.rows.SaveCharges())
 }
 
 // SetActivity changes what is shown beside the turn's rows, such as a countdown.

@@ -11,14 +11,16 @@ import (
 func (h *Host) wireAgent() error {
 	builtIn := &agent.Agent{Models: new(provider.Client), Catalog: h.catalog, Tools: h.tools, Command: h.builtin.Bash, Shell: h.shell, Settings: h.settings.For}
 	s, err := engine.New(engine.Services{
-		Engine:      builtIn,
-		RunCommand:  builtIn.RunCommand,
-		Store:       h.store,
-		Sessions:    h.sessions,
-		Attachments: h.attachments,
-		Plans:       h.plans,
-		Review:      h.review,
-		Log:         h.log.Named("engine"),
+		Engine:        builtIn,
+		RunCommand:    builtIn.RunCommand,
+		Store:         h.store,
+		Sessions:      h.sessions,
+		Attachments:   h.attachments,
+		Plans:         h.plans,
+		Review:        h.review,
+		SpendingLimit: h.spendingLimit,
+		Ask:           h.permissions.Ask,
+		Log:           h.log.Named("engine"),
 	})
 	if err != nil {
 		return err

@@ -20,6 +20,7 @@ type general struct {
 	Mode           contract.Mode           `toml:"mode" oneof:"agent plan goal"`
 	PermissionMode contract.PermissionMode `toml:"permission_mode" oneof:"ask accept-edits auto" config:"user"`
 	Alerts         *bool                   `toml:"alerts" config:"user"`
+	SpendingLimit  *float64                `toml:"spending_limit" config:"trusted"`
 	Compaction     struct {
 		Enabled          *bool `toml:"enabled"`
 		ReserveTokens    int   `toml:"reserve_tokens"`
@@ -114,6 +115,7 @@ func (g general) over(s contract.Settings) contract.Settings {
 	s.DefaultMode = cmp.Or(g.Mode, s.DefaultMode)
 	s.DefaultPermissionMode = cmp.Or(g.PermissionMode, s.DefaultPermissionMode)
 	s.Alerts = cmp.Or(g.Alerts, s.Alerts)
+	s.SpendingLimit = cmp.Or(g.SpendingLimit, s.SpendingLimit)
 	s.ContextCompaction = &contract.ContextCompaction{
 		Enabled:          *cmp.Or(g.Compaction.Enabled, &s.ContextCompaction.Enabled),
 		ReserveTokens:    cmp.Or(g.Compaction.ReserveTokens, s.ContextCompaction.ReserveTokens),

@@ -21,6 +21,7 @@ type Model struct {
 	APIStyle        string                   `toml:"api_style" oneof:"chat_completions responses" json:"apiStyle,omitempty"`
 	ThinkingLevels  []contract.ThinkingLevel `toml:"thinking_levels" oneof:"off minimal low medium high xhigh max" json:"-"`
 	Images          *bool                    `toml:"images" json:"-"`
+	PDFs            *bool                    `toml:"pdfs" json:"-"`
 	// A project's price needs trust, because a false one would hide what a turn costs.
 	Price Price `toml:"price" config:"trusted" json:"-"`
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/berth/berth/pkg/contract"
 )
@@ -57,6 +58,27 @@ func preferences(providers []contract.Provider) []preference {
 		field: contract.Field{Label: "Alerts", Type: contract.FieldToggle, Help: "When a task out of sight finishes, fails or waits for you."},
 		get:   func(s settings) any { return s.AlertsOn() },
 		set:   func(s *settings, text string) error { s.Alerts = new(text == "true"); return nil },
+	}, {
+		key: "spending_limit",
+		field: contract.Field{
+			Section: "Spending", Label: "Limit for a turn", Placeholder: "none",
+			Help: "In US dollars. A turn that has spent this much pauses and asks.",
+		},
+		get: func(s settings) any {
+			if s.SpendingLimit == nil || *s.SpendingLimit == 0 {
+				return ""
+			}
+			return strconv.FormatFloat(*s.SpendingLimit, 'f', -1, 64)
+		},
+		set: func(s *settings, text string) error {
+			amount := strings.TrimSpace(strings.Trim(text, "$"))
+			dollars, err := strconv.ParseFloat(cmp.Or(amount, "0"), 64)
+			if err != nil || strings.Trim(amount, "0123456789.") != "" {
+				return errors.New("type an amount with a point and no commas, such as 2.50, or leave this empty")
+			}
+			s.SpendingLimit = &dollars
+			return nil
+		},
 	}, {
 		key:   "compaction.enabled",
 		field: contract.Field{Section: "Compaction", Label: "Compact automatically", Type: contract.FieldToggle},

@@ -186,7 +186,7 @@ func (t *followedTurn) readBack(ctx context.Context, page *SessionDetail) (last 
 
 // endAfter tells from a turn's last message how it ended.
 func endAfter(last *Message) Change {
-	end := Change{Type: ChangeTurnEnded, Status: TurnError}
+	end := Change{Type: ChangeTurnEnded, Status: TurnError, Spent: last.Spent}
 	switch {
 	case last.Role == RoleAssistant && last.Status == MessageComplete:
 		end.Status = TurnCompleted

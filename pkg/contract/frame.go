@@ -80,7 +80,7 @@ type SidebarGroup struct {
 type Transcript struct {
 	// Messages are the stored ones, then the live rows, then the prompts on their way. The
 	// last two have the status [MessageRunning] and [MessageSending]; the content and
-	// thinking of a live row grow at their end.
+	// thinking of a live row grow at their end. A reply that [Message.Continues] another is joined to it.
 	Messages []*Message
 	// Loading says that the first page has not arrived.
 	Loading bool
@@ -124,6 +124,8 @@ type Toolbar struct {
 	NeedsProvider bool
 	// ContextUsed is the tokens in the last request and its reply, out of ContextWindow.
 	ContextUsed, ContextWindow int
+	// Spent is the task's total.
+	Spent Spending
 }
 
 // A ModelOption is a model that can be chosen.
@@ -181,6 +183,9 @@ func (w *Window) frame() Frame {
 	f.otherCommands = w.otherCommands()
 	f.Composer.Completions = w.completions(f)
 	f.Toolbar = w.toolbar(f.Transcript)
+	if f.Task != nil {
+		f.Toolbar.Spent = f.Task.Spent
+	}
 	f.Dialog = w.dialog(f)
 	return f
 }

@@ -33,6 +33,9 @@ func (t *Transcript) SummaryAfter(index int) string {
 	return ""
 }
 
+// IsExtract reports whether a compaction's summary is only an extract, because the model gave no summary.
+func IsExtract(summary string) bool { return strings.HasPrefix(summary, ExtractHeading) }
+
 // Copy returns the text to put on the clipboard for a message, which may be nil. If that
 // is not all of it, the frame's note says so.
 func (w *Window) Copy(m *Message) (text string) {

@@ -201,6 +201,7 @@ type Change struct {
 	Compaction *Compaction `json:"compaction,omitempty"`
 	Status     TurnStatus  `json:"status,omitempty"`
 	Error      *Failure    `json:"error,omitempty"`
+	Spent      *Spending   `json:"spent,omitempty"`
 }
 
 // ChangeType is the kind of a [Change]. Readers skip kinds that they do not know.
@@ -210,7 +211,7 @@ type ChangeType string
 const (
 	// ChangeTurnStarted has no fields.
 	ChangeTurnStarted ChangeType = "turn.started"
-	// ChangeTurnEnded has Status, and Error if it failed. No live row outlasts it.
+	// ChangeTurnEnded has Status, Error if it failed, and Spent if it made requests. No live row outlasts it.
 	ChangeTurnEnded ChangeType = "turn.ended"
 	// ChangeRow opens the live row Message, or resets the one with its id.
 	ChangeRow ChangeType = "row"

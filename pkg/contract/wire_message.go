@@ -49,6 +49,11 @@ type Message struct {
 	Error       json.RawMessage `json:"error,omitempty"`
 	Attachments []Attachment    `json:"attachments,omitempty"`
 
+	// Spent is what the turn had spent when this was stored, with the turns that a Retry made it carry on.
+	Spent *Spending `json:"spent,omitempty"`
+	// Notices say how the request for this reply differed from the transcript, such as by a file that was not sent.
+	Notices []string `json:"notices,omitempty"`
+
 	RevisionRootID   string `json:"revisionRootId,omitempty"`
 	RevisionCount    int    `json:"revisionCount,omitempty"`
 	ActiveRevision   int    `json:"activeRevision,omitempty"`
@@ -111,6 +116,9 @@ type Compaction struct {
 	RetainedTail       json.RawMessage `json:"retainedTail,omitempty"`
 	Details            json.RawMessage `json:"details,omitempty"`
 }
+
+// ExtractHeading starts the summary of a [Compaction] that is only an extract.
+const ExtractHeading = "(No summary could be made, so this is a shortened extract.)"
 
 // The methods that write a transcript.
 const (

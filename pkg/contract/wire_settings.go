@@ -28,6 +28,8 @@ type Settings struct {
 	Alerts              *bool              `json:"alerts,omitempty"`
 	ContextCompaction   *ContextCompaction `json:"contextCompaction,omitempty"`
 	OnboardingDismissed *bool              `json:"onboardingDismissed,omitempty"`
+	// SpendingLimit is how many US dollars a turn may spend before it asks. Zero is no limit.
+	SpendingLimit *float64 `json:"spendingLimit,omitempty"`
 	// Notice names a mistake in the user's config.toml. It cannot be set.
 	Notice string `json:"configNotice,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/internal/tools"
@@ -48,6 +49,10 @@ type briefing struct {
 	tools    []contract.Tool
 	callable tools.Set
 	taskMode contract.Mode
+
+	// notices say what the model does not get of the instructions, and lost what it does not get of the tools.
+	notices []string
+	lost    string
 }
 
 func newBriefing(session contract.Session, shell *contract.Shell, callable tools.Set) briefing {
@@ -55,7 +60,8 @@ func newBriefing(session contract.Session, shell *contract.Shell, callable tools
 	if session.Group == contract.Temporary {
 		return b
 	}
-	b.role, b.instructions, b.tools = agentPrompt, instructions(session.WorkingFolder()), callable.Offer(session.Mode)
+	b.role, b.tools = agentPrompt, callable.Offer(session.Mode)
+	b.instructions, b.notices = instructions(session.WorkingFolder())
 	b.mode = map[contract.Mode]string{contract.ModePlan: planPrompt, contract.ModeGoal: goalPrompt}[session.Mode]
 	b.facts += fmt.Sprintf("\nProject: %s\nSystem: %s", session.WorkingFolder(), runtime.GOOS)
 	if shell != nil {
@@ -78,35 +84,50 @@ func (b *briefing) tokens() int {
 // The first time, only the essential tools stay, in short; the second time, they go too.
 func (b *briefing) shorten() {
 	if b.role == tersePrompt {
-		b.dropTools()
+		b.dropTools("the model's context window has no room for them")
 		return
 	}
-	b.role, b.instructions = tersePrompt, clip(b.instructions, 500)
+	const kept = 500
+	b.lost = "The model's context window is small, so it got only the essential tools."
+	if len(b.instructions) > kept {
+		b.notices = append(b.notices, "The model's context window is small, so it got only the start and end of its instructions.")
+	}
+	b.role, b.instructions = tersePrompt, clip(b.instructions, kept)
 	b.tools = b.callable.Terse().Offer(b.taskMode)
 }
 
-func (b *briefing) dropTools() { b.role, b.mode, b.tools = toollessPrompt, "", nil }
+func (b *briefing) dropTools(why string) {
+	b.role, b.mode, b.tools = toollessPrompt, "", nil
+	b.lost = "No tools were sent, so no file can be read or changed: " + why + "."
+}
 
-// instructions returns the project's AGENTS.md under a heading, or "". A link that leaves
-// the project is not followed: a cloned repository must not send other files to a model.
-func instructions(project string) string {
+// instructions returns the project's AGENTS.md under a heading, or "", with notices of what is
+// lost. A link that leaves the project is not followed: a cloned repository must not send other
+// files to a model.
+func instructions(project string) (text string, notices []string) {
 	root, err := os.OpenRoot(project)
 	if err != nil {
-		return ""
+		return "", nil
 	}
 	defer root.Close()
 	if info, err := root.Stat("AGENTS.md"); err != nil || !info.Mode().IsRegular() {
-		return ""
+		return "", nil
 	}
 	file, err := root.Open("AGENTS.md")
 	if err != nil {
-		return ""
+		return "", []string{"AGENTS.md was not sent: it cannot be read."}
 	}
 	defer file.Close()
 	data, _ := io.ReadAll(io.LimitReader(file, maxInstructions)) // the model can Read it, and see the error
-	text := clip(files.EncodingOf(data).Decode(data), 2*maxInstructions)
-	if len(data) == maxInstructions {
-		text += "\n[The file goes on: Read the rest.]"
+	text = files.EncodingOf(data).Decode(data)
+	if files.Binary(text) {
+		return "", []string{"AGENTS.md was not sent: it is not Unicode text. Save it as UTF-8."}
 	}
-	return "The project's AGENTS.md, which you are to follow:\n\n" + text
+	if len(data) == maxInstructions {
+		// The last character may have been cut in two.
+		text = strings.TrimRight(text, "\ufffd") + "\n[The file goes on: Read the rest.]"
+		notices = append(notices, fmt.Sprintf("Only the first %d KiB of AGENTS.md were sent.", maxInstructions>>10))
+	}
+	notices = append(notices, encodingNotice("AGENTS.md", data, text))
+	return "The project's AGENTS.md, which you are to follow:\n\n" + strings.ToValidUTF8(text, "\ufffd"), notices
 }

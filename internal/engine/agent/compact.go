@@ -17,8 +17,6 @@ const (
 	summaryPrompt = `Summarise this conversation for a coding agent that will carry on with nothing else to go by. Give:
 the user's requests and constraints, quoting the latest request; what has been done and decided, with the files concerned;
 what was learned, failures included; and what remains. Keep paths, names, commands and errors exact. Write only the summary.`
-
-	trimmed = "(No summary could be made, so this is a shortened extract.)"
 )
 
 // budget returns whether to compact unasked, the context's size at which to do so, and how
@@ -157,7 +155,7 @@ func (h *history) extract(steps []step) string {
 			latest = "The user's latest message in it:\n" + clip(s.Text, size/2)
 		}
 	}
-	return paragraphs(trimmed, clip(h.record(steps, 200), size), latest)
+	return paragraphs(contract.ExtractHeading, clip(h.record(steps, 200), size), latest)
 }
 
 // record writes out the last summary and the steps, with at most size bytes of each call's

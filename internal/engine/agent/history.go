@@ -12,16 +12,16 @@ import (
 
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/internal/tasks/attachments"
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
 )
 
 // What stands in a request where the transcript has no message of the role that must come next.
 const (
-	goOn       = "Continue from where you stopped."
+	goOn       = "Continue from where you stopped. What you write is joined to the end of your last reply as it is, so add no opening and repeat nothing."
 	brokeOff   = "(I stopped here.)"
 	noOpening  = "(The start of this conversation is missing.)"
-	noImage    = "[An image was attached here, but this model does not take images, or refused it. Tell the user if it matters.]"
 	afterRecap = "The start of this conversation was replaced by this summary:\n\n"
 )
 
@@ -30,16 +30,24 @@ type memo struct {
 	Protocol string `json:"protocol,omitempty"`
 	provider.State
 	// Voids says that the reasoning before this reply was refused, and is not to be sent again.
-	Voids     bool   `json:"voids,omitempty"`
-	CallID    string `json:"callId,omitempty"`
-	Signature []byte `json:"signature,omitempty"`
+	Voids bool `json:"voids,omitempty"`
+	// Refused has the refs of the images and PDFs that were refused, and left out for this reply.
+	Refused   []string `json:"refused,omitempty"`
+	CallID    string   `json:"callId,omitempty"`
+	Signature []byte   `json:"signature,omitempty"`
+}
+
+// storedFiles reads the files that messages refer to. [*engine.Turn] implements it.
+type storedFiles interface {
+	Attachment(ref string) (contract.AttachmentData, error)
+	Image(ref string) (attachments.Image, error)
 }
 
 // A history is a transcript as one model is to read it. Whatever the transcript holds, and
 // wherever it stops, [history.messages] is a valid request.
 type history struct {
 	target catalog.Target
-	read   func(ref string) (contract.AttachmentData, error)
+	files  storedFiles
 
 	summary string
 	steps   []step
@@ -58,13 +66,17 @@ type step struct {
 	own bool
 	// saw is what its calls showed of files.
 	saw []tools.Sighting
+	// media join its message in each request, if the target takes them.
+	media []medium
+	// notices say what the model does not get of it. told are the notices that it carried, as a reply.
+	notices, told []string
 }
 
 // omissions are what a request leaves out.
-type omissions struct{ tools, images bool }
+type omissions struct{ tools bool }
 
-func newHistory(session contract.SessionDetail, target catalog.Target, read func(string) (contract.AttachmentData, error)) *history {
-	h := &history{target: target, read: read, callIDs: map[string]bool{}}
+func newHistory(session contract.SessionDetail, target catalog.Target, files storedFiles) *history {
+	h := &history{target: target, files: files, callIDs: map[string]bool{}}
 	find := func(id string) int {
 		return slices.IndexFunc(session.Messages, func(m contract.Message) bool { return m.ID == id })
 	}
@@ -101,21 +113,22 @@ func (h *history) add(m contract.Message) {
 		h.addCall(m)
 		return
 	case m.Role == contract.RoleTool:
-		s.Text = fmt.Sprintf("I ran this command myself:\n$ %s\n%s", commandOf(m), h.resultOf(m))
+		s.Text = fmt.Sprintf("I ran this command myself:\n$ %s\n%s", commandOf(m), h.resultOf(&s, m))
 	case m.Role == contract.RoleUser:
-		s.Text, s.Images = h.promptOf(m)
+		s.Text = h.promptOf(&s, m)
 	}
-	if s.Text != "" || len(s.Images) > 0 {
+	if s.Text != "" || len(s.media) > 0 {
 		h.steps = append(h.steps, s)
 		h.grow(s.tokens())
 	}
 }
 
 func (h *history) addReply(m contract.Message) {
-	s := step{id: m.ID, Message: provider.Message{Role: contract.RoleAssistant, Text: unlessBlank(m.Content)}}
+	s := step{id: m.ID, told: m.Notices, Message: provider.Message{Role: contract.RoleAssistant, Text: unlessBlank(m.Content)}}
 	memo := memoOf(m)
 	if s.own = memo.Protocol == h.target.Protocol && m.ProviderID == h.target.ProviderID && m.ModelID == h.target.Model; s.own {
 		s.Thinking, s.State = m.Thinking, memo.State
+		h.refuse(memo.Refused)
 	}
 	if s.own && memo.Voids {
 		h.voidReasoning()
@@ -144,15 +157,12 @@ func (h *history) addCall(m contract.Message) {
 	call := provider.Call{
 		Name:   fmt.Sprintf("%.64s", cmp.Or(notInName.ReplaceAllString(m.ToolName, "_"), "unnamed")),
 		Args:   "{}",
-		Result: h.resultOf(m),
+		Result: h.resultOf(s, m),
 		Failed: m.IsError || tools.Unfinished(m),
 	}
 	for _, image := range m.ToolImages() {
-		if file, err := h.read(image.Ref); err == nil {
-			call.Images = append(call.Images, provider.Image{MediaType: file.MimeType, Data: file.Data})
-		} else {
-			call.Result = paragraphs(call.Result, "[The image in this result is no longer available.]")
-		}
+		call.Result = paragraphs(call.Result, h.addImage(s, len(s.Calls), image))
+		h.grow(perImage)
 	}
 	if isObject(m.ToolArgs) {
 		call.Args = string(m.ToolArgs)
@@ -199,7 +209,7 @@ func (h *history) messages(omit omissions) []provider.Message {
 		list = append(list, provider.Message{Role: contract.RoleUser, Text: afterRecap + h.summary})
 	}
 	for _, s := range h.steps {
-		if m := s.without(omit); m.Text != "" || len(m.Images)+len(m.Calls) > 0 {
+		if m := without(h.withMedia(s), omit); m.Text != "" || len(m.Images)+len(m.PDFs)+len(m.Calls) > 0 {
 			list = follow(list, m)
 		}
 	}
@@ -216,6 +226,7 @@ func follow(list []provider.Message, m provider.Message) []provider.Message {
 	switch last := &list[len(list)-1]; {
 	case last.Role == contract.RoleUser:
 		last.Text, last.Images = paragraphs(last.Text, m.Text), slices.Concat(last.Images, m.Images)
+		last.PDFs = slices.Concat(last.PDFs, m.PDFs)
 		return list
 	case len(last.Calls) > 0:
 		list = append(list, provider.Message{Role: contract.RoleAssistant, Text: brokeOff})
@@ -233,19 +244,7 @@ func readyForReply(list []provider.Message) []provider.Message {
 	return list
 }
 
-func (s step) without(omit omissions) provider.Message {
-	m := s.Message
-	if omit.images && len(m.Images) > 0 {
-		m.Text, m.Images = paragraphs(m.Text, noImage), nil
-	}
-	if omit.images && slices.ContainsFunc(m.Calls, func(c provider.Call) bool { return len(c.Images) > 0 }) {
-		m.Calls = slices.Clone(m.Calls)
-		for i, call := range m.Calls {
-			if len(call.Images) > 0 {
-				m.Calls[i].Result, m.Calls[i].Images = paragraphs(call.Result, noImage), nil
-			}
-		}
-	}
+func without(m provider.Message, omit omissions) provider.Message {
 	if omit.tools {
 		for _, call := range m.Calls {
 			m.Text = paragraphs(m.Text, fmt.Sprintf("[%s %s]\n%s", call.Name, call.Args, call.Result))
@@ -265,16 +264,17 @@ func (h *history) tokens() int {
 }
 
 func (s step) tokens() int {
-	total := tokensIn(s.Text, s.Thinking) + perImage*len(s.Images)
+	total := tokensIn(s.Text, s.Thinking)
+	for _, m := range s.media {
+		total += m.tokens()
+	}
 	for _, call := range s.Calls {
 		total += callTokens(call)
 	}
 	return total
 }
 
-func callTokens(call provider.Call) int {
-	return tokensIn(call.Args, call.Result) + perImage*len(call.Images)
-}
+func callTokens(call provider.Call) int { return tokensIn(call.Args, call.Result) }
 
 // These are guesses, for text and images that no server has counted yet.
 const (

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/internal/tasks/attachments"
 	"github.com/berth/berth/internal/tools/v9"
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/testscripts/modeltest"
@@ -17,10 +18,19 @@ import (
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-func readAttachment(ref string) (contract.AttachmentData, error) {
+// sampleFiles has one file of each kind.
+type sampleFiles struct{}
+
+func (f sampleFiles) Image(ref string) (attachments.Image, error) {
+	file, err := f.Attachment(ref)
+	return attachments.Image{MimeType: file.MimeType, Data: file.Data}, err
+}
+
+func (sampleFiles) Attachment(ref string) (contract.AttachmentData, error) {
 	files := map[string]contract.AttachmentData{
 		"image":  {MimeType: "image/png", Data: []byte("png")},
 		"utf16":  {MimeType: "text/plain", Data: []byte("\xff\xfeh\x00i\x00")},
+		"pdf":    {MimeType: pdfType, Data: []byte("%PDF")},
 		"binary": {MimeType: "application/zip", Data: []byte("PK\x00")},
 	}
 	if file, ok := files[ref]; ok {
@@ -61,10 +71,11 @@ func (c *conversation) ask() {
 		if err := c.server.Add(pick(random, "", "", "quirks no-id\n") + script); err != nil {
 			c.Fatal(err)
 		}
-		omit := omissions{tools: random.IntN(8) == 0, images: random.IntN(8) == 0}
+		omit := omissions{tools: random.IntN(8) == 0}
+		target.Facts.Images, target.Facts.PDFs = new(random.IntN(8) > 0), new(random.IntN(2) > 0)
 		request := provider.Request{
 			Model: target.Model, Thinking: pick(random, contract.ThinkingLevels()...), CacheKey: "task", Tools: v9.List(contract.None{}).Tools[:1],
-			Messages: newHistory(c.SessionDetail, target, readAttachment).messages(omit),
+			Messages: newHistory(c.SessionDetail, target, sampleFiles{}).messages(omit),
 		}
 		if omit.tools {
 			request.Tools = nil
@@ -105,7 +116,7 @@ func (c *conversation) accident() {
 	case 3:
 		c.add(contract.Message{Role: pick[contract.Role](random, "system", "assistant", "user"), Content: pick(random, "", "\n", "imported"), ProviderState: json.RawMessage(`[1]`)})
 	case 4:
-		ref := pick(random, "image", "utf16", "binary", "gone")
+		ref := pick(random, "image", "pdf", "utf16", "binary", "gone")
 		c.add(contract.Message{Role: contract.RoleUser, Attachments: []contract.Attachment{{Kind: pick(random, "image", "file"), Ref: ref}}})
 	default:
 		c.add(contract.Message{Role: contract.RoleUser, Content: "Go on."})
@@ -127,13 +138,13 @@ func TestEveryHistoryIsAValidRequest(t *testing.T) {
 }
 
 func TestAttachmentsReachTheModel(t *testing.T) {
-	h := newHistory(contract.SessionDetail{}, catalog.Target{}, readAttachment)
-	text, images := h.promptOf(contract.Message{Content: "Look.", Attachments: []contract.Attachment{
+	h, s := newHistory(contract.SessionDetail{}, catalog.Target{}, sampleFiles{}), new(step)
+	text := h.promptOf(s, contract.Message{Content: "Look.", Attachments: []contract.Attachment{
 		{Kind: "image", Ref: "image"}, {Name: "a.txt", Ref: "utf16"}, {Name: "a.zip", Ref: "binary"}, {Name: "b", Ref: "gone"},
 	}})
-	for _, want := range []string{"<file name=\"a.txt\">\nhi\n</file>", "Not text (application/zip)", `"b" is no longer available`, "Look."} {
-		if !strings.Contains(text, want) || len(images) != 1 {
-			t.Errorf("want one image and %q, got %d and %q", want, len(images), text)
+	for _, want := range []string{"<file name=\"a.txt\">\nhi\n</file>", "not Unicode text (application/zip)", "no longer available", "Look."} {
+		if !strings.Contains(text, want) || len(s.media) != 1 {
+			t.Errorf("want one image and %q, got %d and %q", want, len(s.media), text)
 		}
 	}
 }
@@ -149,7 +160,7 @@ func TestResultsAreWordedForTheModel(t *testing.T) {
 		{"Edit", `{"path":"a.go","review":{"state":"rolledBack"}}`, "undone"},
 		{"Glob", `{"matches":["a"]}`, `{"matches":["a"]}`},
 	} {
-		got := h.resultOf(contract.Message{ToolName: c[0], ToolResult: json.RawMessage(`{"details":` + c[1] + `}`)})
+		got := h.resultOf(new(step), contract.Message{ToolName: c[0], ToolResult: json.RawMessage(`{"details":` + c[1] + `}`)})
 		if !strings.Contains(got, c[2]) {
 			t.Errorf("%s %s: got %q, want %q", c[0], c[1], got, c[2])
 		}

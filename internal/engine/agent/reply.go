@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +33,8 @@ type draft struct {
 	text, thinking strings.Builder
 	// voids says that the earlier reasoning was refused, and has been dropped for this reply.
 	voids bool
+	// refused has the refs of the images and PDFs that were refused, and left out for this reply.
+	refused []string
 }
 
 func (d *draft) AddText(delta string) {
@@ -81,7 +84,7 @@ func (r *run) reply() (provider.Reply, error) {
 	if err != nil {
 		r.turn.MarkUnfinished(&m, coded(err))
 	} else {
-		m.ProviderState = marshal(memo{Protocol: r.target.Protocol, State: reply.State, Voids: d.voids})
+		m.ProviderState = marshal(memo{Protocol: r.target.Protocol, State: reply.State, Voids: d.voids, Refused: d.refused})
 	}
 	return reply, errors.Join(err, r.save(m))
 }
@@ -109,8 +112,10 @@ func (r *run) checkAnswer(m *contract.Message, truncated bool) error {
 // transcript can block a task for good.
 func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
 	var correction []provider.Message
+	images, pdfs := r.history.suspects(false), r.history.suspects(true)
 	for overflows := 0; ; {
 		request := r.request()
+		d.row.Notices, d.refused = r.notices(), slices.Concat(images.refused(), pdfs.refused())
 		request.Messages = append(request.Messages, correction...)
 		reply, err := provider.Reply{}, r.checkFit()
 		if err == nil {
@@ -125,13 +130,12 @@ func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
 			}
 		case !ok || d.text.Len() > 0:
 			return reply, err
-		case refusal.Kind == provider.ImagesRefused && !r.omit.images:
-			r.omit.images = true
+		case refusal.Kind == provider.ImagesRefused && images.next(), refusal.Kind == provider.PDFsRefused && pdfs.next():
 		case refusal.Kind == provider.ReasoningRefused && !d.voids:
 			d.voids = true
 			r.history.voidReasoning()
 		case refusal.Kind == provider.ToolsRefused && len(r.briefing.tools) > 0:
-			r.briefing.dropTools()
+			r.briefing.dropTools(r.target.Model + " refused them")
 		case refusal.Kind == provider.Overflow && len(r.briefing.tools) > 0 && r.briefing.tokens() > r.history.tokens():
 			r.briefing.shorten()
 		case refusal.Kind == provider.Overflow:
@@ -164,8 +168,15 @@ func (r *run) request() provider.Request {
 // some of the answer is not asked for again: that text is kept, and the user decides.
 func (r *run) ask(request provider.Request, d *draft) (provider.Reply, error) {
 	for attempt := 1; ; attempt++ {
+		if err := r.turn.MaySpend(r.ctx); err != nil {
+			return provider.Reply{}, err
+		}
 		d.restart()
 		reply, err := r.Models.Stream(r.ctx, r.endpoint(), request, d)
+		// A request that was refused outright is not billed.
+		if err == nil || reply.Usage != nil || d.text.Len()+d.thinking.Len() > 0 {
+			r.turn.Spend(r.target.Name+"/"+r.target.Model, contract.SpendingOf(reply.Usage, r.target.Facts.Price))
+		}
 		e, ok := errors.AsType[*provider.Error](err)
 		passing := ok && (e.Kind == provider.RateLimited || e.Kind == provider.ServerFault || e.Kind == provider.Cut && d.text.Len() == 0)
 		limit := retries

@@ -44,7 +44,7 @@ func (r *run) load() (err error) {
 	if len(session.Compactions) > 0 && conversation.Before.ID != "" { // it may be the compaction's anchor
 		session.Messages = slices.Insert(session.Messages, 0, conversation.Before)
 	}
-	r.history = newHistory(session, r.target, r.turn.Attachment)
+	r.history = newHistory(session, r.target, r.turn)
 	return r.brief()
 }
 

@@ -23,7 +23,6 @@ func (r *run) chooseTarget() (err error) {
 	if err == nil && r.target.CutsSilently {
 		r.target, err = r.Catalog.MeasureWindow(r.ctx, r.turn.Peer, session.Group, r.target)
 	}
-	r.omit.images = r.target.Facts.Images != nil && !*r.target.Facts.Images
 	r.compaction = r.Settings(session.Group).Settings.ContextCompaction
 	return err
 }

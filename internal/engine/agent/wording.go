@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/berth/berth/internal/models/provider"
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/pkg/contract"
@@ -18,30 +17,38 @@ const maxInline = 256 << 10
 // share is the size in bytes of a quarter of the context window, up to maxInline.
 func (h *history) share() int { return min(h.window()/4*bytesPerToken, maxInline) }
 
-// promptOf returns a user's message with its text files inline.
-func (h *history) promptOf(m contract.Message) (text string, images []provider.Image) {
+// promptOf returns a user's message with its text files inline, and gives s its other files.
+func (h *history) promptOf(s *step, m contract.Message) string {
 	var parts []string
 	for _, attachment := range m.Attachments {
-		file, err := h.read(attachment.Ref)
-		switch {
-		case err != nil:
-			parts = append(parts, fmt.Sprintf("[The attached file %q is no longer available.]", attachment.Name))
-		case attachment.Kind == contract.AttachedImage && strings.HasPrefix(file.MimeType, "image/"):
-			images = append(images, provider.Image{MediaType: file.MimeType, Data: file.Data})
-		default:
-			content := files.EncodingOf(file.Data).Decode(file.Data)
-			if files.Binary(content) || file.MimeType == "application/pdf" {
-				content = fmt.Sprintf("[Not text (%s), so it cannot be shown to you. Tell the user.]", file.MimeType)
-			}
-			parts = append(parts, fmt.Sprintf("<file name=%q>\n%s\n</file>", attachment.Name, clip(content, 2*h.share())))
-		}
+		parts = append(parts, h.attach(s, attachment))
 	}
-	return paragraphs(append(parts, unlessBlank(m.Content))...), images
+	return paragraphs(append(parts, unlessBlank(m.Content))...)
 }
 
-// resultOf returns what the model reads as the result of a tool message. It is never empty.
-func (h *history) resultOf(m contract.Message) string {
-	return cmp.Or(unlessBlank(clip(tools.ModelText(m), h.share())), "(no output)")
+// attach gives a prompt one file, and returns the text that the model reads for it, if any.
+func (h *history) attach(s *step, a contract.Attachment) string {
+	file, err := h.files.Attachment(a.Ref)
+	switch {
+	case err != nil:
+		return s.leaveOut(a, err)
+	case a.Kind == contract.AttachedImage && strings.HasPrefix(file.MimeType, "image/"):
+		return h.addImage(s, inPrompt, a)
+	case file.MimeType == pdfType:
+		s.media = append(s.media, medium{Attachment: a, mediaType: pdfType, data: file.Data, call: inPrompt})
+		return ""
+	}
+	content := files.EncodingOf(file.Data).Decode(file.Data)
+	if files.Binary(content) {
+		return s.leaveOut(a, fmt.Errorf("it is not Unicode text (%s)", file.MimeType))
+	}
+	s.notices = append(s.notices, encodingNotice(a.Name, file.Data, content))
+	return fmt.Sprintf("<file name=%q>\n%s\n</file>", a.Name, s.fit(a.Name, content, 2*h.share()))
+}
+
+// resultOf returns what the model reads as the result of a tool message in s. It is never empty.
+func (h *history) resultOf(s *step, m contract.Message) string {
+	return cmp.Or(unlessBlank(s.fit("a "+m.ToolName+" result", tools.ModelText(m), h.share())), "(no output)")
 }
 
 func commandOf(m contract.Message) string {

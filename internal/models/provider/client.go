@@ -80,8 +80,8 @@ func (c *Client) Stream(ctx context.Context, e Endpoint, r Request, sink Sink) (
 			return out.reply(e, r.Tools)
 		}
 		var ok bool
-		if refusal, ok = errors.AsType[*Error](err); !ok || out.size > 0 {
-			return Reply{}, err
+		if refusal, ok = errors.AsType[*Error](err); !ok || out.size > 0 || out.usage.total() != nil {
+			return Reply{Usage: out.usage.total()}, err
 		}
 		refused, n = append(refused, body), n.after(refusal, e, attempt.Thinking)
 	}

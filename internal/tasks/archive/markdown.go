@@ -25,8 +25,11 @@ func Markdown(w io.Writer, t *Task) error {
 	fmt.Fprintf(out, "- Started: %s\n", t.CreatedAt.Time().Format("2006-01-02 15:04 MST"))
 
 	last := ""
-	for i := range t.Messages {
+	for i := 0; i < len(t.Messages); i++ {
 		m := &t.Messages[i]
+		for ; i+1 < len(t.Messages) && t.Messages[i+1].Continues(m); i++ {
+			m = t.Messages[i+1].JoinedTo(m)
+		}
 		if who := speaker(m); who != last || m.Role == contract.RoleUser {
 			paragraph(out, "## "+who)
 			last = who
@@ -51,6 +54,9 @@ func speaker(m *contract.Message) string {
 }
 
 func message(out io.Writer, m *contract.Message) {
+	for _, notice := range m.Notices {
+		paragraph(out, "> "+plain(notice))
+	}
 	if m.Thinking != "" {
 		paragraph(out, "<details><summary>Thinking</summary>\n\n"+block("text", m.Thinking)+"\n\n</details>")
 	}

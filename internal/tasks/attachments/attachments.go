@@ -17,10 +17,13 @@ import (
 const maxName = 255
 
 // A Store is the attachments of one store.
-type Store struct{ store *storage.Store }
+type Store struct {
+	store  *storage.Store
+	scaled scaledImages
+}
 
 // New returns the attachments of store.
-func New(store *storage.Store) *Store { return &Store{store} }
+func New(store *storage.Store) *Store { return &Store{store: store} }
 
 // Put implements [contract.AttachmentsPut].
 func (s *Store) Put(_ context.Context, file contract.File) (contract.AttachmentResult, error) {

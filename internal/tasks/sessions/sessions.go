@@ -25,6 +25,9 @@ var ErrClosed error = contract.CodeShuttingDown.Errorf("the host is shutting dow
 // A Service is the sessions of one store. It is safe for concurrent use, except that
 // hooks are added before it is served. An unknown session is NOT_FOUND.
 type Service struct {
+	// Price prices the tokens that [Service.CountStored] finds. If it is nil, no price is known.
+	Price Pricer
+
 	store    *storage.Store
 	bus      *events.Bus
 	projects *projects.Service

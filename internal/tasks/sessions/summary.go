@@ -175,7 +175,8 @@ func (t *task) update(change func(*contract.Session), also ...func(*storage.Tx) 
 }
 
 // Delete implements [contract.SessionDelete].
-func (s *Service) Delete(_ context.Context, p contract.ByID) (contract.DeleteResult, error) {
+func (s *Service) Delete(ctx context.Context, p contract.ByID) (contract.DeleteResult, error) {
+	s.CountStoredOnce(ctx, p.ID)
 	result, outside, err := s.delete(p.ID)
 	if err != nil || !result.OK {
 		return result, err

@@ -32,6 +32,7 @@ type Turn struct {
 	task    *task
 	record  storage.Turn // guarded by the session's lock
 	last    savedRow     // guarded by the session's lock
+	meter   meter
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	retired sync.Once
@@ -60,6 +61,8 @@ type Start struct {
 	NoNotification bool
 	// ProviderID and ModelID are recorded with the turn.
 	ProviderID, ModelID string
+	// Spent is what the turn that this one carries on had spent, or nil.
+	Spent *contract.Spending
 	// Also, if it is not nil, adds to the write. It must not touch the transcript or the summary.
 	Also func(*storage.Tx) error
 }
@@ -120,6 +123,9 @@ func (s *Service) begin(ctx context.Context, id string, peer *rpc.Peer, start St
 	}
 	turn := t.adopt(ctx, record)
 	turn.Peer, turn.DraftVersion, turn.noNotification = peer, draft.Version, start.NoNotification
+	if start.Spent != nil {
+		turn.meter.earlier = *start.Spent
+	}
 	t.emit(contract.Change{Type: contract.ChangeTurnStarted})
 	t.emitAll(prompts)
 	if start.ClearDraft {

@@ -35,7 +35,10 @@ func (turn *Turn) SaveAll(messages []contract.Message, also func(*storage.Tx) er
 		return errEnded
 	}
 	added, err := storage.Write(t.store, func(tx *storage.Tx) ([]stored, error) {
-		added, err := t.appendWith(tx, tx.AppendStep, messages)
+		added, err := t.appendWith(tx, tx.AppendStep, turn.meter.stamp(messages))
+		if err == nil {
+			err = saveCharges(tx, t.id, turn.meter.unsaved)
+		}
 		if err == nil && also != nil {
 			err = also(tx)
 		}
@@ -45,6 +48,7 @@ func (turn *Turn) SaveAll(messages []contract.Message, also func(*storage.Tx) er
 	if err != nil {
 		return err
 	}
+	turn.meter.unsaved = nil
 	t.emitAll(added)
 	for _, m := range messages {
 		turn.Drop(m.ID) // still open only if the id was stored before
@@ -204,11 +208,12 @@ type lastWrite struct {
 	record       storage.Turn
 	rows         []contract.Message
 	checkpointed []string
+	charges      []storage.Charge
 	notifies     bool
 }
 
 func (turn *Turn) lastWrite(e ending) lastWrite {
-	w := lastWrite{turn.record, turn.unfinished(), turn.checkpointed(), e.status != contract.TurnAborted && !e.quiet && !turn.noNotification}
+	w := lastWrite{turn.record, turn.meter.stamp(turn.unfinished()), turn.checkpointed(), turn.meter.unsaved, e.status != contract.TurnAborted && !e.quiet && !turn.noNotification}
 	w.record.Status, w.record.Usage, w.record.EndedAt = e.status, e.usage, turn.task.Now()
 	if e.failure != nil {
 		w.record.ErrorCode = e.failure.Code
@@ -230,7 +235,7 @@ func (t *task) commit(w lastWrite, ended func()) (notification *contract.Notific
 			}
 		}
 		added, err := t.appendIn(tx, w.rows...)
-		return added, errors.Join(err, tx.PutTurn(w.record))
+		return added, errors.Join(err, saveCharges(tx, t.id, w.charges), tx.PutTurn(w.record))
 	})
 	if err != nil {
 		return nil, err
@@ -276,7 +281,11 @@ func (turn *Turn) leave(status contract.TurnStatus, failure *contract.Failure) {
 	t.setActivity(func(a *contract.Activity) { a.Retry, a.Compacting, a.Unsaved = nil, false, "" })
 	t.live.Lock()
 	defer t.live.Unlock()
-	t.emitLocked(contract.Change{Type: contract.ChangeTurnEnded, Status: status, Error: failure})
+	ended := contract.Change{Type: contract.ChangeTurnEnded, Status: status, Error: failure}
+	if turn.meter.own.Requests > 0 {
+		ended.Spent = new(turn.meter.own)
+	}
+	t.emitLocked(ended)
 	t.turn = nil
 	turn.stop()
 	turn.cancel(context.Canceled)

@@ -229,7 +229,12 @@ func (m *Model) drawToolbar(width int) paint.Line {
 		button = t.Warn.Line(either(m.focus == inComposer && m.frame.Sidebar.Filter == "", "Esc Stop", "Stop")).OnClick(m.win.Stop)
 	}
 	name := model.Line(bar.Model).OnClick(m.command("model"))
-	right := paint.Join(m.drawContext(width-name.Width()-choices.Width() > 34), button)
+	var spent paint.Line
+	room := width - name.Width() - choices.Width()
+	if total := bar.Spent.Brief(); total != "" && room > len(total)+18 {
+		spent = t.Muted.Line(total + "  ").OnClick(m.command("usage"))
+	}
+	right := paint.Join(spent, m.drawContext(room-spent.Width() > 34), button)
 	name = name.Clip(max(width-right.Width()-choices.Width()-1, 16))
 	return paint.Spread(paint.Join(name, choices), right, width)
 }

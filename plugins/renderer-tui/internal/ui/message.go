@@ -21,9 +21,10 @@ const everything = math.MaxInt
 type look struct {
 	message   *contract.Message
 	expanded  bool
-	beforeUse bool // a tool call comes next
-	asking    bool // it is a call that waits for approval
-	compacted bool // a summary stands for the transcript up to here
+	beforeUse bool              // a tool call comes next
+	asking    bool              // it is a call that waits for approval
+	summary   string            // it stands for the transcript up to here
+	spent     contract.Spending // by the turn, if it ends here
 }
 
 // A block is a drawn message. It is kept in parts, so that a long reply is not copied as it grows.
@@ -57,7 +58,8 @@ func (b *block) line(y int) paint.Line {
 
 // silent says that a message has nothing to show, like a reply that only calls tools.
 func silent(message *contract.Message) bool {
-	return message.Role == contract.RoleAssistant && strings.TrimSpace(message.Content) == "" && message.Thinking == "" && message.Trouble() == ""
+	return message.Role == contract.RoleAssistant && strings.TrimSpace(message.Content) == "" && message.Thinking == "" && message.Trouble() == "" &&
+		len(message.Notices) == 0
 }
 
 // block returns the message at an index, drawn again only if its look has changed.
@@ -70,7 +72,8 @@ func (m *Model) block(index int) *block {
 		expanded:  l.expandAll != l.toggled[message.ID],
 		beforeUse: next >= 0 && rest[next].Role == contract.RoleTool && rest[next].AgentName != contract.ShellAgent,
 		asking:    log.Waits(message),
-		compacted: log.SummaryAfter(index) != "",
+		summary:   log.SummaryAfter(index),
+		spent:     log.TurnSpent(index),
 	}
 	b := l.blocks[message.ID]
 	if b == nil {
@@ -94,14 +97,16 @@ func (m *Model) drawMessage(b *block, width int) {
 		m.drawPrompt(b, width)
 	case contract.RoleTool:
 		m.drawCard(b, width)
+		m.drawSpent(b, width)
 	default:
 		m.drawReply(b, width)
 	}
 	if b.message.Cut && (b.expanded || b.message.Role == contract.RoleAssistant) {
 		b.add(t.Muted.Wrap("Shortened for the screen. berth export has all of it.", width)...)
 	}
-	if b.compacted {
-		b.add(nil, t.Muted.Line("── The model sees a summary of everything above "+strings.Repeat("─", max(width, 0))).Slice(0, width))
+	if b.summary != "" {
+		what := either(contract.IsExtract(b.summary), "only an extract", "a summary")
+		b.add(nil, t.Muted.Line("── The model sees "+what+" of everything above "+strings.Repeat("─", max(width, 0))).Slice(0, width))
 	}
 	// Calls that take one line each stay together.
 	if h := b.height(); h > 1 || h == 1 && (b.message.Role != contract.RoleTool || !b.beforeUse) {
@@ -159,6 +164,12 @@ func (m *Model) drawReply(b *block, width int) {
 		}
 		b.add((*stream).Lines(text)...)
 	}
+	for _, notice := range message.Notices {
+		b.add(paint.Hang(t.Warn.Text("! "), paint.Gap(2), t.Warn.Wrap(notice, width-2))...)
+	}
+	if len(message.Notices) > 0 && (message.Content != "" || message.Thinking != "") {
+		b.add(nil)
+	}
 	if b.folds = message.Thinking != ""; b.folds {
 		b.add(m.drawThinking(b, width))
 		if b.expanded {
@@ -172,10 +183,21 @@ func (m *Model) drawReply(b *block, width int) {
 	switch trouble := message.Trouble(); {
 	case message.Status == contract.MessageAborted:
 		b.add(t.Muted.Line("■ " + trouble))
+		m.drawSpent(b, width)
 	case trouble != "":
 		b.add(paint.Hang(t.Bad.Text("✗ "), paint.Gap(2), t.Bad.Wrap(trouble, width-2))...)
+		m.drawSpent(b, width)
 	case !live && !b.beforeUse && !silent(message):
-		b.add(m.drawByline(message).Clip(width))
+		b.add(m.drawByline(message, b.spent).Wrap(width)...)
+	default:
+		m.drawSpent(b, width)
+	}
+}
+
+// drawSpent ends a turn that has no byline with what it spent.
+func (m *Model) drawSpent(b *block, width int) {
+	if b.spent.Tokens() > 0 {
+		b.add(m.theme.Muted.Wrap(b.spent.Describe(), width)...)
 	}
 }
 
@@ -195,8 +217,8 @@ func lastBytes(text string, n int) string {
 	return strings.ToValidUTF8(text[max(len(text)-n, 0):], "")
 }
 
-// drawByline ends a reply with who wrote it, and the way to its menu.
-func (m *Model) drawByline(message *contract.Message) paint.Line {
+// drawByline ends a reply with who wrote it, what its turn spent, and the way to its menu.
+func (m *Model) drawByline(message *contract.Message, spent contract.Spending) paint.Line {
 	facts := []string{"⋯"}
 	if message.ModelID != "" {
 		facts = append(facts, message.ModelID)
@@ -204,8 +226,8 @@ func (m *Model) drawByline(message *contract.Message) paint.Line {
 	if ms := message.ResponseDurationMs; ms != nil && *ms >= 100 {
 		facts = append(facts, (time.Duration(*ms) * time.Millisecond).Round(100*time.Millisecond).String())
 	}
-	if usage := message.Usage; usage != nil && usage.OutputTokens > 0 {
-		facts = append(facts, english.Plural(int(usage.OutputTokens), "token", ""))
+	if spent.Requests > 0 {
+		facts = append(facts, spent.Describe())
 	}
 	return m.theme.Muted.Line(facts[0] + " " + strings.Join(facts[1:], " · ")).OnClick(func() { m.messageMenu(message) })
 }

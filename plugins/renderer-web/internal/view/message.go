@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/pkg/contract"
@@ -21,6 +22,8 @@ type messageView struct {
 	Waits bool
 	// Summary is that of a compaction that ends here.
 	Summary string
+	// TurnSpent is what the turn spent, if it ends here.
+	TurnSpent contract.Spending
 }
 
 // A paintedMessage is what the page has of one message.
@@ -38,6 +41,7 @@ func (t *taskPainter) paintMessages(log *contract.Transcript) {
 		if m.Role == contract.RoleAssistant && !v.Live {
 			v.EndsReply = i+1 == len(log.Messages) || log.Messages[i+1].Role == contract.RoleUser || log.Messages[i+1].AgentName == contract.ShellAgent
 		}
+		v.TurnSpent = log.TurnSpent(i)
 		p := t.messages[m.ID]
 		if p != nil {
 			v.Key = p.view.Key
@@ -86,7 +90,7 @@ func (t *taskPainter) paintMessage(p *paintedMessage, v messageView) *paintedMes
 func (p *paintedMessage) growsInto(v messageView) bool {
 	old := p.view
 	return old.Live && v.Live && old.Waits == v.Waits && old.ToolName == v.ToolName && len(old.ToolArgs) == len(v.ToolArgs) &&
-		(old.Thinking == "") == (v.Thinking == "") &&
+		(old.Thinking == "") == (v.Thinking == "") && slices.Equal(old.Notices, v.Notices) &&
 		// A live row's strings share their bytes, so these comparisons are mostly of pointers.
 		strings.HasPrefix(v.Content, old.Content) && strings.HasPrefix(v.Thinking, old.Thinking)
 }

@@ -31,6 +31,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"key":             key,
 	"label":           Label,
 	"mark":            mark,
+	"isExtract":       contract.IsExtract,
 	"tokens":          tokens,
 	"add":             func(a, b int) int { return a + b },
 	"millis":          func(t contract.Time) int64 { return int64(t) },
