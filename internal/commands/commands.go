@@ -34,6 +34,15 @@ type Call struct {
 // looks for a command or runs one, and never at start. It may return commands with an error.
 type Source func(context.Context, contract.CommandScope) ([]Command, error)
 
+type soughtKey struct{}
+
+// Sought tells a [Source] the name of the command that is to be run, or "" if it is asked for a
+// list. A source that would be slow to learn all its commands can wait for just that one.
+func Sought(ctx context.Context) string {
+	name, _ := ctx.Value(soughtKey{}).(string)
+	return name
+}
+
 // A Registry holds the commands and their sources. Add them all before it is served.
 type Registry struct {
 	bus     *events.Bus
@@ -86,7 +95,7 @@ func (r *Registry) Run(ctx context.Context, p contract.RunParams) (contract.Outc
 		return contract.Outcome{}, err
 	}
 	argument := strings.TrimSpace(p.Argument)
-	for c := range r.all(ctx, scope) {
+	for c := range r.all(context.WithValue(ctx, soughtKey{}, p.Name), scope) {
 		if !strings.EqualFold(c.Name, p.Name) {
 			continue
 		}

@@ -26,7 +26,7 @@ func (h *Host) wireAgent() error {
 		return err
 	}
 	h.onClose(s.Close)
-	rpc.Handle(h.table, contract.AgentPrompt, s.Prompt)
+	rpc.Handle(h.table, contract.AgentPrompt, h.withResources(s.Prompt))
 	rpc.Handle(h.table, contract.AgentShell, s.Shell)
 	rpc.Handle(h.table, contract.AgentAbort, s.Abort)
 	rpc.Handle(h.table, contract.AgentRetry, s.Retry)

@@ -6,5 +6,7 @@ import (
 
 // inventory returns what /context and berth doctor ask. Each feature that loads something is one line here.
 func (h *Host) inventory() []inventory.Source {
-	return []inventory.Source{}
+	return []inventory.Source{
+		h.mcp.Inventory,
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/berth/berth/internal/commands"
+	"github.com/berth/berth/internal/mcp"
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/secrets"
 	"github.com/berth/berth/internal/settings"
@@ -62,6 +63,7 @@ type Host struct {
 	projects    *projects.Service
 	sessions    *sessions.Service
 	settings    *settings.Service
+	secrets     *secrets.Store
 	catalog     *catalog.Service
 	attachments *attachments.Store
 	permissions *permission.Service
@@ -69,6 +71,7 @@ type Host struct {
 	builtin     *builtin.Source
 	tools       *tools.Runner
 	v9          *v9.Service
+	mcp         *mcp.Service
 	plans       *plans.Service
 	commands    *commands.Registry
 	index       *search.Index
@@ -101,7 +104,7 @@ func Open(config Config) (*Host, error) {
 	h.server = &rpc.Server{Table: h.table, Bus: h.bus, Log: h.log.Named("rpc")}
 	h.closing, h.beginClose = context.WithCancel(context.Background())
 	h.close = sync.OnceValue(h.shutDown)
-	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireAgent, h.wireArchive, h.wireUsage, h.wireCommands} {
+	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireMCP, h.wireAgent, h.wireArchive, h.wireUsage, h.wireCommands} {
 		if err := wire(); err != nil {
 			return nil, errors.Join(err, h.Close())
 		}
@@ -129,7 +132,8 @@ func (h *Host) openServices() (err error) {
 	if h.config.Keyring {
 		keyring = secrets.System()
 	}
-	h.catalog = catalog.New(h.store, secrets.New(dir, keyring), h.bus, h.settings.For)
+	h.secrets = secrets.New(dir, keyring)
+	h.catalog = catalog.New(h.store, h.secrets, h.bus, h.settings.For)
 	return nil
 }
 

@@ -37,7 +37,7 @@ func (h *Host) wireTools() (err error) {
 	rpc.Handle(h.table, contract.ToolsExecute, h.executeTool, rpc.Waits)
 	rpc.Handle(h.table, contract.ToolsAbort, infallible(h.v9.Abort))
 	rpc.Handle(h.table, contract.ReviewRollback, uncancelled(h.review.Rollback))
-	rpc.Handle(h.table, contract.FilesComplete, (&files.Completer{Private: h.config.DataDir}).Complete)
+	rpc.Handle(h.table, contract.FilesComplete, h.withResourceNames((&files.Completer{Private: h.config.DataDir}).Complete))
 	rpc.Handle(h.table, contract.PermissionsEvaluate, h.v9.Evaluate)
 	h.handlePlans()
 	return nil

@@ -19,6 +19,22 @@ type Source interface {
 	Tools(context.Context, Task) ([]Tool, error)
 }
 
+// A Changing source's tools may change during a turn.
+type Changing interface {
+	// Revision grows whenever they may have. It is asked before every request, and so must be quick.
+	Revision() uint64
+}
+
+// Revision returns a number that grows whenever the tools of any of the sources may have changed.
+func Revision(sources ...Source) (sum uint64) {
+	for _, source := range sources {
+		if changing, ok := source.(Changing); ok {
+			sum += changing.Revision()
+		}
+	}
+	return sum
+}
+
 // A Set is a list of tools with different names. It is the simplest [Source].
 type Set []Tool
 

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -24,6 +26,8 @@ type run struct {
 	briefing   briefing
 	omit       omissions
 	loops      loopWatch
+	// toolsRevision is that of the sources when the briefing's tools were gathered.
+	toolsRevision uint64
 }
 
 func (a *Agent) newRun(ctx context.Context, turn *engine.Turn) *run {
@@ -45,6 +49,7 @@ func (r *run) load() (err error) {
 		session.Messages = slices.Insert(session.Messages, 0, conversation.Before)
 	}
 	r.history = newHistory(session, r.target, r.turn)
+	r.toolsRevision = tools.Revision(r.Tools.Sources...)
 	return r.brief()
 }
 
@@ -65,7 +70,7 @@ func (r *run) converse() error {
 		if done, err := r.runCalls(reply); done || err != nil {
 			return err
 		}
-		if err := r.listen(); err != nil {
+		if err := cmp.Or(r.listen(), r.followTools()); err != nil {
 			return err
 		}
 	}
@@ -78,6 +83,19 @@ func (r *run) listen() error {
 	for _, m := range prompts {
 		r.history.add(m)
 	}
+	return err
+}
+
+// followTools takes in the tools that have come or gone since the last request. The rest of the
+// briefing stays as it is, and so does one that has had to give its tools up.
+func (r *run) followTools() error {
+	revision, old := tools.Revision(r.Tools.Sources...), r.briefing
+	if revision == r.toolsRevision || old.role == tersePrompt || old.role == toollessPrompt {
+		return nil
+	}
+	err := r.brief()
+	old.callable, old.tools = r.briefing.callable, r.briefing.tools
+	r.briefing, r.toolsRevision = old, revision
 	return err
 }
 
