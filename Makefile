@@ -19,7 +19,7 @@ SHAREDIR  = $(ROOT)/share
 
 export CGO_ENABLED ?= 0
 
-.PHONY: build run test promises race soak bench install uninstall dist clean
+.PHONY: build run test promises race soak interop bench install uninstall dist clean
 
 # Go knows what has changed, and leaves a binary that is current alone.
 build:
@@ -49,6 +49,10 @@ race:
 soak:
 	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h -p 1 ./internal/storage/...
 	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h -run KillOwners ./internal/cli
+
+# Real peers, installed from npm and conda-forge with micromamba. make interop ARGS='-run Everything'
+interop:
+	$(GO) test -tags interop -count=1 -timeout 30m -v ./internal/dev/interop $(ARGS)
 
 # make bench ARGS='-sizes 10000 -rows read,search'; see docs/performance.md.
 bench: build
