@@ -1,0 +1,125 @@
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// frontMatter has the keys that Berth reads of any file's YAML header. Others are ignored.
+type frontMatter struct {
+	Name        string `yaml:"name"`
+	Description string `yaml:"description"`
+	Hint        string `yaml:"argument-hint"`
+
+	OnlyUser      bool  `yaml:"disable-model-invocation"`
+	UserInvocable *bool `yaml:"user-invocable"`
+
+	Paths           list      `yaml:"paths"`
+	Tools           toolList  `yaml:"tools"`
+	DisallowedTools list      `yaml:"disallowedTools"`
+	Permission      yaml.Node `yaml:"permission"`
+	PermissionMode  string    `yaml:"permissionMode"`
+	Mode            string    `yaml:"mode"`
+	Disable         bool      `yaml:"disable"`
+
+	// These are read only to tell the user that they have no effect.
+	Model        string    `yaml:"model"`
+	AllowedTools yaml.Node `yaml:"allowed-tools"`
+	Hooks        yaml.Node `yaml:"hooks"`
+}
+
+// ignored names the keys that other agents act on, and Berth does not.
+func (f frontMatter) ignored() string {
+	var keys []string
+	for _, key := range []struct {
+		name string
+		set  bool
+	}{
+		{"allowed-tools", !f.AllowedTools.IsZero()},
+		{"hooks", !f.Hooks.IsZero()},
+		{"model", f.Model != "" && f.Model != "inherit"},
+		{"permissionMode", f.PermissionMode != "" && f.PermissionMode != "plan" && f.PermissionMode != "default"},
+	} {
+		if key.set {
+			keys = append(keys, key.name)
+		}
+	}
+	if keys == nil {
+		return ""
+	}
+	return "ignored: " + strings.Join(keys, ", ")
+}
+
+// A list is a YAML sequence, or one string with commas between its items.
+type list []string
+
+// listItem keeps the commas in "Bash(a, b)" and in "*.{a,b}".
+var listItem = regexp.MustCompile(`(?:\([^)]*\)|\{[^}]*\}|[^,\s])+`)
+
+func (l *list) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*l = listItem.FindAllString(node.Value, -1)
+		return nil
+	}
+	return node.Decode((*[]string)(l))
+}
+
+// A toolList is Claude's list of the only tools to have, or opencode's map of tools to switch off.
+type toolList struct {
+	only     list
+	switches map[string]bool
+}
+
+func (t *toolList) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.MappingNode {
+		return node.Decode(&t.switches)
+	}
+	return node.Decode(&t.only)
+}
+
+var (
+	headerStart = regexp.MustCompile(`\A\s*---[ \t]*\n`)
+	headerEnd   = regexp.MustCompile(`(?m)^---[ \t]*$`)
+	// prose matches values that people write unquoted, that other agents take, and that YAML does
+	// not: "description: Use when: asked", and "argument-hint: [file] [line]".
+	prose = regexp.MustCompile(`(?m)^(description:[ \t]+)(\pL.*:(?: .*)?)$|^(argument-hint:[ \t]+)([^"'|>\s].*)$`)
+)
+
+// split returns a file's front matter, if it has any, and the rest.
+func split(text string) (front frontMatter, body string, err error) {
+	start := len(headerStart.FindString(text))
+	if start == 0 {
+		return front, strings.TrimSpace(text), nil
+	}
+	end := headerEnd.FindStringIndex(text[start:])
+	if end == nil {
+		return front, "", errors.New("its front matter has no closing --- line")
+	}
+	header := prose.ReplaceAllStringFunc(text[start:start+end[0]], func(line string) string {
+		parts := prose.FindStringSubmatch(line)
+		return parts[1] + parts[3] + strconv.Quote(strings.TrimSpace(parts[2]+parts[4]))
+	})
+	// The blank lines make an error's line number that of the file.
+	if err := yaml.Unmarshal([]byte(strings.Repeat("\n", strings.Count(text[:start], "\n"))+header), &front); err != nil {
+		return front, "", fmt.Errorf("its front matter cannot be read: %s", oneLine(strings.TrimPrefix(err.Error(), "yaml: ")))
+	}
+	return front, strings.TrimSpace(text[start+end[1]:]), nil
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// shorten cuts a text to at most size bytes, and marks the cut.
+func shorten(text string, size int) string {
+	const mark = "…"
+	if len(text) <= size {
+		return text
+	} else if size <= len(mark) {
+		return ""
+	}
+	return strings.ToValidUTF8(text[:size-len(mark)], "") + mark
+}
