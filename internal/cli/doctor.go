@@ -39,9 +39,10 @@ func (a *app) doctorCommand() *cobra.Command {
 	d := doctor{app: a}
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the store, the providers and the renderers",
+		Short: "Check the store, the providers, your set-up and the renderers",
 		Long: `Doctor reads every record of the store, asks each provider's server for its list of models, and
-starts each renderer as far as the handshake. The exit status is 1 if it finds a problem.`,
+starts each renderer as far as the handshake. It lists what a turn in the current folder would
+load, and the files that it would skip. The exit status is 1 if it finds a problem.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
@@ -49,7 +50,7 @@ starts each renderer as far as the handshake. The exit status is 1 if it finds a
 				if err := d.checkStore(ctx, client); err != nil {
 					return err
 				}
-				return errors.Join(d.checkProviders(ctx, client), d.checkConfig(ctx, client))
+				return errors.Join(d.checkProviders(ctx, client), d.checkConfig(ctx, client), d.checkContext(ctx, client))
 			})
 			if err != nil && ctx.Err() == nil {
 				d.problem("store", "%v", err)

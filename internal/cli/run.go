@@ -18,7 +18,8 @@ import (
 // A runRequest is what berth run was asked to do.
 type runRequest struct {
 	dir        string
-	prompt     string
+	typed      string // the arguments
+	prompt     string // those and the piped input
 	task       string
 	resume     bool
 	model      modelFlag
@@ -45,6 +46,7 @@ Piped input is added to the prompt. A tool call that would need approval is deni
 Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 		Example: `  berth run "what does this project do?"
   git diff | berth run "review this"
+  berth run "/review main"
   berth run --continue --permission-mode accept-edits "now fix it"
   berth run --allow 'go test *' --strict --timeout 10m "why do the tests fail?"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -63,6 +65,7 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 			if r.files, err = readAttachments(r.attach); err != nil {
 				return err
 			}
+			r.typed = strings.Join(args, " ")
 			if r.prompt, err = a.readPrompt(ctx, args); err != nil {
 				return err
 			}
@@ -102,6 +105,9 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 	}
 	defaults, err := a.runSettings(ctx, client, r)
 	if err != nil {
+		return err
+	}
+	if r.prompt, err = a.expandCommand(ctx, client, r); err != nil || r.prompt == "" {
 		return err
 	}
 	choices.PermissionMode, choices.Mode, choices.ThinkingLevel = r.permission.value, r.mode.value, r.thinking.value

@@ -70,6 +70,9 @@ func (p *printer) print(update contract.AgentUpdate) error {
 func (p *printer) message(m contract.Message, stored bool) {
 	switch m.Role {
 	case contract.RoleAssistant:
+		if m.ParentToolCallID != "" { // a subagent's replies are for the agent
+			return
+		}
 		if !stored && len(m.Content) < p.printed[m.ID] {
 			p.restart(m.ID)
 		}
@@ -95,7 +98,11 @@ func (p *printer) call(m contract.Message, ended bool) {
 	card := m.Card()
 	if !p.tools[m.ID] && (ended || card.Subject != "") {
 		p.tools[m.ID] = true
-		p.note("> %s %.200s", card.Tool, contract.PrintableLine(card.Subject))
+		who := ""
+		if m.ParentToolCallID != "" {
+			who = contract.PrintableLine(m.AgentName) + ": "
+		}
+		p.note("> %s%s %.200s", who, card.Tool, contract.PrintableLine(card.Subject))
 	}
 	if !ended {
 		return

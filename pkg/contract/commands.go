@@ -82,6 +82,7 @@ func Commands() []Command {
 		{Name: "regenerate", Help: "Get another reply to the last prompt", NeedsTask: true, run: onLastPrompt(func(w *Window, id string) { w.resend(id, "") })},
 		{Name: "rewind", Help: "Go back to before the last prompt, files too", NeedsTask: true, run: onLastPrompt((*Window).previewRewind)},
 		{Name: "undo", Help: "Undo the last edit to a file", NeedsTask: true, run: runUndo},
+		{Name: "subagent", Help: "Show or hide the latest subagent's transcript", NeedsTask: true, run: runSubagent},
 		{Name: "compact", Help: "Summarise this task to free context", NeedsTask: true, run: plain(func(w *Window) { callOnTask(w, "Not compacted", AgentCompact, bySession) })},
 		{Name: "copy", Help: "Copy the last reply", NeedsTask: true},
 		{Name: "archived", Help: "Show or hide archived tasks", run: plain(func(w *Window) { w.setShowArchived(!w.showArchived) })},

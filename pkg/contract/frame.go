@@ -94,6 +94,8 @@ type Transcript struct {
 	Running bool
 	// CanRetry says that the last turn did not finish, and that [Window.Retry] carries it on.
 	CanRetry bool
+	// Unfolded are the ids of the calls that are followed by their subagents' messages. See [Window.Unfold].
+	Unfolded []string
 	Activity
 }
 

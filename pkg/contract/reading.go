@@ -9,7 +9,7 @@ import (
 // LastReply returns the newest loaded reply that has any text, or nil. It is for [ActionCopy].
 func (t *Transcript) LastReply() *Message {
 	for _, m := range slices.Backward(t.Messages) {
-		if m.Role == RoleAssistant && strings.TrimSpace(m.Content) != "" {
+		if m.Role == RoleAssistant && m.ParentToolCallID == "" && strings.TrimSpace(m.Content) != "" {
 			return m
 		}
 	}

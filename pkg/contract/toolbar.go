@@ -174,7 +174,7 @@ func (w *Window) toolbar(log *Transcript) Toolbar {
 		if n := len(log.Compactions); n > 0 && log.Compactions[n-1].ThroughMessageID == m.ID {
 			break // what was counted up to here has been summarised since
 		}
-		if m.Usage != nil {
+		if m.Usage != nil && m.ParentToolCallID == "" { // a subagent has a context of its own
 			last, bar.ContextUsed = m, int(m.Usage.TotalTokens)
 			break
 		}

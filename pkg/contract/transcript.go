@@ -19,6 +19,7 @@ type transcript struct {
 	expected []*Message // prompts that were sent, and that the host has not shown yet
 
 	paging
+	subagents
 	joins joins
 	drawn *Transcript // nil when out of date
 }
@@ -158,6 +159,7 @@ func (l *transcript) frame(t *task) *Transcript {
 		f.Messages = append(f.Messages, l.expected...)
 		f.CanRetry = !running && len(f.Messages) > 0 && unfinished(f.Messages[len(f.Messages)-1])
 	}
+	l.nest(f)
 	l.joins = l.joins.apply(f)
 	l.drawn = f
 	return f

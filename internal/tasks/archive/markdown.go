@@ -45,6 +45,8 @@ func Markdown(w io.Writer, t *Task) error {
 
 func speaker(m *contract.Message) string {
 	switch {
+	case m.ParentToolCallID != "":
+		return plain(strings.TrimSpace("Subagent " + m.AgentName))
 	case m.Role == contract.RoleUser, m.Role == contract.RoleTool && m.AgentName == contract.ShellAgent:
 		return "You"
 	case m.Role == contract.RoleAssistant, m.Role == contract.RoleTool:

@@ -96,6 +96,9 @@ func (s *Service) Conversation(id string, limit int) (c Conversation, err error)
 			if limit < 0 && len(recent) >= opening {
 				return true
 			}
+			if m.ParentToolCallID != "" { // a subagent's work is no part of the conversation
+				return false
+			}
 			limit -= messageOverhead + len(m.Content) + len(m.Thinking) + len(m.ToolArgs) + len(m.ToolResult)
 			recent = append(recent, m)
 			return false

@@ -22,6 +22,7 @@ type look struct {
 	message   *contract.Message
 	expanded  bool
 	beforeUse bool              // a tool call comes next
+	unfolded  bool              // it is a call that is followed by its subagent's transcript
 	asking    bool              // it is a call that waits for approval
 	summary   string            // it stands for the transcript up to here
 	spent     contract.Spending // by the turn, if it ends here
@@ -71,6 +72,7 @@ func (m *Model) block(index int) *block {
 		message:   message,
 		expanded:  l.expandAll != l.toggled[message.ID],
 		beforeUse: next >= 0 && rest[next].Role == contract.RoleTool && rest[next].AgentName != contract.ShellAgent,
+		unfolded:  slices.Contains(log.Unfolded, message.ID),
 		asking:    log.Waits(message),
 		summary:   log.SummaryAfter(index),
 		spent:     log.TurnSpent(index),
@@ -85,7 +87,11 @@ func (m *Model) block(index int) *block {
 	}
 	if b.look != want {
 		b.look, b.parts, b.gap = want, nil, 0
-		m.drawMessage(b, l.width)
+		if message.ParentToolCallID != "" {
+			m.drawInner(b, l.width)
+		} else {
+			m.drawMessage(b, l.width)
+		}
 	}
 	return b
 }
@@ -97,6 +103,7 @@ func (m *Model) drawMessage(b *block, width int) {
 		m.drawPrompt(b, width)
 	case contract.RoleTool:
 		m.drawCard(b, width)
+		m.drawSubagent(b, width)
 		m.drawSpent(b, width)
 	default:
 		m.drawReply(b, width)

@@ -107,6 +107,9 @@ func (m *Model) messageChoices(message *contract.Message) (choices []choice) {
 	if b := m.log.blocks[id]; b != nil && (b.folds || message.Role == contract.RoleTool) {
 		add("o", either(b.expanded, "Fold", "Expand"), func() { m.toggle(message) })
 	}
+	if message.Role == contract.RoleTool && message.Card().Kind == contract.CardAgent {
+		add("t", "Transcript", func() { m.unfold(message) })
+	}
 	if message.Status == contract.MessageSending || message.Status == contract.MessageRunning {
 		return choices
 	}

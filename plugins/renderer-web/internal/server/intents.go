@@ -87,6 +87,8 @@ func (t *tab) steer(in intent) bool {
 		w.Fork(in.ID)
 	case "undo":
 		w.Undo(in.ID)
+	case "unfold":
+		w.Unfold(in.ID, in.on())
 	case "rewind":
 		w.PreviewRewind(in.ID)
 	case "requeue":

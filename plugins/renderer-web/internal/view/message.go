@@ -18,6 +18,8 @@ type messageView struct {
 	Focus bool
 	// EndsReply marks the last message before a prompt or the end.
 	EndsReply bool
+	// Unfolded marks a call that is followed by its subagent's transcript.
+	Unfolded bool
 	// Waits marks a call that waits for approval.
 	Waits bool
 	// Summary is that of a compaction that ends here.
@@ -38,7 +40,8 @@ func (t *taskPainter) paintMessages(log *contract.Transcript) {
 	keys := make([]string, 0, len(log.Messages))
 	for i, m := range log.Messages {
 		v := messageView{Message: m, Live: m.Status == contract.MessageRunning, Focus: m.ID == log.Focus, Summary: log.SummaryAfter(i), Waits: log.Waits(m)}
-		if m.Role == contract.RoleAssistant && !v.Live {
+		v.Unfolded = slices.Contains(log.Unfolded, m.ID)
+		if m.Role == contract.RoleAssistant && !v.Live && m.ParentToolCallID == "" {
 			v.EndsReply = i+1 == len(log.Messages) || log.Messages[i+1].Role == contract.RoleUser || log.Messages[i+1].AgentName == contract.ShellAgent
 		}
 		v.TurnSpent = log.TurnSpent(i)
@@ -90,6 +93,7 @@ func (t *taskPainter) paintMessage(p *paintedMessage, v messageView) *paintedMes
 func (p *paintedMessage) growsInto(v messageView) bool {
 	old := p.view
 	return old.Live && v.Live && old.Waits == v.Waits && old.ToolName == v.ToolName && len(old.ToolArgs) == len(v.ToolArgs) &&
+		old.Unfolded == v.Unfolded && len(old.ToolResult) == len(v.ToolResult) &&
 		(old.Thinking == "") == (v.Thinking == "") && slices.Equal(old.Notices, v.Notices) &&
 		// A live row's strings share their bytes, so these comparisons are mostly of pointers.
 		strings.HasPrefix(v.Content, old.Content) && strings.HasPrefix(v.Thinking, old.Thinking)
