@@ -64,12 +64,7 @@ func preferences(providers []contract.Provider) []preference {
 			Section: "Spending", Label: "Limit for a turn", Placeholder: "none",
 			Help: "In US dollars. A turn that has spent this much pauses and asks.",
 		},
-		get: func(s settings) any {
-			if s.SpendingLimit == nil || *s.SpendingLimit == 0 {
-				return ""
-			}
-			return strconv.FormatFloat(*s.SpendingLimit, 'f', -1, 64)
-		},
+		get: func(s settings) any { return *cmp.Or(s.SpendingLimit, new(0.0)) },
 		set: func(s *settings, text string) error {
 			amount := strings.TrimSpace(strings.Trim(text, "$"))
 			dollars, err := strconv.ParseFloat(cmp.Or(amount, "0"), 64)
@@ -118,7 +113,7 @@ func limits() []setting[Model] {
 	}}
 }
 
-func isUnset(value any) bool { return value == 0 || value == "" }
+func isUnset(value any) bool { return value == 0 || value == 0.0 || value == "" }
 
 func options[T ~string](values []T) (list []contract.Option) {
 	for _, value := range values {

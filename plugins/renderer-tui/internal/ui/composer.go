@@ -231,7 +231,9 @@ func (m *Model) drawToolbar(width int) paint.Line {
 	name := model.Line(bar.Model).OnClick(m.command("model"))
 	var spent paint.Line
 	room := width - name.Width() - choices.Width()
-	if total := bar.Spent.Brief(); total != "" && room > len(total)+18 {
+	// A long name gives way to the task's total, but not by so much that it cannot be told from others.
+	spare := width - min(name.Width(), 24) - choices.Width() - m.drawContext(false).Width() - button.Width()
+	if total := bar.Spent.Brief(); total != "" && spare > len(total)+2 {
 		spent = t.Muted.Line(total + "  ").OnClick(m.command("usage"))
 	}
 	right := paint.Join(spent, m.drawContext(room-spent.Width() > 34), button)
