@@ -48,7 +48,7 @@ func (turn *Turn) MaySpend(ctx context.Context) error {
 	cost, limit := contract.Dollars(spent.CostUSD), contract.Dollars(a.limit)
 	_, err := turn.scheduler.Ask(ctx, permission.Question{SessionID: turn.Session.ID, Unattended: turn.Unattended, Dialog: contract.Dialog{
 		Kind: contract.DialogConfirm, ID: "spending-limit", Title: "Spending limit reached",
-		Text:    fmt.Sprintf("This turn has spent %s, and its limit is %s.", cost, limit),
+		Text:    fmt.Sprintf("This turn has spent %s, and its limit is %s. Let it go on?", cost, limit),
 		Buttons: []contract.Button{{ID: "continue", Key: "y", Label: "Spend up to " + limit + " more"}},
 	}})
 	switch {
