@@ -17,7 +17,7 @@ const (
 	answerHint = "Ctrl+G answers it."
 )
 
-// view returns the lines of the screen: the tasks, the end of the transcript, the composer.
+// view returns the lines of the screen: the tasks, the end of the transcript, the toolbar, the composer.
 func (s *screen) view(width, height int) []string {
 	frame := s.win.Frame()
 	if frame.Dialog != nil {
@@ -26,7 +26,7 @@ func (s *screen) view(width, height int) []string {
 	rule := strings.Repeat("─", width)
 	top := []string{ansi.Truncate(help, width, "…"), ansi.Truncate(tasks(frame), width, "…"), rule}
 
-	lines := slices.Concat(wrap(status(frame), width), []string{rule}, wrap(composer(frame), width))
+	lines := slices.Concat(wrap(status(frame), width), wrap(toolbar(frame.Toolbar), width), []string{rule}, wrap(composer(frame), width))
 	for _, m := range slices.Backward(frame.Transcript.Messages) {
 		if len(lines) < height {
 			lines = append(wrap(message(m)+"\n", width), lines...)
@@ -75,7 +75,7 @@ func status(frame contract.Frame) string {
 		lines = append(lines, why)
 	}
 	if plan := frame.Transcript.Plan; plan != nil {
-		lines = append(lines, plan.Title, plan.Markdown, answerHint)
+		lines = append(lines, plan.Title, plan.Markdown, plan.Question, answerHint)
 	}
 	if open := frame.Transcript.Approvals; len(open) > 0 && open[0].Dialog != nil {
 		lines = append(lines, open[0].Dialog.Title, answerHint)
@@ -90,6 +90,11 @@ func status(frame contract.Frame) string {
 		lines = append(lines, frame.Note.Text)
 	}
 	return strings.TrimSpace(strings.Join(append(lines, frame.Offline), "\n"))
+}
+
+// toolbar says what the next prompt runs with.
+func toolbar(bar contract.Toolbar) string {
+	return join([]string{cmp.Or(bar.Model, "no model"), string(bar.Mode), string(bar.PermissionMode)}, " · ")
 }
 
 func composer(frame contract.Frame) string {
