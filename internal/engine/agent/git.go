@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
 	"sync"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/internal/tools/shell"
+	"github.com/berth/berth/internal/workdir/git"
 )
 
 const (
@@ -37,7 +37,11 @@ func (m *gitMemory) describe(ctx context.Context, task tools.Task) string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitTime)
 	defer cancel()
-	branch, err := git(ctx, task, nil, "branch", "--show-current")
+	repo, err := git.Open(ctx, task.Scope.Project, shell.WithoutKeys(task.Env))
+	if err != nil {
+		return ""
+	}
+	branch, err := repo.Branch(ctx)
 	if err != nil {
 		return ""
 	} else if branch == "" {
@@ -50,7 +54,7 @@ func (m *gitMemory) describe(ctx context.Context, task tools.Task) string {
 	if state.key == key {
 		return state.text
 	}
-	state = gitState{key, fmt.Sprintf("Git branch: %.200s%s", branch, gitStatus(ctx, task))}
+	state = gitState{key, fmt.Sprintf("Git branch: %.200s%s", branch, gitStatus(ctx, repo))}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.states == nil || len(m.states) >= maxGitMemory {
@@ -60,18 +64,11 @@ func (m *gitMemory) describe(ctx context.Context, task tools.Task) string {
 	return state.text
 }
 
-// gitStatus returns the status on lines of its own, or "" if git fails or is slow. Nobody has
-// approved this command, so it runs none of the programs that the repository's config may name.
-func gitStatus(ctx context.Context, task tools.Task) string {
-	off := []string{"core.fsmonitor"}
-	filters, _ := git(ctx, task, nil, "config", "--show-scope", "--name-only", "--get-regexp", `^filter\.`) // it fails if there are none
-	for line := range strings.Lines(filters) {
-		if scope, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t"); scope != "global" && scope != "system" {
-			off = append(off, name)
-		}
-	}
-	status, err := git(ctx, task, off, "-c", "color.status=false", "-c", "core.quotePath=false",
-		"status", "--short", "--no-branch", "--no-renames", "--ignore-submodules=dirty", "--", ".")
+// gitStatus returns the status on lines of its own, or "" if git fails or is slow.
+func gitStatus(ctx context.Context, repo git.Repo) string {
+	// Git would obey a submodule's own configuration to see whether its files have changed.
+	status, err := repo.Run(ctx, "-C ./? -c color.status=false -c core.quotePath=false "+
+		"status --short --no-branch --no-renames --ignore-submodules=dirty -- .", repo.Prefix)
 	const heading = "\nGit status when you began, which is not updated:"
 	if err != nil {
 		return ""
@@ -86,16 +83,4 @@ func gitStatus(ctx context.Context, task tools.Task) string {
 		text += fmt.Sprintf("\n… and %d more", more)
 	}
 	return text
-}
-
-// git runs the user's git in the working folder, with the config keys in off emptied.
-func git(ctx context.Context, task tools.Task, off []string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.WaitDelay = task.Scope.Project, gitTime
-	cmd.Env = append(shell.WithoutKeys(task.Env), "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", fmt.Sprint("GIT_CONFIG_COUNT=", len(off)))
-	for i, key := range off {
-		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", i))
-	}
-	out, err := cmd.Output()
-	return strings.TrimRight(string(out), "\r\n"), err
 }
