@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/models/provider"
@@ -36,6 +37,13 @@ func (r *run) brief() error {
 	return nil
 }
 
+// A plannedCall is a model's call with its tool and its row. It is not run if its outcome has an error already.
+type plannedCall struct {
+	tool    tools.Tool
+	row     contract.Message
+	outcome tools.Outcome
+}
+
 // runCalls runs a reply's calls in order, and reports whether one of them ended the turn.
 // A call that is not reached leaves no trace, here or in later requests.
 func (r *run) runCalls(reply provider.Reply) (done bool, err error) {
@@ -43,32 +51,76 @@ func (r *run) runCalls(reply provider.Reply) (done bool, err error) {
 	if err != nil {
 		return true, err
 	}
-	for i, call := range reply.Calls {
+	for calls := reply.Calls; len(calls) > 0; {
 		if r.ctx.Err() != nil {
 			return true, context.Cause(r.ctx)
 		}
-		tool := r.briefing.callable.Find(call.Name)
-		row := r.turn.NewCall(tool.Name, argsOf(call.Args))
-		row.ProviderState = marshal(memo{CallID: call.ID, Signature: call.Signature})
-		outcome := tools.Outcome{Kind: tool.Kind}
-		switch {
-		case r.turn.Steered():
-			outcome.Summary = "skipped"
-			outcome.Err = tools.CodeSkipped.Errorf("not run, because the user sent a message first: read it, then decide whether to make this call again")
-		case reply.Truncated && i == len(reply.Calls)-1:
-			outcome.Err = tools.CodeInvalid.Errorf("the call was cut off by the output limit, and was not run: do it in smaller pieces")
-		case row.ToolArgs == nil:
-			outcome.Err = tools.CodeInvalid.Errorf("the arguments are not a JSON object, so the call was not run: %s", clip(call.Args, 400))
-		default:
-			outcome = r.runTool(tool, task, row)
+		group := make([]plannedCall, r.groupSize(calls))
+		for i := range group {
+			group[i] = r.plan(calls[i], reply.Truncated && i == len(calls)-1)
 		}
-		warning, loop := r.loops.watch(tool, row.ToolArgs, outcome)
-		outcome.Note = tools.Paragraphs(outcome.Note, warning)
-		if err := cmp.Or(r.saveCall(row, outcome), loop); err != nil || outcome.EndsTurn {
+		calls = calls[len(group):]
+		r.runGroup(task, group)
+		for _, c := range group {
+			warning, loop := r.loops.watch(c.tool, c.row.ToolArgs, c.outcome)
+			c.outcome.Note = tools.Paragraphs(c.outcome.Note, warning)
+			err, done = cmp.Or(err, r.saveCall(c.row, c.outcome), loop), done || c.outcome.EndsTurn
+		}
+		if err != nil || done {
 			return true, err
 		}
 	}
 	return false, nil
+}
+
+// groupSize returns how many of the next calls run at once: all that start subagents, or else one.
+func (r *run) groupSize(calls []provider.Call) (n int) {
+	for n < len(calls) && r.briefing.callable.Find(calls[n].Name).Effect == tools.Delegate {
+		n++
+	}
+	return max(n, 1)
+}
+
+func (r *run) plan(call provider.Call, cutOff bool) plannedCall {
+	tool := r.briefing.callable.Find(call.Name)
+	row := r.turn.NewCall(tool.Name, argsOf(call.Args))
+	row.ProviderState = marshal(memo{CallID: call.ID, Signature: call.Signature})
+	outcome := tools.Outcome{Kind: tool.Kind}
+	switch {
+	case r.turn.Steered():
+		outcome.Summary = "skipped"
+		outcome.Err = tools.CodeSkipped.Errorf("not run, because the user sent a message first: read it, then decide whether to make this call again")
+	case cutOff:
+		outcome.Err = tools.CodeInvalid.Errorf("the call was cut off by the output limit, and was not run: do it in smaller pieces")
+	case row.ToolArgs == nil:
+		outcome.Err = tools.CodeInvalid.Errorf("the arguments are not a JSON object, so the call was not run: %s", clip(call.Args, 400))
+	}
+	return plannedCall{tool, row, outcome}
+}
+
+// runGroup runs calls at once. They are to be saved in order, as some providers demand, so one
+// that ends early shows its outcome in its open row until then.
+func (r *run) runGroup(task tools.Task, group []plannedCall) {
+	var running sync.WaitGroup
+	for i := range group {
+		switch c := &group[i]; {
+		case c.outcome.Err != nil:
+		case len(group) == 1:
+			c.outcome = r.runTool(c.tool, task, c.row)
+		default:
+			tools.Begin(&c.row, contract.CardHead{Kind: c.tool.Kind})
+			r.turn.Open(c.row) // here, so that the cards stand in order
+			running.Go(func() {
+				c.outcome = r.runTool(c.tool, task, c.row)
+				row, shown := c.row, c.outcome
+				shown.Summary = cmp.Or(shown.Summary, shown.Status().Describe())
+				shown.Record(&row)
+				row.Content, row.Status = shown.Text, contract.MessageRunning
+				r.turn.Open(row)
+			})
+		}
+	}
+	running.Wait()
 }
 
 // argsOf returns a model's arguments as a JSON object, or nil if they are not one.
