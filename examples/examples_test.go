@@ -64,7 +64,7 @@ func converse(t *testing.T, berth, renderer string) {
 	defer cancel()
 	model, data, project := modeltest.New(t, script), t.TempDir(), t.TempDir()
 	cmd := exec.CommandContext(ctx, berth, "--data-dir", data, "-r", renderer, project)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "BERTH_CONFIG=" + os.DevNull, "OPENAI_BASE_URL=" + model.URL}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "BERTH_CONFIG=" + os.DevNull, "OPENAI_BASE_URL=" + model.URL}
 	term, err := testscripts.StartTerminal(cmd)
 	if err != nil {
 		t.Fatal(err)

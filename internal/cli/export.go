@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/berth/berth/internal/tasks/history"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -78,14 +79,34 @@ func exportKind(format, output string, tasks int) (contract.TransferKind, error)
 
 func (a *app) importCommand() *cobra.Command {
 	var asJSON bool
+	var from string
 	cmd := &cobra.Command{
-		Use:   "import FILE",
-		Short: "Add the tasks in an export",
+		Use:   "import FILE | --from AGENT [PATH]",
+		Short: "Add the tasks in an export, or your sessions from another agent",
 		Long: `Import adds the tasks in a file of JSON Lines that berth export wrote; - is standard input.
 A task that is here already is left as it is, so an import is safe to repeat. A bad line is named
-by its number, and costs only its own task.`,
-		Args: oneFile("to import"),
+by its number, and costs only its own task.
+
+With --from, it makes a task of each session of Claude Code, Codex or pi: those in the agent's
+usual folder, or at PATH, which is a folder or one file. For opencode, PATH is what opencode export
+printed, or a folder of such files. Their files are only read, and a repeat adds only what is new.`,
+		Example: `  berth import tasks.jsonl
+  berth import --from claude
+  berth import --from codex ~/backup/.codex
+  opencode export ID > session.json && berth import --from opencode session.json`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case !cmd.Flags().Changed("from"):
+				return oneFile("to import, or an agent with --from")(cmd, args)
+			case len(args) > 1 || slices.Contains(args, ""):
+				return usagef("name one file or folder, or none for the agent's usual folder")
+			}
+			return history.CheckName(from)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if from != "" {
+				return a.importHistory(cmd.Context(), from, strings.Join(args, ""), asJSON)
+			}
 			in, err := a.openSource(cmd.Context(), args[0], "importing")
 			if err != nil {
 				return err
@@ -104,6 +125,8 @@ by its number, and costs only its own task.`,
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as a JSON object")
+	cmd.Flags().StringVar(&from, "from", "", "the `agent` whose sessions to read: "+strings.Join(history.Names(), ", "))
+	completeWith(cmd, "from", history.Names()...)
 	return cmd
 }
 

@@ -26,6 +26,7 @@ func (h *Host) wireArchive() error {
 	rpc.Handle(h.table, contract.SearchRebuild, func(ctx context.Context, _ contract.None) (contract.OK, error) {
 		return contract.OK{OK: true}, h.index.Rebuild(ctx)
 	}, rpc.Waits)
+	h.wireHistory()
 	return nil
 }
 

@@ -164,6 +164,7 @@ func (w *Window) Frame() Frame {
 func (w *Window) frame() Frame {
 	b := w.bench
 	w.showConfigNotice()
+	w.showOffer()
 	f := Frame{
 		Ready:      b.ready,
 		Offline:    b.offline,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -27,6 +28,7 @@ type Workbench struct {
 	working int // counts the goroutines that Flush waits for
 	settled *sync.Cond
 	orphan  composer // text whose window closed before it could be put back
+	offer   *Note    // of an import, until a window shows it
 
 	mirror
 	catalogue
@@ -83,10 +85,11 @@ func (b *Workbench) Close(ctx context.Context) error {
 }
 
 func (b *Workbench) connect() {
+	var host Handshake
 	var err error
 	b.unlocked(func() {
 		defer close(b.connected)
-		if _, err = AppHandshake.Call(b.ctx, b.client, HandshakeParams{ProtocolVersion}); err == nil {
+		if host, err = AppHandshake.Call(b.ctx, b.client, HandshakeParams{ProtocolVersion}); err == nil {
 			_, err = EventsSubscribe.Call(b.ctx, b.client, None{})
 		}
 	})
@@ -95,6 +98,9 @@ func (b *Workbench) connect() {
 		return
 	}
 	b.resync()
+	if slices.Contains(host.Capabilities, "history") {
+		b.askForOffer()
+	}
 }
 
 func (b *Workbench) watchConnection() {

@@ -46,7 +46,7 @@ func autoTitle(tx *storage.Tx, id string, from int) error {
 		if i < 0 {
 			continue
 		}
-		if title := titleOf(messages[i].Content); title != "" && start+i >= from {
+		if title := TitleOf(messages[i].Content); title != "" && start+i >= from {
 			_, err = tx.UpdateSession(id, func(session *contract.Session) { session.Title = title })
 		}
 		return err
@@ -56,7 +56,8 @@ func autoTitle(tx *storage.Tx, id string, from int) error {
 
 func isPrompt(m contract.Message) bool { return m.Role == contract.RoleUser }
 
-func titleOf(prompt string) string {
+// TitleOf returns the title that a first prompt gives its task.
+func TitleOf(prompt string) string {
 	var title []rune
 	for word := range strings.FieldsSeq(prompt) {
 		if len(title) > 0 {

@@ -1,0 +1,200 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+// opencode is what "opencode export" prints: one JSON object, with the session's info and then
+// its messages. A tool's part holds both the call and its result.
+func opencode() format {
+	return format{
+		name: "opencode", agent: "opencode", endings: []string{".json"},
+		howToExport: "run opencode export ID > session.json, and name that file or a folder of them",
+		newReader:   func() reader { return readOpencode },
+	}
+}
+
+type opencodeTimes struct {
+	Created  float64 `json:"created"`
+	Archived float64 `json:"archived"`
+	Start    float64 `json:"start"`
+	End      float64 `json:"end"`
+}
+
+type opencodeInfo struct {
+	ID     string        `json:"id"`
+	Folder string        `json:"directory"`
+	Title  string        `json:"title"`
+	Parent string        `json:"parentID"`
+	Time   opencodeTimes `json:"time"`
+	// Revert names the first message that was taken back.
+	Revert struct {
+		From string `json:"messageID"`
+	} `json:"revert"`
+}
+
+type opencodeMessage struct {
+	Info struct {
+		ID    string        `json:"id"`
+		Role  string        `json:"role"`
+		Model string        `json:"modelID"`
+		Time  opencodeTimes `json:"time"`
+		// Summary is true for a compaction. A prompt has an object there.
+		Summary jsontext.Value `json:"summary"`
+		Error   jsontext.Value `json:"error"`
+		Tokens  struct {
+			Input     int64 `json:"input"`
+			Output    int64 `json:"output"`
+			Reasoning int64 `json:"reasoning"`
+			Cache     struct {
+				Read  int64 `json:"read"`
+				Write int64 `json:"write"`
+			} `json:"cache"`
+		} `json:"tokens"`
+	} `json:"info"`
+	Parts []opencodePart `json:"parts"`
+}
+
+type opencodePart struct {
+	Type      string `json:"type"`
+	Text      string `json:"text"`
+	Synthetic bool   `json:"synthetic"`
+	Name      string `json:"filename"`
+	URL       string `json:"url"`
+	Tool      string `json:"tool"`
+	CallID    string `json:"callID"`
+	State     struct {
+		Status   string         `json:"status"`
+		Input    jsontext.Value `json:"input"`
+		Output   string         `json:"output"`
+		Error    string         `json:"error"`
+		Metadata jsontext.Value `json:"metadata"`
+		Time     opencodeTimes  `json:"time"`
+		Files    []opencodePart `json:"attachments"`
+	} `json:"state"`
+}
+
+func readOpencode(f *file, t *transcript) error {
+	return f.open(pass{0, 1}, func(text io.Reader) error {
+		d := jsontext.NewDecoder(text, tolerant())
+		var info opencodeInfo
+		if !enter(d, '{') || !skipTo(d, "info") || json.UnmarshalDecode(d, &info) != nil || info.ID == "" || !skipTo(d, "messages") || !enter(d, '[') {
+			return notASession
+		}
+		if info.Parent != "" && !t.out.named {
+			return subagent
+		}
+		if strings.HasPrefix(info.Title, "New session - ") {
+			info.Title = ""
+		}
+		err := t.begin(header{id: info.ID, folder: info.Folder, title: info.Title, created: contract.Time(info.Time.Created), archived: info.Time.Archived > 0})
+		for reverted := false; err == nil && d.PeekKind() != ']'; {
+			var m opencodeMessage
+			if text, fault := d.ReadValue(); fault != nil {
+				return readError{errors.New("it is cut short or damaged: export it again")}
+			} else if len(text) > maxLine {
+				t.skip(longLine)
+			} else if json.Unmarshal(text, &m, tolerant()) != nil {
+				t.skip(damagedLine)
+			} else if reverted = reverted || m.Info.ID != "" && m.Info.ID == info.Revert.From; !reverted {
+				m.addTo(t)
+			} else if m.Info.Role == "user" {
+				t.skip(rewound)
+			}
+			err = t.release()
+		}
+		return err
+	})
+}
+
+// enter reads the start of an object or an array.
+func enter(d *jsontext.Decoder, kind jsontext.Kind) bool {
+	token, err := d.ReadToken()
+	return err == nil && token.Kind() == kind
+}
+
+// skipTo reads an object's members up to the name of one.
+func skipTo(d *jsontext.Decoder, name string) bool {
+	for d.PeekKind() == '"' {
+		if token, err := d.ReadToken(); err == nil && token.String() == name {
+			return true
+		} else if err != nil || d.SkipValue() != nil {
+			break
+		}
+	}
+	return false
+}
+
+func (m *opencodeMessage) addTo(t *transcript) {
+	t.seek(m.Info.ID, contract.Time(m.Info.Time.Created))
+	var text string
+	for _, part := range m.Parts {
+		if part.Type == "text" && !part.Synthetic {
+			text = joined(text, part.Text)
+		}
+	}
+	switch {
+	case m.Info.Role == "user":
+		t.prompt(text, opencodeFiles(m.Parts))
+		return
+	case m.Info.Summary.Kind() == 't':
+		t.compact(text, "")
+		return
+	}
+	t.endReply()
+	t.model = m.Info.Model
+	for _, part := range m.Parts {
+		switch part.Type {
+		case "text":
+			t.say(part.Text)
+		case "reasoning":
+			t.think(part.Text)
+		case "tool":
+			part.addCallTo(t)
+		}
+	}
+	tokens := m.Info.Tokens
+	t.used(usageOf(tokens.Input, tokens.Output+tokens.Reasoning, tokens.Cache.Read, tokens.Cache.Write))
+	if failure := gjson.ParseBytes(m.Info.Error); failure.Get("name").Str == "MessageAbortedError" {
+		t.stop()
+	} else if failure.IsObject() {
+		t.fail(firstOf(failure, "data.message", "name").Str)
+	}
+}
+
+func (part *opencodePart) addCallTo(t *transcript) {
+	state := &part.State
+	t.seek(t.key, contract.Time(state.Time.Start))
+	call := t.call(part.CallID, part.Tool, state.Input)
+	if state.Status != "completed" && state.Status != "error" {
+		return
+	}
+	res := result{
+		text: cmp.Or(state.Output, state.Error), files: opencodeFiles(state.Files), failed: state.Status == "error",
+		exit: exitIn(gjson.GetBytes(state.Metadata, "exit").Raw), denied: startsWithAny(strings.TrimPrefix(state.Error, "Error: "), "The user rejected"),
+	}
+	if patchIn(gjson.ParseBytes(call.ToolArgs)) == "" { // the diff of a patch may span files
+		res.patch = gjson.GetBytes(state.Metadata, "diff").Str
+	}
+	t.seek(t.key, contract.Time(state.Time.End))
+	t.finishCall(call, res)
+}
+
+// opencodeFiles returns the files whose data is in the parts. The others are mentions, which the text has too.
+func opencodeFiles(parts []opencodePart) (files []attached) {
+	for _, part := range parts {
+		if part.Type == "file" && strings.HasPrefix(part.URL, "data:") {
+			files = append(files, attached{part.Name, part.URL})
+		}
+	}
+	return files
+}
