@@ -17,6 +17,7 @@ const (
 	schemaFile  = "schema"
 	lockFile    = "store.lock"
 	reserveFile = "store.reserve"
+	madeFile    = "store.made" // empty; it tells a store that is lost from one that was never made
 	storeFolder = "store"
 	draftFolder = "store.tmp" // a store that a vacuum, a restore or a migration is writing
 	nextFolder  = "store.new" // one that it has finished
@@ -79,6 +80,26 @@ func checkUnused(dir string) error {
 		}
 	}
 	return nil
+}
+
+// checkNotLost refuses a data folder whose store has been removed or emptied. A new store there
+// would pass for the old one, and be in its way when it comes back.
+func checkNotLost(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, madeFile)); err != nil {
+		return nil //nolint:nilerr // no store was made here
+	}
+	if entries, err := os.ReadDir(filepath.Join(dir, storeFolder)); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return fmt.Errorf("the folder %s is missing or empty. Nothing was changed: put it back, or go back to a backup with "+
+		"berth restore --replace FILE, or remove %s to start with no tasks", storeFolder, madeFile)
+}
+
+// noteMade records that dir has a store. On a disk that refuses, a later start does so.
+func noteMade(dir string) {
+	if f, err := os.OpenFile(filepath.Join(dir, madeFile), os.O_RDONLY|os.O_CREATE, 0o600); err == nil {
+		_ = f.Close()
+	}
 }
 
 // CheckFolder returns the error that [Open] would give for a folder that is not its to use.

@@ -121,6 +121,9 @@ func (s *Store) start() error {
 }
 
 func (s *Store) openFolder() (err error) {
+	if err := checkNotLost(s.dir); err != nil {
+		return err
+	}
 	path := filepath.Join(s.dir, storeFolder)
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return err
@@ -153,6 +156,7 @@ func (s *Store) openBadger() error {
 		return fmt.Errorf("%w; if the store is damaged, berth restore --replace goes back to a backup", err)
 	}
 	s.db, s.mode = db, m
+	noteMade(s.dir)
 	s.takeReserve()
 	return nil
 }

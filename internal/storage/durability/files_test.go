@@ -107,3 +107,31 @@ func loseFile(t *testing.T, intact fstest.MapFS, name string, size int, want str
 		t.Errorf("%s at size %d: the store is not whole (%v): it ends with %s", name, size, err, got[max(0, len(got)-300):])
 	}
 }
+
+func TestLosingTheWholeStore(t *testing.T) {
+	t.Parallel()
+	dir, aside := t.TempDir(), filepath.Join(t.TempDir(), "store")
+	store := filepath.Join(dir, "store")
+	p := start(t, dir)
+	p.do("session.create", `{"id":"first"}`)
+	p.quit()
+	want := must(records(t, dir))
+	refused := func() {
+		t.Helper()
+		if _, err := records(t, dir); err == nil || !strings.Contains(err.Error(), "store is missing or empty. Nothing was changed") {
+			t.Fatalf("opening gave %v", err)
+		}
+	}
+	must(0, os.Rename(store, aside))
+	refused()
+	must(0, os.Mkdir(store, 0o700)) // the refusal has made none
+	refused()
+	must(0, os.Remove(store)) // and has put nothing in this one
+	must(0, os.Rename(aside, store))
+	if got := must(records(t, dir)); got != want {
+		t.Errorf("the store is not whole: %s", got)
+	}
+	must(0, os.RemoveAll(store))
+	must(0, os.Remove(filepath.Join(dir, "store.made")))
+	must(records(t, dir))
+}
