@@ -20,14 +20,13 @@ func (turn *Turn) Conversation(limit int) (sessions.Conversation, error) {
 	if err != nil {
 		return c, err
 	}
-	undone, err := turn.takeUndone(timeOf(c.Before))
-	// Each goes where a turn would have heard of it, so that later requests begin as earlier ones did.
+	undone, err := turn.takeUndone()
+	now := turn.scheduler.Sessions.Now()
 	for _, u := range undone {
-		at := slices.IndexFunc(c.Messages, func(m contract.Message) bool { return m.Role != contract.RoleTool && timeOf(m) > u.At })
-		if at < 0 {
-			at = len(c.Messages)
+		if u.At <= past(timeOf(c.Before), now) { // the summary knows of it
+			continue
 		}
-		after := c.Before
+		at, after := placeOf(u, c.Messages, now), c.Before
 		if at > 0 {
 			after = c.Messages[at-1]
 		}
@@ -36,21 +35,39 @@ func (turn *Turn) Conversation(limit int) (sessions.Conversation, error) {
 	return c, err
 }
 
-// takeUndone returns the undos after a time that the engine has not been told of.
-func (turn *Turn) takeUndone(since contract.Time) ([]review.Undone, error) {
+// placeOf returns where among messages a turn would have heard of an undo, so that later
+// requests begin as earlier ones did.
+func placeOf(u review.Undone, messages []contract.Message, now contract.Time) int {
+	for i := indexOf(messages, u.MessageID) + 1; i < len(messages); i++ {
+		if m := messages[i]; m.Role != contract.RoleTool && past(timeOf(m), now) > past(u.At, now) {
+			return i
+		}
+	}
+	return len(messages)
+}
+
+// past returns t, or 0 if a clock that was ahead gave it. What bears such a time has happened
+// before whatever happens now.
+func past(t, now contract.Time) contract.Time {
+	if t > now {
+		return 0
+	}
+	return t
+}
+
+// takeUndone returns the undos that the engine has not been told of.
+func (turn *Turn) takeUndone() ([]review.Undone, error) {
 	turn.mu.Lock()
 	defer turn.mu.Unlock()
-	turn.toldUntil = max(turn.toldUntil, since)
-	undone, err := turn.scheduler.Review.UndoneSince(turn.Session.ID, turn.toldUntil)
-	if n := len(undone); n > 0 {
-		turn.toldUntil = undone[n-1].At
-	}
+	undone, err := turn.scheduler.Review.Undone(turn.Session.ID)
+	undone = slices.DeleteFunc(undone, func(u review.Undone) bool { return slices.Contains(turn.told, u) })
+	turn.told = append(turn.told, undone...)
 	return undone, err
 }
 
 // undoNotes returns a prompt for each undo since the engine last asked.
 func (turn *Turn) undoNotes() (notes []contract.Message, err error) {
-	undone, err := turn.takeUndone(0)
+	undone, err := turn.takeUndone()
 	if len(undone) == 0 || err != nil {
 		return nil, err
 	}

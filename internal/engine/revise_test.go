@@ -114,3 +114,16 @@ func TestAnUndoOfASummarisedEditReachesTheModel(t *testing.T) {
 	r.Chat("then?")
 	r.Told("THE GIST", "!"+undoNote)
 }
+
+func TestAnUndoReachesTheModelAfterTheClockWasAhead(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t, "when Summarise this\nalways\ntext THE GIST\n\n"+write)
+	r.Chat("go")
+	ahead := contract.Message{ID: "ahead", Role: contract.RoleAssistant, Content: "Done.", CreatedAt: "2999-01-01T00:00:00.000Z"}
+	enginetest.Call(r, contract.SessionAppendMessage, contract.AppendParams{SessionID: r.Task, Message: ahead})
+	enginetest.Call(r, contract.AgentCompact, r.By())
+	r.Ends("completed")
+	undoFirstEdit(r)
+	r.Chat("and?")
+	r.Told("THE GIST", undoNote)
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/internal/tasks/attachments"
 	"github.com/berth/berth/internal/tasks/sessions"
+	"github.com/berth/berth/internal/tools/review"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -30,8 +31,8 @@ type Turn struct {
 	mu sync.Mutex
 	// proposal is the id of the plan that the turn has submitted, if any.
 	proposal string
-	// toldUntil is the time of the last undo that the engine has been told of.
-	toldUntil contract.Time
+	// told has the undos that the engine has been told of.
+	told []review.Undone
 }
 
 // Attachment returns a file that a prompt refers to.

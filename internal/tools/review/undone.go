@@ -19,15 +19,12 @@ type Undone struct {
 	At        contract.Time `json:"at"`
 }
 
-// UndoneSince returns the changes that were undone after a time, oldest first. It leaves
-// out those whose calls have left the transcript, as with a rewind.
-func (s *Service) UndoneSince(sessionID string, since contract.Time) ([]Undone, error) {
+// Undone returns the changes that were undone, oldest first. It leaves out those whose calls
+// have left the transcript, as with a rewind.
+func (s *Service) Undone(sessionID string) ([]Undone, error) {
 	return storage.Read(s.Store, func(tx *storage.Tx) ([]Undone, error) {
 		list, err := undos.List(tx, sessionID, "")
 		list = slices.DeleteFunc(list, func(u Undone) bool {
-			if u.At <= since {
-				return true
-			}
 			_, _, err := tx.FindMessage(sessionID, u.MessageID)
 			return contract.CodeOf(err) == contract.CodeNotFound
 		})
