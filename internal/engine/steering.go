@@ -32,6 +32,9 @@ func (turn *Turn) TakeSteering() ([]contract.Message, error) {
 	if len(steering) == 0 || turn.Stopped() != "" {
 		return notes, nil
 	}
+	for i := range steering {
+		steering[i].MidTurn = true
+	}
 	if err := turn.rows.SaveAll(steering, putQueue(t.id, rest)); err != nil {
 		return nil, err
 	}

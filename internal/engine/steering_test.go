@@ -46,6 +46,9 @@ func TestSteeringArrivesBeforeTheNextCall(t *testing.T) {
 	if r.File("a") != "absent" {
 		t.Error("the file was written")
 	}
+	if messages := r.Detail().Messages; !messages[3].MidTurn || messages[5].MidTurn {
+		t.Errorf("the steering is %+v, and the next turn's prompt %+v", messages[3], messages[5])
+	}
 }
 
 func TestSteeringThatMeetsNoCallGoesNext(t *testing.T) {

@@ -145,7 +145,7 @@ func (t *followedTurn) catchUp(ctx context.Context) error {
 
 	var changes []Change
 	for _, change := range slices.Backward(unseen) {
-		if change.Message.Role == RoleUser && !running {
+		if m := change.Message; m.Role == RoleUser && !m.MidTurn && !running {
 			break // the next turn's prompt
 		}
 		changes, last = append(changes, change), change.Message
@@ -188,7 +188,7 @@ func (t *followedTurn) readBack(ctx context.Context, page *SessionDetail) (last 
 func endAfter(last *Message) Change {
 	end := Change{Type: ChangeTurnEnded, Status: TurnError, Spent: last.Spent}
 	switch {
-	case last.Role == RoleAssistant && last.Status == MessageComplete:
+	case last.Role == RoleAssistant && last.Status == MessageComplete, last.Role == RoleTool && last.Plan != nil:
 		end.Status = TurnCompleted
 	case last.Status == MessageAborted:
 		end.Status = TurnAborted

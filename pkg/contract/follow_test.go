@@ -38,6 +38,8 @@ func TestAFollowerMakesUpForMissedEvents(t *testing.T) {
 				want = append(want, fmt.Sprint(i))
 				outside(d, contract.SessionAppendMessage, contract.AppendParams{SessionID: id, Message: contract.Message{ID: want[i], Role: contract.RoleTool, Content: want[i]}})
 			}
+			want = append(want, "steering")
+			outside(d, contract.SessionAppendMessage, contract.AppendParams{SessionID: id, Message: contract.Message{ID: "s", Role: contract.RoleUser, Content: "steering", MidTurn: true}})
 			d.host.Stream(id, "Done.")
 			d.host.Finish(id)
 			d.say(id, "the next prompt")

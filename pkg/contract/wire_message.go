@@ -64,6 +64,8 @@ type Message struct {
 	Plan *PlanMark `json:"plan,omitempty"`
 	// Steer marks a queued prompt that the agent reads before its next tool call or retry.
 	Steer bool `json:"steer,omitempty"`
+	// MidTurn marks a prompt that a running turn has read, and that so began no turn.
+	MidTurn bool `json:"midTurn,omitempty"`
 	// Paused marks a queued prompt that starts no turn until the queue is resumed.
 	Paused bool `json:"paused,omitempty"`
 
