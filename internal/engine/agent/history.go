@@ -56,6 +56,8 @@ type history struct {
 	// measured is the context's size as the model last counted it, plus a guess at all
 	// that came after. It is 0 if the model has not counted since the last compaction.
 	measured int
+	// notices say what was not read of the transcript. They outlast a summary, which lacks it too.
+	notices []string
 }
 
 // A step is a prompt, or one reply with its tool calls.
@@ -115,7 +117,7 @@ func (h *history) add(m contract.Message) {
 	case m.Role == contract.RoleTool:
 		s.Text = fmt.Sprintf("I ran this command myself:\n$ %s\n%s", commandOf(m), h.resultOf(&s, m))
 	case m.Role == contract.RoleUser:
-		s.Text = h.promptOf(&s, m)
+		s.Text, h.notices = h.promptOf(&s, m), append(h.notices, m.Notices...)
 	}
 	if s.Text != "" || len(s.media) > 0 {
 		h.steps = append(h.steps, s)

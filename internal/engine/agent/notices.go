@@ -43,6 +43,7 @@ func (r *run) notices() (notices []string) {
 	}
 	add(ofTurn, r.turn.LimitNotice(r.target.Model, r.target.Facts.Price))
 	add(r.briefing.notices...)
+	add(h.notices...)
 	slices.Reverse(notices)
 	return notices
 }

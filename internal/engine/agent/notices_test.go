@@ -140,3 +140,13 @@ func TestAMentionAttachesAnImageOfTheProject(t *testing.T) {
 		t.Errorf("attached %q, and sent %v images", names, imagesSent(r))
 	}
 }
+
+func TestAMiddleThatIsNotReadIsSaidOnce(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t, "")
+	r.Seed(100, 100_000)
+	r.Chat("hi")
+	noticed(r, "The middle of this conversation was not sent")
+	r.Chat("And?")
+	noticed(r)
+}

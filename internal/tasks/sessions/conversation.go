@@ -80,7 +80,8 @@ const (
 )
 
 // Conversation reads a session from its last compaction on. If that part takes more than
-// about limit bytes of memory, its middle is not read, and a prompt there says so.
+// about limit bytes of memory, its middle is not read, and a prompt there says so, with a notice
+// for the user.
 func (s *Service) Conversation(id string, limit int) (c Conversation, err error) {
 	err = s.store.View(func(tx *storage.Tx) error {
 		if c.Session, err = tx.Session(id); err != nil {
@@ -109,7 +110,9 @@ func (s *Service) Conversation(id string, limit int) (c Conversation, err error)
 		if c.Messages, err = tx.Messages(id, c.MessageStart, middle); err == nil && skipped >= 0 {
 			last := c.Messages[len(c.Messages)-1]
 			text := fmt.Sprintf("[%d messages are left out here, because the conversation is too long.]", skipped+1-middle)
-			c.Messages = append(c.Messages, Aside(last, text))
+			gap := Aside(last, text)
+			gap.Notices = []string{"The middle of this conversation was not sent, because it is too long."}
+			c.Messages = append(c.Messages, gap)
 		}
 		slices.Reverse(recent)
 		c.Messages = slices.Concat(c.Messages, recent)
