@@ -78,3 +78,30 @@ func TestRPCExitsAtTheFirstSignalOnAFullDisk(t *testing.T) {
 	owner.signal(syscall.SIGTERM)
 	owner.exits(0, `stopped "first", whose latest text is not stored`, "is full")
 }
+
+func TestRunEndsWhenTheDiskFills(t *testing.T) {
+	u := newUser(t)
+	disk := smalldisk.New(t, 128)
+	if disk == nil {
+		return
+	}
+	u.data = filepath.Join(disk.Dir, "data")
+	u.withModel("text one\nhold a\ntext two\n\ntext one\nhold b\ntext two\nhold never")
+	fillDuring := func(hold string) *process {
+		p := u.start("run", "count")
+		p.prints(&p.stdout, "one")
+		disk.Fill()
+		u.model.Release(hold)
+		p.prints(&p.stderr, "is full")
+		return p
+	}
+	if got := fillDuring("a").exits(1, "berth: not saved"); got != "onetwo\n" {
+		t.Errorf("stdout is %q", got)
+	}
+	disk.Free()
+	p := fillDuring("b")
+	p.signal(syscall.SIGTERM)
+	p.exits(143)
+	disk.Free()
+	u.shows("tasks", "count")
+}
