@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/pkg/contract/plugin"
+	"github.com/berth/berth/plugins/renderer-tui/internal/tty"
 	"github.com/berth/berth/plugins/renderer-tui/internal/ui"
 )
 
@@ -40,7 +41,7 @@ func run(ctx context.Context, host *plugin.Host) error {
 
 	// A panic ends the process, so that the host restores the terminal and starts it again.
 	program := tea.NewProgram(ui.New(ctx, host, host.Bench, win, options),
-		tea.WithInput(in), tea.WithOutput(out), tea.WithFPS(120), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
+		tea.WithInput(tty.BracketPastes(in)), tea.WithOutput(out), tea.WithFPS(120), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
 	defer context.AfterFunc(ctx, func() { program.Send(tea.QuitMsg{}) })()
 	_, err = program.Run()
 	printUnsaved(ctx, out, host.Bench)

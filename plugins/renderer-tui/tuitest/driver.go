@@ -13,7 +13,7 @@ import (
 
 // The keys, as a terminal sends them.
 const (
-	enter     = "\r"
+	enter     = "\x1b[13u" // a bare CR, with more text in the same instant, is part of a paste
 	ctrlEnter = "\x1b[13;5u"
 	escape    = "\x1b[27u" // unlike a bare ESC, it cannot merge with the next key
 	ctrlG     = "\x07"

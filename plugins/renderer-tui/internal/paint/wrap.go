@@ -8,18 +8,18 @@ import (
 // Wrap breaks l between words into lines of at most width.
 func (l Line) Wrap(width int) []Line { return l.wrap(width, true) }
 
-// Break breaks l wherever width is reached. Every space is kept.
+// Break is Wrap for code and output, in which spaces count: every one is kept.
 func (l Line) Break(width int) []Line { return l.wrap(width, false) }
 
 // Wrap returns text of any number of lines, broken between words.
 func (s Style) Wrap(text string, width int) []Line { return s.wrap(text, width, true) }
 
-// Break returns text of any number of lines, broken wherever width is reached.
+// Break returns text of any number of lines, broken between words with every space kept.
 func (s Style) Break(text string, width int) []Line { return s.wrap(text, width, false) }
 
-func (s Style) wrap(text string, width int, words bool) (lines []Line) {
+func (s Style) wrap(text string, width int, dropSpace bool) (lines []Line) {
 	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\r\n", "\n"), "\n") {
-		lines = append(lines, s.Line(line).wrap(width, words)...)
+		lines = append(lines, s.Line(line).wrap(width, dropSpace)...)
 	}
 	return lines
 }
@@ -27,10 +27,10 @@ func (s Style) wrap(text string, width int, words bool) (lines []Line) {
 // A place is a point in a line: a span, and the bytes and cells of it that come before.
 type place struct{ span, bytes, cells int }
 
-func (l Line) wrap(width int, words bool) (lines []Line) {
+func (l Line) wrap(width int, dropSpace bool) (lines []Line) {
 	l = slices.Clone(l)
 	for {
-		end, next, found := l.breakAt(width, words)
+		end, next, found := l.breakAt(width, dropSpace)
 		if !found {
 			return append(lines, l)
 		}
@@ -43,16 +43,18 @@ func (l Line) wrap(width int, words bool) (lines []Line) {
 
 // breakAt finds where the first row of l ends and where the next begins, if l is too wide.
 // A row has at least one character, however narrow.
-func (l Line) breakAt(width int, words bool) (end, next place, found bool) {
+func (l Line) breakAt(width int, dropSpace bool) (end, next place, found bool) {
 	x, inText := 0, false
 	for i, s := range l {
 		for at := (place{span: i}); at.bytes < len(s.text); {
 			cluster, cells := s.style.Next(s.text[at.bytes:])
 			after := place{i, at.bytes + len(cluster), at.cells + cells}
 			switch {
-			case words && inText && cluster == " ":
+			case dropSpace && inText && cluster == " ":
 				end, next, found = at, after, true
-			case words && inText && cells > 1 && !strings.Contains("，。、；：？！）」』", cluster):
+			case inText && cluster == " " && x+cells <= width:
+				end, next, found = after, after, true
+			case inText && cells > 1 && !strings.Contains("，。、；：？！）」』", cluster):
 				end, next, found = at, at, true
 			}
 			if x > 0 && x+cells > width {
