@@ -28,6 +28,8 @@ type member struct {
 	host           atomic.Pointer[host.Host]
 	unguardSuspend func()
 	stopWatching   func()
+	// quit is set once the member has begun to quit.
+	quit *quitting
 }
 
 // withClient calls use with a client that has made its handshake, and then hands the data

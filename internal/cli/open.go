@@ -129,7 +129,8 @@ func (w *window) open(ctx context.Context, renderer string) error {
 	}
 	a.screen = terminal.Save()
 	defer a.screen.Close()
-	err = supervisor.Run(ctx, supervisor.Config{Path: path, Env: os.Environ(), Stdin: a.stdin, Log: a.log}, a.screen, w)
+	config := supervisor.Config{Path: path, Env: os.Environ(), Stdin: a.stdin, Log: a.log, Reopen: func() bool { return w.member.staysAfterAll() }}
+	err = supervisor.Run(ctx, config, a.screen, w)
 	if w.member == nil {
 		return err
 	}

@@ -37,3 +37,6 @@ func (turn *Turn) own(m contract.Message) contract.Message {
 	}
 	return m
 }
+
+// Delegated reports whether the turn was made by [Turn.Delegate].
+func (turn *Turn) Delegated() bool { return turn.within != nil }

@@ -9,6 +9,7 @@ import (
 func (h *Host) wireCommands() error {
 	h.commands.Add(h.settings.Command(h.catalog))
 	h.commands.Add(h.settings.TrustCommand())
+	h.wireJobs()
 
 	h.capabilities = append(h.capabilities, "commands")
 	rpc.Handle(h.table, contract.CommandsList, h.commands.List, rpc.Waits)

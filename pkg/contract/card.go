@@ -35,6 +35,8 @@ type CardHead struct {
 	Kind    CardKind `json:"kind,omitempty"`
 	Subject string   `json:"subject,omitempty"`
 	Summary string   `json:"summary,omitempty"`
+	// Since is when a running call began its work, after any approval.
+	Since Time `json:"since,omitzero"`
 }
 
 // A Card is a tool call, made ready to draw.
@@ -45,6 +47,8 @@ type Card struct {
 	Status        MessageStatus
 	// Summary is the outcome in a few words, such as "+3 -1" or "exit 1".
 	Summary string
+	// Since is when a running call began its work, if that is known: show the time since.
+	Since Time
 	// Output is what the call has printed or found so far, or why it failed.
 	Output string
 	// Review is the change of a Write or an Edit.
@@ -93,7 +97,7 @@ func (m *Message) Card() Card {
 		CanUndo: d.Review != nil && d.Review.Reversible && d.Review.State == ReviewActive,
 	}
 	if m.Status == MessageRunning {
-		card.Status = MessageRunning
+		card.Status, card.Since = MessageRunning, result.Card.Since
 	}
 	if card.Summary = cmp.Or(result.Card.Summary, d.summary()); card.Summary == "" && card.Status != MessageComplete {
 		card.Summary = card.Status.Describe()

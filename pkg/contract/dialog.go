@@ -312,7 +312,7 @@ func (item Item) Status(now time.Time) string {
 	if item.Since == 0 {
 		return item.State
 	}
-	return strings.TrimSpace(item.State + " " + max(now.Sub(item.Since.Time()), 0).Truncate(time.Second).String())
+	return strings.TrimSpace(item.State + " " + item.Since.Elapsed(now))
 }
 
 // CommentsOn returns the comments under a line of the item's diff, counting as in a [Comment].

@@ -92,6 +92,8 @@ type Transcript struct {
 	Compactions []Compaction
 	// Running says that the Send control should offer Stop.
 	Running bool
+	// Since is when the running turn began, if that is known.
+	Since Time
 	// CanRetry says that the last turn did not finish, and that [Window.Retry] carries it on.
 	CanRetry bool
 	// Unfolded are the ids of the calls that are followed by their subagents' messages. See [Window.Unfold].

@@ -117,7 +117,7 @@ func (l *transcript) replace(detail *SessionDetail) {
 	l.loading, l.drawn = false, nil
 	l.seq, l.version = detail.Live.Seq, detail.Version
 	l.start, l.total, l.compactions = detail.MessageStart, detail.MessageCount, detail.Compactions
-	l.turnID, l.rows, l.messages = detail.Live.TurnID, nil, nil
+	l.turnID, l.since, l.rows, l.messages = detail.Live.TurnID, detail.Live.Since, nil, nil
 	for i := range detail.Messages {
 		l.messages = append(l.messages, &detail.Messages[i])
 		l.settle(detail.Messages[i].ID)

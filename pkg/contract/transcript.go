@@ -3,6 +3,7 @@ package contract
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // A transcript is one window's copy of part of a session, kept current by agent events.
@@ -14,6 +15,7 @@ type transcript struct {
 	focus       string
 
 	turnID   string
+	since    Time // when the turn began
 	rows     []*liveRow
 	activity Activity
 	expected []*Message // prompts that were sent, and that the host has not shown yet
@@ -80,9 +82,9 @@ func (l *transcript) apply(update AgentUpdate) bool {
 	l.drawn = nil
 	switch change := update.Event; change.Type {
 	case ChangeTurnStarted:
-		l.turnID = update.TurnID
+		l.turnID, l.since = update.TurnID, TimeOf(time.Now())
 	case ChangeTurnEnded:
-		l.turnID, l.rows = "", nil
+		l.turnID, l.since, l.rows = "", 0, nil
 	case ChangeRow:
 		if change.Message != nil {
 			l.openRow(*change.Message)
@@ -150,6 +152,7 @@ func (l *transcript) frame(t *task) *Transcript {
 		Focus:       l.focus,
 		Compactions: l.compactions,
 		Running:     running,
+		Since:       l.since,
 		Activity:    l.activity,
 	}
 	if !f.HasNewer {

@@ -146,6 +146,8 @@ type Live struct {
 	Seq int64 `json:"seq,omitempty"`
 	// TurnID names the running turn.
 	TurnID string `json:"turnId,omitempty"`
+	// Since is when that turn began.
+	Since Time `json:"since,omitzero"`
 	// Rows are the streaming reply and the running tool calls, with their text so far.
 	// A tool call's output so far is its content.
 	Rows []Message `json:"rows,omitempty"`
@@ -167,6 +169,8 @@ type Activity struct {
 	Compacting bool   `json:"compacting,omitempty"`
 	// Unsaved is why the running turn's text is not on disk, such as a full disk.
 	Unsaved string `json:"unsaved,omitempty"`
+	// Jobs are the running jobs, oldest first. They outlast turns.
+	Jobs []Job `json:"jobs,omitempty"`
 }
 
 // A Retry is a countdown to the next attempt at a request.

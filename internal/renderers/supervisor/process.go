@@ -40,6 +40,9 @@ type Config struct {
 	Timeout time.Duration
 	// Prepare, if set, may change the command before it starts.
 	Prepare func(*exec.Cmd)
+	// Reopen, if set, is asked by [Run] once the user has quit the renderer and the terminal is
+	// restored. If it says so, the renderer starts again where it was.
+	Reopen func() bool
 }
 
 func (c Config) timeout() time.Duration { return cmp.Or(c.Timeout, defaultTimeout) }

@@ -71,6 +71,9 @@ func Run(ctx context.Context, cfg Config, tty *terminal.Terminal, host Host) err
 			return err
 		case exit != nil && exit.Code != 0:
 			return (*ExitError)(exit)
+		case exit != nil && ctx.Err() == nil && cfg.Reopen != nil && cfg.Reopen():
+			launch = l.launch
+			continue
 		case exit != nil || ctx.Err() != nil:
 			return nil
 		case status.Code(l.err) == codes.Unimplemented:

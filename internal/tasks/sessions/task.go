@@ -154,6 +154,7 @@ func (t *task) snapshot() contract.Live {
 	defer t.live.Unlock()
 	live := contract.Live{Seq: t.seq, TurnID: t.turnID(), Activity: t.activity}
 	if t.turn != nil {
+		live.Since = t.turn.record.StartedAt
 		for _, r := range t.turn.rows {
 			live.Rows = append(live.Rows, r.sent())
 		}

@@ -1,46 +1,36 @@
 package builtin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/jobs"
 	"github.com/berth/berth/internal/tools/shell"
 	"github.com/berth/berth/pkg/contract"
-)
-
-const (
-	defaultTimeoutMs = 60_000
-	minTimeoutMs     = 1000
-	maxTimeoutMs     = 300_000
 )
 
 // waiting matches a command that lets time pass on purpose.
 var waiting = regexp.MustCompile(`(?i)\b(sleep|wait|timeout)\b`)
 
 type bashArgs struct {
-	Command   string `json:"command" alias:"cmd" jsonschema_description:"The command."`
-	TimeoutMs int    `json:"timeoutMs,omitempty" alias:"timeout" jsonschema_description:"When to stop it. Default 60000, from 1000 to 300000."`
+	Command    string `json:"command" alias:"cmd" jsonschema_description:"The command."`
+	TimeoutMs  int    `json:"timeoutMs,omitempty" alias:"timeout" jsonschema_description:"How long to wait before it goes on as a job. Default 120000, at most 600000."`
+	Background bool   `json:"run_in_background,omitempty" alias:"background,is_background" jsonschema_description:"Make it a job at once, as for a server. You are told when a job ends."`
 }
 
 // Bash returns the tool that runs commands, the user's own too.
 func (s *Source) Bash() tools.Tool {
 	return tools.Define(contract.ToolBash, tools.Exec, contract.CardCommand,
-		"Run a shell command in the project. It has no input and no terminal, and its background jobs "+
-			"end with it. Keep temporary files in $BERTH_SCRATCH_DIR.", s.prepareBash).
+		"Run a shell command in the project. Each call is a new shell in the project's folder: files and jobs carry over, "+
+			"but not cd or variables. It has no input, terminal or editor. Keep temporary files in $BERTH_SCRATCH_DIR.", s.prepareBash).
 		Essential("command")
 }
 
 func (s *Source) prepareBash(_ context.Context, call tools.Call, args bashArgs) (tools.Action, error) {
 	action := tools.Action{Subject: args.Command, Access: tools.Access{Command: args.Command, Shell: s.Shell()}}
-	timeoutMs := cmp.Or(args.TimeoutMs, defaultTimeoutMs)
-	if timeoutMs < minTimeoutMs { // some agents count in seconds
-		timeoutMs *= 1000
-	}
 	dir, err := call.Folder()
 	switch {
 	case err != nil:
@@ -49,31 +39,50 @@ func (s *Source) prepareBash(_ context.Context, call tools.Call, args bashArgs) 
 		return action, tools.CodeNoShell.Errorf("no command shell is installed: install %s", shell.DefaultID)
 	case strings.TrimSpace(args.Command) == "" || strings.ContainsRune(args.Command, 0):
 		return action, tools.CodeInvalid.Errorf("command must not be blank, or contain a NUL character")
-	case timeoutMs > maxTimeoutMs:
-		return action, tools.CodeInvalid.Errorf("timeoutMs must be from %d to %d", minTimeoutMs, maxTimeoutMs)
+	case args.Background:
+		if err := s.Jobs.CheckRoom(call.Session.ID); err != nil {
+			return action, err
+		}
 	}
-	command := shell.Command{Shell: action.Shell.ID, Script: args.Command, Dir: dir, Env: call.Env}
+	command := shell.Command{Shell: action.Shell.ID, Script: args.Command, Dir: dir, Env: call.Env, NoPrompts: true}
 	action.Run = func(ctx context.Context) (tools.Result, error) {
-		if !call.ByUser {
-			var cancel context.CancelFunc
-			ctx, cancel = tools.WithTimeout(ctx, time.Duration(timeoutMs)*time.Millisecond)
-			defer cancel()
+		job, err := s.Jobs.Start(call.Task, command, call.Output)
+		switch {
+		case err != nil:
+			return tools.Result{}, err
+		case args.Background:
+			if err := s.Jobs.Keep(job); err != nil {
+				return tools.Result{}, err
+			}
+			return tools.Result{Summary: fmt.Sprint("job ", job.ID()), Note: fmt.Sprintf("Started job %d. %s", job.ID(), aboutJob(job))}, nil
+		case call.ByUser:
+			job.Wait(ctx)
+		default:
+			await(ctx, job, waitOf(args.TimeoutMs))
 		}
-		out, err := command.Capture(ctx, call.Scope, call.Output)
-		result := tools.Result{Text: out.Stdout + out.Stderr, Waited: waiting.MatchString(args.Command)}
-		if err != nil {
-			return result, err
-		}
-		result.Details = struct {
-			ExitCode *int `json:"exitCode"`
-		}{out.ExitCode}
-		if out.ExitCode == nil {
-			result.Note, result.Failed = "The command was ended by a signal.", true
-		} else {
-			code := *out.ExitCode
-			result.Note, result.Summary, result.Failed = fmt.Sprint("Exit code ", code), fmt.Sprint("exit ", code), code != 0
-		}
-		return result, nil
+		result, err := s.conclude(ctx, job)
+		result.Waited = waiting.MatchString(args.Command)
+		return result, err
 	}
 	return action, nil
+}
+
+// conclude ends the call of a command that has been waited for. What still runs goes on as a
+// job, unless the call was stopped.
+func (s *Source) conclude(ctx context.Context, job *jobs.Job) (tools.Result, error) {
+	if ctx.Err() != nil {
+		job.Stop(jobs.ByUser)
+		return tools.Result{Text: job.Read().Text}, context.Cause(ctx)
+	}
+	if job.Ended() {
+		return job.Read(), nil
+	}
+	err := s.Jobs.Keep(job)
+	result := job.Read()
+	result.Note = tools.Paragraphs(result.Note, aboutJob(job))
+	return result, err
+}
+
+func aboutJob(job *jobs.Job) string {
+	return "The Job tool reads, awaits or stops it; " + job.Output() + "."
 }

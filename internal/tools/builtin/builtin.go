@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/jobs"
 	"github.com/berth/berth/internal/tools/review"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -23,6 +24,8 @@ type Source struct {
 	Review *review.Service
 	// Shell returns the shell that commands run in, or nil if there is none.
 	Shell func() *contract.Shell
+	// Jobs has the commands that run on after their calls. Whoever owns the source closes it.
+	Jobs jobs.Service
 
 	once sync.Once
 	set  tools.Set
@@ -38,6 +41,7 @@ func (s *Source) Tools(ctx context.Context, task tools.Task) ([]tools.Tool, erro
 			s.write(),
 			s.edit(),
 			s.Bash(),
+			s.job(),
 			todo(),
 			fetch(),
 		}

@@ -19,7 +19,11 @@ const (
 	denied = contract.MessageDenied
 )
 
-func sourceOn(r *toolstest.Rig) *Source { return &Source{Review: r.Review, Shell: toolstest.Shell} }
+func sourceOn(r *toolstest.Rig) *Source {
+	s := &Source{Review: r.Review, Shell: toolstest.Shell}
+	r.Cleanup(func() { s.Jobs.Close() })
+	return s
+}
 
 func newRig(t testing.TB, mode contract.PermissionMode) *toolstest.Rig {
 	r := toolstest.New(t, mode)
@@ -40,6 +44,7 @@ func TestConformance(t *testing.T) {
 		"Grep":      `{"pattern":"old"}`,
 		"Write":     `{"path":"g","content":"new"}`,
 		"Edit":      `{"path":"f","old_string":"old","new_string":"new"}`,
+		"Job":       `{}`,
 		"Bash":      `{"command":"touch g"}`,
 	})
 }

@@ -4,14 +4,10 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 	"unicode/utf8"
 
@@ -37,18 +33,14 @@ type Output struct {
 	Truncated bool   `json:"truncated"`
 }
 
-// ErrTooLong is the error for a script that the system refuses to pass to a shell.
-var ErrTooLong = errors.New("the command is too long for the system: put it in a file with Write, and run that")
-
 // Capture runs the command with the scope's scratch folder, and returns its output, also with an
 // error. Unless it is nil, send gets the start of the output meanwhile, in batches of valid UTF-8.
 func (c Command) Capture(ctx context.Context, scope files.Scope, send func(stream, chunk string)) (out Output, err error) {
-	if err := os.MkdirAll(scope.Scratch, 0o700); err != nil {
+	if c, err = c.WithScratch(scope.Scratch); err != nil {
 		return out, err
 	}
 	live := newLive(send)
 	stdout, stderr := &bounded{stream: "stdout", live: live}, &bounded{stream: "stderr", live: live, keepsTail: true}
-	c.Env = append(slices.Clip(c.Env), "PI_SCRATCH_DIR="+scope.Scratch, "BERTH_SCRATCH_DIR="+scope.Scratch)
 	c.Stdout, c.Stderr = stdout, stderr
 	code, err := c.Run(ctx)
 	live.close()
@@ -58,9 +50,6 @@ func (c Command) Capture(ctx context.Context, scope files.Scope, send func(strea
 	out.Truncated = cutOut || cutErr
 	if code >= 0 {
 		out.ExitCode = &code
-	}
-	if errors.Is(err, syscall.E2BIG) {
-		err = ErrTooLong
 	}
 	return out, err
 }

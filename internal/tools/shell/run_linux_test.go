@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -87,25 +86,6 @@ func TestStopEndsTheWholeTree(t *testing.T) {
 	if err := <-done; !errors.Is(err, context.Canceled) {
 		t.Errorf("Run returned %v", err)
 	}
-	for _, pid := range pids {
-		awaitDeath(t, pid)
-	}
-}
-
-func TestKilledHostLeavesNoCommand(t *testing.T) {
-	if os.Getenv("BE_THE_HOST") != "" {
-		_, err := Command{Shell: DefaultID, Script: family + "wait", Env: []string{"HOME=/"}, Stdout: os.Stdout, Stderr: io.Discard}.Run(t.Context())
-		t.Fatalf("the command ended before its host: %v", err)
-	}
-	host := exec.Command(os.Args[0], "-test.run=^TestKilledHostLeavesNoCommand$")
-	host.Env = append(os.Environ(), "BE_THE_HOST=1")
-	out, err := host.StdoutPipe()
-	if err := errors.Join(err, host.Start()); err != nil {
-		t.Fatal(err)
-	}
-	pids := readPids(t, out, 2)
-	_ = host.Process.Kill()
-	_ = host.Wait()
 	for _, pid := range pids {
 		awaitDeath(t, pid)
 	}

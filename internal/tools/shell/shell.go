@@ -1,5 +1,5 @@
-// Package shell finds the command shells, and runs a command in a process tree that can be
-// ended as a whole and that does not outlive the host.
+// Package shell finds the command shells, runs a command in one, and keeps a bounded part of
+// what it prints.
 package shell
 
 import (

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
@@ -68,7 +69,7 @@ func (m *Model) drawCardHead(b *block, card contract.Card, width int) (head pain
 			mark = t.Muted.Text("◇ ")
 		}
 	case contract.MessageRunning:
-		mark = t.Accent.Text("◐ ")
+		mark, card.Summary = t.Accent.Text("◐ "), card.Summary+elapsed(card.Since, time.Now())
 		if b.asking {
 			mark, outcome, card.Summary = t.Warn.Text("◆ "), t.Warn, "waits for you"
 		}
@@ -136,12 +137,17 @@ func (m *Model) drawDiff(path string, diff *contract.Diff, width, limit int) (li
 	return lines
 }
 
-func (m *Model) drawHunk(language string, hunk contract.Hunk, width int) (lines []paint.Line) {
-	t := m.theme
-	var before, after int
+// hunkStart returns the numbers of a hunk's first line in the old file and in the new.
+func hunkStart(hunk contract.Hunk) (before, after int) {
 	_, added, _ := strings.Cut(hunk.Header, "+")
 	_, _ = fmt.Sscanf(hunk.Header, "@@ -%d", &before) // without a header, lines count from 0
 	_, _ = fmt.Sscanf(added, "%d", &after)
+	return before, after
+}
+
+func (m *Model) drawHunk(language string, hunk contract.Hunk, width int) (lines []paint.Line) {
+	t := m.theme
+	before, after := hunkStart(hunk)
 	digits := max(len(fmt.Sprint(max(before, after)+len(hunk.Lines))), 3)
 
 	texts := make([]string, len(hunk.Lines))

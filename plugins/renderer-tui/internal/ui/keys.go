@@ -45,6 +45,7 @@ func (m *Model) shortcuts() []choice {
 		{key: "ctrl+p", label: "Command palette", do: m.command("palette")},
 		{key: "ctrl+f", id: "search", label: "Search titles and messages", do: m.startSearch},
 		{key: "ctrl+l", id: "model", label: "Choose the model", do: m.command("model")},
+		{key: "alt+e", id: "editor", label: "Write the prompt in $EDITOR", do: m.composeOutside},
 		{key: "ctrl+t", label: "Mode, thinking and permissions", do: m.pickSetting},
 		{key: "ctrl+o", label: "Expand or fold thinking and tool output", do: m.toggleAll},
 		{key: "ctrl+s", label: "Show or hide the sidebar", do: m.toggleSidebar},

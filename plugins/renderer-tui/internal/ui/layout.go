@@ -28,6 +28,7 @@ func (m *Model) draw() {
 	if width < 1 || height < 1 {
 		return
 	}
+	m.fitRequest()
 	m.sidebar.width = m.sidebarWidth()
 	switch side := m.sidebar.width; side {
 	case 0:
@@ -54,7 +55,7 @@ func (m *Model) draw() {
 
 func (m *Model) sidebarWidth() int {
 	switch focused := m.focus == inSidebar || m.focus == inSearch; {
-	case !focused && (m.size.X < narrow || m.sidebar.hidden):
+	case !focused && (m.size.X < narrow || m.sidebar.hidden || m.request.wide):
 		return 0
 	case m.size.X < narrow:
 		return m.size.X
@@ -71,11 +72,11 @@ func (m *Model) drawMain(x, width, height int) []paint.Line {
 	inner := width - 2*margin
 	foot = []paint.Line{m.drawToolbar(inner).Indent(margin)}
 	if height >= short {
-		head = []paint.Line{m.drawTitle(inner).Indent(margin), nil}
+		head = []paint.Line{m.drawTitle(inner).Indent(margin), nil}[:either(m.request.tight, 1, 2)]
 		foot = append(foot, m.drawHints(m.hints(), inner).Indent(margin))
 	}
 	composer, cursor := m.drawComposer(width-2, min(max(height/3-2, 1), 12))
-	status := indent(slices.Concat(m.drawStatus(inner), m.drawQueue(inner), m.drawCompletions(inner, height/3)), margin)
+	status := indent(slices.Concat(m.drawStatus(inner), m.drawJobs(inner), m.drawQueue(inner), m.drawCompletions(inner, height/3)), margin)
 	room := height - len(head) - len(status) - len(composer) - len(foot)
 	request := m.drawRequest(width-2, room)
 	room = max(room-len(request), 0)
@@ -143,7 +144,7 @@ func (m *Model) hints() []choice {
 		{key: "ctrl+p", label: "commands", do: m.command("palette")},
 		{key: "f1", label: "help", do: m.command("help")},
 		{key: "ctrl+q", label: "quit"},
-		{key: "tab", label: "tasks"},
+		{key: "tab", label: either(m.canQueue(), "queue", "tasks")},
 		{key: "ctrl+j", label: "new line"},
 	}
 }

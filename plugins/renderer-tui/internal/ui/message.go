@@ -25,6 +25,7 @@ type look struct {
 	unfolded  bool              // it is a call that is followed by its subagent's transcript
 	asking    bool              // it is a call that waits for approval
 	summary   string            // it stands for the transcript up to here
+	second    int64             // the time, for a running call, whose card counts it
 	spent     contract.Spending // by the turn, if it ends here
 }
 
@@ -76,6 +77,9 @@ func (m *Model) block(index int) *block {
 		asking:    log.Waits(message),
 		summary:   log.SummaryAfter(index),
 		spent:     log.TurnSpent(index),
+	}
+	if message.Role == contract.RoleTool && message.Status == contract.MessageRunning {
+		want.second = time.Now().Unix()
 	}
 	b := l.blocks[message.ID]
 	if b == nil {

@@ -78,6 +78,7 @@ type (
 func New(ctx context.Context, launcher Launcher, bench *contract.Workbench, win *contract.Window, options Options) *Model {
 	m := &Model{ctx: ctx, launcher: launcher, bench: bench, win: win, options: options}
 	m.setTerminal(paint.Terminal{Light: options.Theme == "light", NoColor: options.NoColor, Method: ansi.WcWidth})
+	m.addEditorCommand()
 	win.UseDialogs(m.keyHelp()...)
 	m.frame = contract.Frame{View: -1}
 	m.sync()
@@ -208,7 +209,7 @@ func (m *Model) sync() {
 func (m *Model) keepTime() {
 	interval := spinnerStep
 	switch log := m.frame.Transcript; {
-	case m.ticking || !log.Running && !m.countsTime():
+	case m.ticking || !log.Running && len(log.Jobs) == 0 && !m.countsTime():
 		return
 	case len(log.Approvals) > 0 || !log.Running:
 		interval = time.Second

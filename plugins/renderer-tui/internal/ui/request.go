@@ -31,6 +31,9 @@ type request struct {
 	top   int
 	whole bool // all of the body was on screen
 	box   image.Rectangle
+
+	squeeze
+	fitted image.Point // the size of screen that the squeeze was chosen for
 }
 
 func (m *Model) syncRequest() {
@@ -154,7 +157,7 @@ func (m *Model) drawRequest(width, room int) []paint.Line {
 		r.body, r.width = m.requestBody(width-4), width
 	}
 	const chrome = 3 // the frame, and the line under the body
-	if m.focus != inRequest {
+	if m.focus != inRequest && !r.tight {
 		room = min(room, max(room*3/4, 12))
 	}
 	answers := m.drawAnswers(width-4, true)
@@ -231,8 +234,11 @@ func (m *Model) requestBody(width int) (lines []paint.Line) {
 	if asked.Path != "" {
 		lines = append(lines, t.Bold.Break(asked.Path, width)...)
 	}
-	if asked.Diff != nil {
-		lines = append(lines, m.drawDiff(asked.Path, asked.Diff, width, everything)...)
+	if diff := asked.Diff; diff != nil {
+		if m.request.tight {
+			diff = withContext(*diff, m.request.context)
+		}
+		lines = append(lines, m.drawDiff(asked.Path, diff, width, everything)...)
 	}
 	switch {
 	case asked.Command != "":

@@ -57,13 +57,30 @@ func (m *Model) drawActivity() paint.Line {
 	case m.request.id != "":
 		return nil
 	case log.Compacting:
-		return paint.Line{spinner, t.Muted.Text("Summarising to free context…")}
+		return paint.Line{spinner, t.Muted.Text("Summarising to free context…" + elapsed(log.Since, now))}
 	case log.Running:
-		return paint.Line{spinner, t.Muted.Text("Working…")}
+		return paint.Line{spinner, t.Muted.Text("Working…" + elapsed(log.Since, now))}
 	case log.CanRetry:
 		return m.button("ctrl+r", "Retry", m.win.Retry)
 	}
 	return nil
+}
+
+// elapsed returns a space and the time since a start, or "" if there is no start.
+func elapsed(since contract.Time, now time.Time) string {
+	return either(since == 0, "", " "+since.Elapsed(now))
+}
+
+// drawJobs names the task's newest job on one row, and counts the others.
+func (m *Model) drawJobs(width int) []paint.Line {
+	t, jobs := m.theme, m.frame.Transcript.Jobs
+	if len(jobs) == 0 || m.request.id != "" { // a request needs the room
+		return nil
+	}
+	job, others := jobs[len(jobs)-1], either(len(jobs) > 1, fmt.Sprintf(" · %d more", len(jobs)-1), "")
+	name := paint.Line{t.Accent.Text("◐ "), t.Plain.Text("Job " + job.Title())}
+	end := paint.Line{t.Muted.Text(" " + elapsed(job.Since, time.Now()) + others + " · "), t.Accent.Text("/jobs")}
+	return []paint.Line{paint.Join(name.Clip(width-end.Width()), end).OnClick(m.command("jobs"))}
 }
 
 func (m *Model) button(key, label string, do func()) paint.Line {

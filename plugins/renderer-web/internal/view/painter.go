@@ -107,6 +107,7 @@ type (
 	activityView struct {
 		contract.Activity
 		Running, CanRetry, HasNewer, Working bool
+		Since                                contract.Time
 	}
 	noticeView struct {
 		Note             *contract.Note
@@ -133,7 +134,7 @@ func (t *taskPainter) paint(f contract.Frame) {
 
 	t.region("heading", headingView{f.Group, f.Task})
 	t.region("intro", introView{empty, log.Loading, log.HasOlder, f.Toolbar.NeedsProvider})
-	t.region("activity", activityView{log.Activity, log.Running, log.CanRetry, log.HasNewer, working})
+	t.region("activity", activityView{log.Activity, log.Running, log.CanRetry, log.HasNewer, working, log.Since})
 	t.region("requests", log.Approvals)
 	t.region("notices", notice)
 	t.region("attachments", f.Composer.Attachments)

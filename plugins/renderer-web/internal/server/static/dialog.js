@@ -48,22 +48,7 @@ export function syncDialog(serial) {
     if (serial) present();
     else hide();
   }
-  countUp();
   if (!items().some((item) => item.matches(".chosen"))) choose(picksFirst() ? firstChoice() : undefined);
-}
-
-let ticker = 0;
-
-/** Keeps the elapsed times in the dialog going, for as long as it has any. */
-function countUp() {
-  clearTimeout(ticker);
-  const times = shown ? dialog.querySelectorAll("time") : [];
-  for (const time of times) {
-    const all = Math.max(0, Math.floor((Date.now() - Number(time.dataset.since)) / 1000));
-    const [hours, minutes] = [Math.floor(all / 3600), Math.floor(all / 60) % 60];
-    time.textContent = `${hours ? `${hours}h` : ""}${all >= 60 ? `${minutes}m` : ""}${all % 60}s`;
-  }
-  if (times.length > 0) ticker = setTimeout(countUp, 1000);
 }
 
 /** Returns what has been filled into the dialog. @returns {import("./link.js").Intent["form"]} */

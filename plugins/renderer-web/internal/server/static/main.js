@@ -1,5 +1,6 @@
 // Joins the page's parts to its socket.
 
+import { keepTime } from "./clock.js";
 import { field, intend, reportTyping, syncComposer } from "./composer.js";
 import { copy, focusSearch, syncFilter } from "./controls.js";
 import { syncDialog } from "./dialog.js";
@@ -31,7 +32,7 @@ function show(update) {
   if (update.copy) copy(update.copy);
   if (update.search) focusSearch();
   if (state.alerts && "Notification" in window) notify(update.alert);
-  countDown();
+  keepTime();
   document.body.dataset.ready = "";
 }
 
@@ -51,20 +52,6 @@ function notify(alert) {
     focus();
     go(url);
   };
-}
-
-/** @type {number | undefined} */
-let ticker;
-
-/** Writes the time that is left into each countdown, for as long as there is one. */
-function countDown() {
-  clearTimeout(ticker);
-  for (const time of document.querySelectorAll("#activity time, #requests time")) {
-    const seconds = Math.max(0, Math.ceil((Number(time.getAttribute("data-until")) - Date.now()) / 1000));
-    time.textContent = seconds > 90 ? `${Math.round(seconds / 60)} min` : `${seconds} s`;
-    clearTimeout(ticker);
-    ticker = setTimeout(countDown, 250);
-  }
 }
 
 function reportVisibility() {
