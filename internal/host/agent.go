@@ -9,10 +9,10 @@ import (
 )
 
 func (h *Host) wireAgent() error {
-	builtIn := &agent.Agent{Models: new(provider.Client), Catalog: h.catalog, Tools: h.tools, Command: h.builtin.Bash, Shell: h.shell, Settings: h.settings.For}
+	h.agent = &agent.Agent{Models: new(provider.Client), Catalog: h.catalog, Tools: h.tools, Setup: h.library, Command: h.builtin.Bash, Shell: h.shell, Settings: h.settings.For}
 	s, err := engine.New(engine.Services{
-		Engine:        builtIn,
-		RunCommand:    builtIn.RunCommand,
+		Engine:        h.agent,
+		RunCommand:    h.agent.RunCommand,
 		Store:         h.store,
 		Sessions:      h.sessions,
 		Attachments:   h.attachments,

@@ -13,10 +13,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/berth/berth/internal/commands"
+	"github.com/berth/berth/internal/engine/agent"
 	"github.com/berth/berth/internal/mcp"
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/secrets"
 	"github.com/berth/berth/internal/settings"
+	"github.com/berth/berth/internal/setup"
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/tasks/archive"
 	"github.com/berth/berth/internal/tasks/attachments"
@@ -70,6 +72,8 @@ type Host struct {
 	review      *review.Service
 	builtin     *builtin.Source
 	tools       *tools.Runner
+	library     *setup.Library
+	agent       *agent.Agent
 	v9          *v9.Service
 	mcp         *mcp.Service
 	plans       *plans.Service
@@ -104,7 +108,7 @@ func Open(config Config) (*Host, error) {
 	h.server = &rpc.Server{Table: h.table, Bus: h.bus, Log: h.log.Named("rpc")}
 	h.closing, h.beginClose = context.WithCancel(context.Background())
 	h.close = sync.OnceValue(h.shutDown)
-	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireMCP, h.wireAgent, h.wireArchive, h.wireUsage, h.wireCommands} {
+	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireLibrary, h.wireMCP, h.wireAgent, h.wireArchive, h.wireUsage, h.wireCommands} {
 		if err := wire(); err != nil {
 			return nil, errors.Join(err, h.Close())
 		}

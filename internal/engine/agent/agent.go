@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/provider"
 	"github.com/berth/berth/internal/settings"
+	"github.com/berth/berth/internal/setup"
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -26,6 +27,7 @@ type Agent struct {
 	Models  Models
 	Catalog *catalog.Service
 	Tools   *tools.Runner
+	Setup   *setup.Library
 	// Command returns the tool that runs the user's own commands, and Shell what they run in.
 	Command  func() tools.Tool
 	Shell    func() *contract.Shell

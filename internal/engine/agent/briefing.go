@@ -2,14 +2,10 @@ package agent
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/berth/berth/internal/tools"
-	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -35,9 +31,6 @@ The user approves it or replies with what to change. A submission that was not f
 
 	planPrompt = "You are in plan mode. " + investigate + "\nThe plan names the files to change, the steps in order, and how to check the result."
 	goalPrompt = "You are in goal mode. " + investigate + "\nSubmit the outcome, not the steps: what will be true, the checks that prove it, and what must stay as it is."
-
-	// maxInstructions is how many bytes of AGENTS.md are read.
-	maxInstructions = 64 << 10
 )
 
 // A briefing is what a model is told besides the conversation. It stays the same for a day,
@@ -61,7 +54,6 @@ func newBriefing(session contract.Session, shell *contract.Shell, callable tools
 		return b
 	}
 	b.role, b.tools = agentPrompt, callable.Offer(session.Mode)
-	b.instructions, b.notices = instructions(session.WorkingFolder())
 	b.mode = map[contract.Mode]string{contract.ModePlan: planPrompt, contract.ModeGoal: goalPrompt}[session.Mode]
 	b.facts += fmt.Sprintf("\nProject: %s\nSystem: %s", session.WorkingFolder(), runtime.GOOS)
 	if shell != nil {
@@ -99,35 +91,4 @@ func (b *briefing) shorten() {
 func (b *briefing) dropTools(why string) {
 	b.role, b.mode, b.tools = toollessPrompt, "", nil
 	b.lost = "No tools were sent, so no file can be read or changed: " + why + "."
-}
-
-// instructions returns the project's AGENTS.md under a heading, or "", with notices of what is
-// lost. A link that leaves the project is not followed: a cloned repository must not send other
-// files to a model.
-func instructions(project string) (text string, notices []string) {
-	root, err := os.OpenRoot(project)
-	if err != nil {
-		return "", nil
-	}
-	defer root.Close()
-	if info, err := root.Stat("AGENTS.md"); err != nil || !info.Mode().IsRegular() {
-		return "", nil
-	}
-	file, err := root.Open("AGENTS.md")
-	if err != nil {
-		return "", []string{"AGENTS.md was not sent: it cannot be read."}
-	}
-	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, maxInstructions)) // the model can Read it, and see the error
-	text = files.EncodingOf(data).Decode(data)
-	if files.Binary(text) {
-		return "", []string{"AGENTS.md was not sent: it is not Unicode text. Save it as UTF-8."}
-	}
-	if len(data) == maxInstructions {
-		// The last character may have been cut in two.
-		text = strings.TrimRight(text, "\ufffd") + "\n[The file goes on: Read the rest.]"
-		notices = append(notices, fmt.Sprintf("Only the first %d KiB of AGENTS.md were sent.", maxInstructions>>10))
-	}
-	notices = append(notices, encodingNotice("AGENTS.md", data, text))
-	return "The project's AGENTS.md, which you are to follow:\n\n" + strings.ToValidUTF8(text, "\ufffd"), notices
 }

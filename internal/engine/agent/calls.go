@@ -34,6 +34,7 @@ func (r *run) brief() error {
 	set, _ := tools.Gather(r.ctx, task, sources...) // a source reports its own faults
 	r.briefing = newBriefing(task.Session, r.Shell(), set)
 	r.briefing.facts = tools.Paragraphs(r.briefing.facts, r.git.describe(r.ctx, task))
+	r.addSetup(task)
 	return nil
 }
 

@@ -31,7 +31,7 @@ func idOf(e contract.ContextEntry) string {
 	return fmt.Sprintf("%s %q %q %q", e.Kind, e.Name, e.Source, e.Skipped)
 }
 
-// overview lists what is skipped first, since that is what the user cannot see otherwise.
+// overview lists what is skipped first, since the user cannot see that otherwise, and what is built in last.
 func overview(entries []contract.ContextEntry) *contract.Dialog {
 	var sections []string
 	total, rows, listed := 0, map[string][]contract.Item{}, map[string]bool{}
@@ -40,6 +40,8 @@ func overview(entries []contract.ContextEntry) *contract.Dialog {
 		section := strings.ToUpper(e.Kind[:1]) + strings.TrimSuffix(e.Kind[1:], "s") + "s"
 		if e.Skipped != "" {
 			section, item.Detail, item.State, item.Tone = "Skipped", e.Skipped, e.Kind, contract.ToneWarning
+		} else if item.Detail == "" {
+			section, item.Detail = "Built in", e.Kind
 		} else if rows[section] == nil {
 			sections = append(sections, section)
 		}
@@ -54,7 +56,7 @@ func overview(entries []contract.ContextEntry) *contract.Dialog {
 		Kind: contract.DialogList, ID: "context", Title: "Context", Search: "Filter",
 		Text: "Each request carries about " + Cost(total) + " besides the conversation.",
 	}
-	for _, section := range slices.Insert(sections, 0, "Skipped") {
+	for _, section := range slices.Concat([]string{"Skipped"}, sections, []string{"Built in"}) {
 		if items := rows[section]; items != nil {
 			items[0].Section = section
 			d.Items = append(d.Items, items...)

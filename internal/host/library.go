@@ -1,0 +1,53 @@
+package host
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/berth/berth/internal/commands"
+	"github.com/berth/berth/internal/setup"
+	"github.com/berth/berth/internal/setup/inventory"
+	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/files"
+	"github.com/berth/berth/internal/transport/rpc"
+	"github.com/berth/berth/pkg/contract"
+)
+
+// wireLibrary adds the user's skills and commands to the sources of tools and commands. It reads no file.
+func (h *Host) wireLibrary() error {
+	h.library = &setup.Library{Reserved: h.commands.Reserves}
+	if h.config.ConfigFile != "" {
+		h.library.Dir = filepath.Dir(h.config.ConfigFile)
+	}
+	h.tools.Sources = append(h.tools.Sources, h.library)
+	h.commands.AddSource(func(ctx context.Context, scope contract.CommandScope) ([]commands.Command, error) {
+		task, err := h.taskIn(ctx, scope)
+		return h.library.Commands(task), err
+	})
+	h.commands.Add(inventory.Command(h.getContext))
+	rpc.Handle(h.table, contract.ContextGet, h.getContext, rpc.Waits)
+	h.capabilities = append(h.capabilities, "context")
+	return nil
+}
+
+// taskIn returns the task of a scope as the caller's turn would see it. On a project's home it has no id.
+func (h *Host) taskIn(ctx context.Context, scope contract.CommandScope) (task tools.Task, err error) {
+	if scope.SessionID != "" {
+		task, err = h.tools.Task(scope.SessionID)
+	} else if task.Session.Group, err = h.projects.Find(scope.ProjectPath); err == nil {
+		task.Session.Mode, task.Scope = contract.ModeAgent, files.Scope{Project: task.Session.WorkingFolder(), Private: h.config.DataDir}
+	}
+	task.Env = rpc.PeerOf(ctx).Env
+	return task, err
+}
+
+func (h *Host) getContext(ctx context.Context, scope contract.CommandScope) (report contract.ContextReport, err error) {
+	task, err := h.taskIn(ctx, scope)
+	if err != nil {
+		return report, err
+	}
+	for _, source := range h.inventory() {
+		report.Entries = append(report.Entries, source(ctx, task)...)
+	}
+	return report, nil
+}
