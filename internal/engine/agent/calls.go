@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/models/provider"
@@ -140,12 +141,16 @@ func argsOf(text string) json.RawMessage {
 // on disk before it starts.
 func (r *run) runTool(tool tools.Tool, task tools.Task, row contract.Message) tools.Outcome {
 	call := tools.Call{Task: task, ID: row.ID, Args: row.ToolArgs, Output: func(_, chunk string) { r.turn.Text(row.ID, chunk) }}
-	caller := tools.Caller{Prepared: func(head contract.CardHead) {
+	show := func(head contract.CardHead) {
 		tools.Begin(&row, head)
 		r.turn.Open(row)
-	}}
+	}
+	caller := tools.Caller{Prepared: show}
 	if tool.Effect != tools.Read {
-		caller.Starting = func(context.Context, tools.Action) error { return r.turn.Sync() }
+		caller.Starting = func(_ context.Context, action tools.Action) error {
+			show(contract.CardHead{Kind: tool.Kind, Subject: action.Subject, Since: contract.TimeOf(time.Now())})
+			return r.turn.Sync()
+		}
 	}
 	return r.Tools.Run(r.ctx, tool, call, caller)
 }

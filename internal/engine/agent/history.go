@@ -111,6 +111,8 @@ func (h *history) add(m contract.Message) {
 	case m.Role == contract.RoleAssistant:
 		h.addReply(m)
 		return
+	case m.Role == contract.RoleTool && m.AgentName == contract.JobAgent:
+		s.Text = "[From Berth, not the user: " + h.resultOf(&s, m) + "]"
 	case m.Role == contract.RoleTool && m.AgentName != contract.ShellAgent:
 		h.addCall(m)
 		return

@@ -73,6 +73,9 @@ func (r *run) converse() error {
 		if err := r.turn.OutOfSteps(steps); err != nil {
 			return err
 		}
+		if err := r.hearNews(); err != nil {
+			return err
+		}
 		reply, err := r.reply()
 		if err != nil || len(reply.Calls) == 0 {
 			return err
