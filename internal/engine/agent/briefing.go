@@ -62,7 +62,7 @@ func newBriefing(session contract.Session, shell *contract.Shell, callable tools
 	return b
 }
 
-func (b *briefing) system() string { return paragraphs(b.role, b.mode, b.facts, b.instructions) }
+func (b *briefing) system() string { return tools.Paragraphs(b.role, b.mode, b.facts, b.instructions) }
 
 func (b *briefing) tokens() int {
 	total := tokensIn(b.system())

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/models/provider"
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
@@ -86,7 +87,7 @@ func (r *run) groupSize(calls []provider.Call) (n int) {
 func (r *run) plan(call provider.Call, cutOff bool) plannedCall {
 	tool := r.briefing.callable.Find(call.Name)
 	row := r.turn.NewCall(tool.Name, argsOf(call.Args))
-	row.ProviderState = marshal(memo{CallID: call.ID, Signature: call.Signature})
+	row.ProviderState = plainjson.Raw(memo{CallID: call.ID, Signature: call.Signature})
 	outcome := tools.Outcome{Kind: tool.Kind}
 	switch {
 	case r.turn.Steered():

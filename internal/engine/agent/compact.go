@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -155,7 +156,7 @@ func (h *history) extract(steps []step) string {
 			latest = "The user's latest message in it:\n" + clip(s.Text, size/2)
 		}
 	}
-	return paragraphs(contract.ExtractHeading, clip(h.record(steps, 200), size), latest)
+	return tools.Paragraphs(contract.ExtractHeading, clip(h.record(steps, 200), size), latest)
 }
 
 // record writes out the last summary and the steps, with at most size bytes of each call's

@@ -165,7 +165,7 @@ func (h *history) addCall(m contract.Message) {
 		Failed: m.IsError || tools.Unfinished(m),
 	}
 	for _, image := range m.ToolImages() {
-		call.Result = paragraphs(call.Result, h.addImage(s, len(s.Calls), image))
+		call.Result = tools.Paragraphs(call.Result, h.addImage(s, len(s.Calls), image))
 		h.grow(perImage)
 	}
 	if isObject(m.ToolArgs) {
@@ -229,7 +229,7 @@ func follow(list []provider.Message, m provider.Message) []provider.Message {
 	}
 	switch last := &list[len(list)-1]; {
 	case last.Role == contract.RoleUser:
-		last.Text, last.Images = paragraphs(last.Text, m.Text), slices.Concat(last.Images, m.Images)
+		last.Text, last.Images = tools.Paragraphs(last.Text, m.Text), slices.Concat(last.Images, m.Images)
 		last.PDFs = slices.Concat(last.PDFs, m.PDFs)
 		return list
 	case len(last.Calls) > 0:
@@ -251,7 +251,7 @@ func readyForReply(list []provider.Message) []provider.Message {
 func without(m provider.Message, omit omissions) provider.Message {
 	if omit.tools {
 		for _, call := range m.Calls {
-			m.Text = paragraphs(m.Text, fmt.Sprintf("[%s %s]\n%s", call.Name, call.Args, call.Result))
+			m.Text = tools.Paragraphs(m.Text, fmt.Sprintf("[%s %s]\n%s", call.Name, call.Args, call.Result))
 		}
 		m.Calls = nil
 	}
@@ -311,9 +311,4 @@ func unlessBlank(text string) string {
 		return ""
 	}
 	return text
-}
-
-// paragraphs joins the texts that are not empty.
-func paragraphs(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/provider"
 	"github.com/berth/berth/internal/tasks/attachments"
@@ -83,11 +84,11 @@ func (c *conversation) ask() {
 		d := new(draft)
 		reply, err := new(provider.Client).Stream(c.Context(), provider.Endpoint{Protocol: protocol, BaseURL: c.server.URL}, request, d)
 		if refused := c.server.Err(); refused != nil {
-			c.Fatalf("%v\ntranscript: %s", refused, marshal(c.SessionDetail))
+			c.Fatalf("%v\ntranscript: %s", refused, plainjson.Raw(c.SessionDetail))
 		}
 		m := contract.Message{Role: contract.RoleAssistant, Content: d.text.String(), Thinking: d.thinking.String(), ProviderID: "p", ModelID: target.Model}
 		if err == nil {
-			m.ProviderState = marshal(memo{Protocol: protocol, State: reply.State})
+			m.ProviderState = plainjson.Raw(memo{Protocol: protocol, State: reply.State})
 		}
 		c.add(m)
 		for _, call := range reply.Calls[:len(reply.Calls)-random.IntN(len(reply.Calls)+1)/2] {
@@ -95,7 +96,7 @@ func (c *conversation) ask() {
 			c.add(contract.Message{
 				Role: contract.RoleTool, ToolName: call.Name, ToolArgs: argsOf(call.Args), ToolResult: json.RawMessage(result),
 				ToolStatus:    pick(random, contract.MessageComplete, contract.MessageInterrupted),
-				ProviderState: marshal(memo{CallID: call.ID, Signature: call.Signature}),
+				ProviderState: plainjson.Raw(memo{CallID: call.ID, Signature: call.Signature}),
 			})
 		}
 	}

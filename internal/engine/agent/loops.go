@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -42,8 +43,8 @@ func (w *loopWatch) watch(tool tools.Tool, args json.RawMessage, outcome tools.O
 	}
 	var value any
 	_ = json.Unmarshal(args, &value) // spacing and the order of keys do not count
-	call := sha256.Sum256(append([]byte(tool.Name), marshal(value)...))
-	result := sha256.Sum256(fmt.Append(nil, outcome.Text, outcome.Note, outcome.Err, string(marshal(outcome.Stored))))
+	call := sha256.Sum256(append([]byte(tool.Name), plainjson.Raw(value)...))
+	result := sha256.Sum256(fmt.Append(nil, outcome.Text, outcome.Note, outcome.Err, string(plainjson.Raw(outcome.Stored))))
 	if outcome.Waited {
 		w.waits++
 	}

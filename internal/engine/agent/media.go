@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -95,7 +96,7 @@ func (h *history) withMedia(s step) provider.Message {
 		}
 		switch reason := h.withheld(&m); {
 		case reason != "":
-			*text = paragraphs(*text, standIn(m.Attachment, reason))
+			*text = tools.Paragraphs(*text, standIn(m.Attachment, reason))
 		case m.isPDF():
 			message.PDFs = append(message.PDFs, provider.PDF{Name: m.Name, Data: m.data})
 		default:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/engine"
+	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/models/provider"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -84,7 +85,7 @@ func (r *run) reply() (provider.Reply, error) {
 	if err != nil {
 		r.turn.MarkUnfinished(&m, coded(err))
 	} else {
-		m.ProviderState = marshal(memo{Protocol: r.target.Protocol, State: reply.State, Voids: d.voids, Refused: d.refused})
+		m.ProviderState = plainjson.Raw(memo{Protocol: r.target.Protocol, State: reply.State, Voids: d.voids, Refused: d.refused})
 	}
 	return reply, errors.Join(err, r.save(m))
 }
@@ -97,12 +98,12 @@ func (r *run) checkAnswer(m *contract.Message, truncated bool) error {
 	case truncated && blank:
 		return limit
 	case truncated:
-		m.Error = marshal(limit)
+		m.Error = plainjson.Raw(limit)
 	case blank && (len(steps) == 0 || len(steps[len(steps)-1].Calls) == 0):
 		return &failure{"EMPTY_REPLY", fmt.Sprintf("%s answered with no text. Retry, or choose another model.", r.target.Name)}
 	default:
 		if warning := r.windowWarning(); warning != nil {
-			m.Error = marshal(warning)
+			m.Error = plainjson.Raw(warning)
 		}
 	}
 	return nil

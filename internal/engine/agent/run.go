@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -135,10 +134,4 @@ func coded(err error) error {
 		return contract.ErrorCode(e.Kind).Errorf("%s", e.Message)
 	}
 	return err
-}
-
-// marshal encodes plain data, which cannot fail.
-func marshal(v any) json.RawMessage {
-	data, _ := json.Marshal(v)
-	return data
 }

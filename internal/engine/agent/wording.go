@@ -23,7 +23,7 @@ func (h *history) promptOf(s *step, m contract.Message) string {
 	for _, attachment := range m.Attachments {
 		parts = append(parts, h.attach(s, attachment))
 	}
-	return paragraphs(append(parts, unlessBlank(m.Content))...)
+	return tools.Paragraphs(append(parts, unlessBlank(m.Content))...)
 }
 
 // attach gives a prompt one file, and returns the text that the model reads for it, if any.
