@@ -112,14 +112,29 @@ func (w *Window) SaveProvider(ctx context.Context, form ProviderForm) error {
 	} else if form.ID == "" {
 		note += " /model chooses one of its models."
 	}
-	places := map[string]string{"keyring": " Its key is in the system keyring.", "file": " There is no system keyring, so its key is in a file that only you can read."}
-	w.say(&Note{Text: note + places[saved.SecretBackend]})
+	w.say(&Note{Text: note + keyNote(*saved)})
+	if saved.KeyAddress != "" { // a refusal for lack of the key would take the note's place
+		return nil
+	}
 	// The list has the models' limits, and shows whether the address and the key work.
 	b.spawn(func() {
 		_, err := ask(b, ProvidersDiscoverModels, ProviderParams{ID: saved.ID})
 		w.report(saved.Name+" is saved, but did not list its models", err)
 	})
 	return nil
+}
+
+// keyNote returns a sentence, after a space, about a provider's key, if it has one.
+func keyNote(p Provider) string {
+	switch {
+	case p.SecretBackend == "":
+		return ""
+	case p.KeyAddress != "":
+		return " Its key was entered for " + p.KeyAddress + ", so it is not sent to the new address: enter it again in /providers."
+	case p.SecretBackend == "keyring":
+		return " Its key is in the system keyring."
+	}
+	return " There is no system keyring, so its key is in a file that only you can read."
 }
 
 // pinDefault stores the default provider if it is only the first of the list, whose place a
