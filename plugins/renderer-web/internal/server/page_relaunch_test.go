@@ -46,6 +46,21 @@ func TestPromptToAFrozenHostComesBackAfterARelaunch(t *testing.T) {
 	}
 }
 
+func TestAPromptCanBeCopiedWhileBerthIsOutOfReach(t *testing.T) {
+	s := newSite(t)
+	s.create("a")
+	tab := s.browse("/task/a")
+	tab.settle()
+	defer s.freeze()()
+	tab.press("Heard\r")
+	tab.await(`((j) => j.ack === j.seq && j.unsaved.length === 1)((await import("/static/link.js")).link.journal)`)
+	open := s.shut(&s.wire.toPage)
+	defer open()
+	tab.press("Unanswered\r")
+	s.wire.cut()
+	tab.see("#connection", "Heard\n\nUnanswered")
+}
+
 func TestTextOfOtherPlacesOutlastsARelaunch(t *testing.T) {
 	s := newSite(t)
 	s.create("a")

@@ -37,7 +37,7 @@
  * @property {import("./dom.js").Patch[]} [task]
  * @property {State} [state]
  * @property {string} [text]
- * @property {unknown[]} [unsaved]
+ * @property {{text: string}[]} [unsaved]
  * @property {string} [home]
  * @property {Destinations} [next]
  * @property {string} [copy]
@@ -60,7 +60,7 @@ const journal = {
   text: "",
   /** The home's text, while a task is shown. */
   home: "",
-  /** Text that has left the composer, and that the host may lack. See unsaved.go. @type {unknown[]} */
+  /** Text that has left the composer, and that the host may lack. See unsaved.go. @type {{text: string}[]} */
   unsaved: [],
   /** @type {Numbered[]} */
   outbox: [],

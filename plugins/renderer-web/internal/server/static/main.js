@@ -8,6 +8,7 @@ import { applyPatch, element, keepingFocus } from "./dom.js";
 import { link } from "./link.js";
 import "./repeats.js";
 import { syncRequest } from "./request.js";
+import { showTrouble } from "./stranded.js";
 import { go, state, syncTask } from "./task.js";
 
 const troubles = {
@@ -60,7 +61,7 @@ function reportVisibility() {
 
 function showStatus() {
   const trouble = troubles[link.status];
-  Object.assign(element("connection"), { textContent: trouble, hidden: !trouble });
+  showTrouble(element("connection"), trouble);
   element("send", HTMLButtonElement).disabled = Boolean(trouble);
   document.body.classList.toggle("offline", Boolean(trouble));
   if (!trouble) reportVisibility();
