@@ -75,9 +75,10 @@ func Dollars(amount float64) string {
 
 // Describe returns a line such as "14,020 tokens · 80% cached · $0.12", or "" if there were no requests.
 func (s Spending) Describe() string {
-	if s.Requests == 0 {
+	switch s.Requests {
+	case 0:
 		return ""
-	} else if s.Requests == s.UncountedRequests {
+	case s.UncountedRequests:
 		return "tokens not reported"
 	}
 	facts := []string{humanize.Comma(s.Tokens()) + " " + english.PluralWord(int(s.Tokens()), "token", "")}

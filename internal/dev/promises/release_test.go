@@ -51,7 +51,7 @@ func sourceOf(t *testing.T, commit string) string {
 		testscripts.Skip(t, "the released source comes from git's history, which lacks "+commit+": use a clone, and git fetch --unshallow")
 	}
 	check(t, os.MkdirAll(filepath.Dir(dir), 0o700))
-	staged := must(os.MkdirTemp(filepath.Dir(dir), "partial-"))
+	staged := must(os.MkdirTemp(filepath.Dir(dir), "partial-")) //nolint:usetesting // a rename needs it on the same disk as dir
 	defer os.RemoveAll(staged)
 	check(t, os.CopyFS(staged, must(zip.NewReader(bytes.NewReader(zipped), int64(len(zipped))))))
 	_ = os.Rename(staged, dir) // it fails if another test was first

@@ -147,8 +147,9 @@ func (b *bearer) renew(r *record) error {
 		return nil
 	}
 	token, err := r.Client.TokenSource(b.ctx, &oauth2.Token{RefreshToken: r.Token.RefreshToken}).Token()
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); err != nil &&
-		!(ok && slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized}, refusal.Response.StatusCode)) {
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	revoked := ok && slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized}, refusal.Response.StatusCode)
+	if err != nil && !revoked {
 		return fmt.Errorf("its login cannot be renewed just now: %w", err)
 	}
 	r.Token = token

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"slices"
 	"sync"
 	"time"
@@ -40,7 +39,6 @@ type tab struct {
 	confirming bool
 	wipes      int // counts the intents on which the page wiped its task
 	dialog     dialog
-	note       *contract.Note
 	effects    effects
 	uploads    map[int]chan upload // by the intent that announced each, until its request comes
 }
@@ -165,15 +163,4 @@ func (t *tab) confirmSoon() {
 		t.confirming = false
 		t.confirmSoon()
 	})
-}
-
-// inBackground runs work, which may wait, and then done with the tab locked.
-func (t *tab) inBackground(work func(context.Context) error, done func(error)) {
-	go func() {
-		err := work(t.server.ctx)
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		done(err)
-		signal(t.changed)
-	}()
 }
