@@ -85,6 +85,8 @@ func toolCall(out io.Writer, card contract.Card) {
 	paragraph(out, block("sh", subject))
 	if card.Review != nil {
 		paragraph(out, block("diff", unified(card.Review.Diff)))
+	} else if card.Proposed != nil {
+		paragraph(out, block("diff", unified(*card.Proposed)))
 	}
 	paragraph(out, block("text", card.Output))
 }

@@ -98,10 +98,10 @@ func readClaude(f *file, t *transcript) error {
 	return replay(f, t, tr, (&claudeReplay{transcript: t}).take)
 }
 
-func (s *claudeSurvey) place(tr *tree, number int32, line *claudeOutline) error {
+func (s *claudeSurvey) place(tr *tree, at int32, line *claudeOutline) error {
 	s.known = s.known || line.Session != "" || line.ID != "" || line.Leaf != "" || line.Type == "file-history-snapshot"
 	s.customTitle, s.aiTitle = cmp.Or(line.CustomTitle, s.customTitle), cmp.Or(line.AITitle, s.aiTitle)
-	n := node{line: number, parent: tr.find(cmp.Or(line.Parent, line.Compacted)), follows: true}
+	n := node{line: at, parent: tr.find(cmp.Or(line.Parent, line.Compacted)), follows: true}
 	isChat := line.Type == "user" || line.Type == "assistant"
 	switch {
 	case line.Sidechain:
@@ -139,10 +139,10 @@ type claudeLine struct {
 		Model   string  `json:"model"`
 		Content content `json:"content"`
 		Usage   struct {
-			Input      int64 `json:"input_tokens"`
-			Output     int64 `json:"output_tokens"`
-			CacheRead  int64 `json:"cache_read_input_tokens"`
-			CacheWrite int64 `json:"cache_creation_input_tokens"`
+			Input      number `json:"input_tokens"`
+			Output     number `json:"output_tokens"`
+			CacheRead  number `json:"cache_read_input_tokens"`
+			CacheWrite number `json:"cache_creation_input_tokens"`
 		} `json:"usage"`
 	} `json:"message"`
 	Details claudeDetails `json:"toolUseResult"`

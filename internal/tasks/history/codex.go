@@ -110,8 +110,8 @@ func codexFolder(f *file) (folder string) {
 	return folder
 }
 
-func (s *codexSurvey) place(tr *tree, number int32, line *codexOutline) error {
-	p, n := &line.Payload, node{line: number, parent: tr.tip, wanted: true}
+func (s *codexSurvey) place(tr *tree, at int32, line *codexOutline) error {
+	p, n := &line.Payload, node{line: at, parent: tr.tip, wanted: true}
 	switch {
 	case s.id == "" && line.Type == "session_meta":
 		s.id, s.folder, s.created = string(p.ID), string(p.Folder), timeOf(cmp.Or(string(p.Time), line.Time))
@@ -171,9 +171,9 @@ type codexItem struct {
 	} `json:"item"`
 	Info struct {
 		Usage struct {
-			Input  int64 `json:"input_tokens"`
-			Cached int64 `json:"cached_input_tokens"`
-			Output int64 `json:"output_tokens"`
+			Input  number `json:"input_tokens"`
+			Cached number `json:"cached_input_tokens"`
+			Output number `json:"output_tokens"`
 		} `json:"last_token_usage"`
 	} `json:"info"`
 }

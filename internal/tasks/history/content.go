@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/berth/berth/pkg/contract"
 )
@@ -105,10 +106,10 @@ func timeOf(text string) (t contract.Time) {
 }
 
 // usageOf takes an input that does not include the cached tokens. It returns nil if nothing was counted.
-func usageOf(input, output, cacheRead, cacheWrite int64) *contract.Usage {
-	u := &contract.Usage{InputTokens: input, OutputTokens: output, TotalTokens: input + output + cacheRead + cacheWrite}
+func usageOf(input, output, cacheRead, cacheWrite number) *contract.Usage {
+	u := &contract.Usage{InputTokens: int64(input), OutputTokens: int64(output), TotalTokens: int64(input + output + cacheRead + cacheWrite)}
 	if cacheRead+cacheWrite > 0 {
-		u.CacheReadTokens, u.CacheWriteTokens = &cacheRead, &cacheWrite
+		u.CacheReadTokens, u.CacheWriteTokens = new(int64(cacheRead)), new(int64(cacheWrite))
 	}
 	if u.TotalTokens <= 0 {
 		return nil
@@ -124,4 +125,12 @@ func (p *peek) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 		return d.SkipValue()
 	}
 	return json.UnmarshalDecode(d, (*string)(p))
+}
+
+// A number is a count or a time, or 0 in place of any other value, which must not cost its message.
+type number int64
+
+func (n *number) UnmarshalJSON(data []byte) error {
+	*n = number(gjson.ParseBytes(data).Int())
+	return nil
 }

@@ -182,6 +182,13 @@ func TestTheUsualFolders(t *testing.T) {
 	r.same([]any{"A name", false, "B name", false, "Fix the sum", true, "Repair the sum", false}, got)
 }
 
+func TestOddCountsAndAnotherOrderCostNoMessage(t *testing.T) {
+	r := newRig(t)
+	r.imports("opencode", r.put("s.json", `{"messages":[{"parts":[{"type":"text","text":"Kept"}],
+		"info":{"role":"assistant","time":{"created":1.7e12},"tokens":{"input":10.0,"output":"n/a"}}}],"info":{"id":"s"}}`))
+	r.same([]string{"assistant: Kept"}, outline(r.only()))
+}
+
 func TestRefusals(t *testing.T) {
 	r := newRig(t)
 	for _, c := range []struct{ from, path, want string }{

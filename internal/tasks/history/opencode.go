@@ -24,10 +24,10 @@ func opencode() format {
 }
 
 type opencodeTimes struct {
-	Created  float64 `json:"created"`
-	Archived float64 `json:"archived"`
-	Start    float64 `json:"start"`
-	End      float64 `json:"end"`
+	Created  number `json:"created"`
+	Archived number `json:"archived"`
+	Start    number `json:"start"`
+	End      number `json:"end"`
 }
 
 type opencodeInfo struct {
@@ -52,12 +52,12 @@ type opencodeMessage struct {
 		Summary jsontext.Value `json:"summary"`
 		Error   jsontext.Value `json:"error"`
 		Tokens  struct {
-			Input     int64 `json:"input"`
-			Output    int64 `json:"output"`
-			Reasoning int64 `json:"reasoning"`
+			Input     number `json:"input"`
+			Output    number `json:"output"`
+			Reasoning number `json:"reasoning"`
 			Cache     struct {
-				Read  int64 `json:"read"`
-				Write int64 `json:"write"`
+				Read  number `json:"read"`
+				Write number `json:"write"`
 			} `json:"cache"`
 		} `json:"tokens"`
 	} `json:"info"`
@@ -84,19 +84,28 @@ type opencodePart struct {
 }
 
 func readOpencode(f *file, t *transcript) error {
-	return f.open(pass{0, 1}, func(text io.Reader) error {
-		d := jsontext.NewDecoder(text, tolerant())
-		var info opencodeInfo
-		if !enter(d, '{') || !skipTo(d, "info") || json.UnmarshalDecode(d, &info) != nil || info.ID == "" || !skipTo(d, "messages") || !enter(d, '[') {
+	var info opencodeInfo
+	err := f.member(pass{}, "info", func(d *jsontext.Decoder) error {
+		if json.UnmarshalDecode(d, &info) != nil || info.ID == "" {
 			return notASession
 		}
-		if info.Parent != "" && !t.out.named {
-			return subagent
+		return nil
+	})
+	switch {
+	case err != nil:
+		return err
+	case info.Parent != "" && !t.out.named:
+		return subagent
+	case strings.HasPrefix(info.Title, "New session - "):
+		info.Title = ""
+	}
+	if err := t.begin(header{id: info.ID, folder: info.Folder, title: info.Title, created: contract.Time(info.Time.Created), archived: info.Time.Archived > 0}); err != nil {
+		return err
+	}
+	return f.member(pass{0, 1}, "messages", func(d *jsontext.Decoder) (err error) {
+		if !enter(d, '[') {
+			return notASession
 		}
-		if strings.HasPrefix(info.Title, "New session - ") {
-			info.Title = ""
-		}
-		err := t.begin(header{id: info.ID, folder: info.Folder, title: info.Title, created: contract.Time(info.Time.Created), archived: info.Time.Archived > 0})
 		for reverted := false; err == nil && d.PeekKind() != ']'; {
 			var m opencodeMessage
 			if text, fault := d.ReadValue(); fault != nil {
@@ -113,6 +122,16 @@ func readOpencode(f *file, t *transcript) error {
 			err = t.release()
 		}
 		return err
+	})
+}
+
+// member calls read with a decoder that stands at a member of the object that the file holds.
+func (f *file) member(p pass, name string, read func(*jsontext.Decoder) error) error {
+	return f.open(p, func(text io.Reader) error {
+		if d := jsontext.NewDecoder(text, tolerant()); enter(d, '{') && skipTo(d, name) {
+			return read(d)
+		}
+		return f.notThisFormat()
 	})
 }
 

@@ -45,10 +45,10 @@ type piLine struct {
 		StopReason string  `json:"stopReason"`
 		Error      string  `json:"errorMessage"`
 		Usage      struct {
-			Input      int64 `json:"input"`
-			Output     int64 `json:"output"`
-			CacheRead  int64 `json:"cacheRead"`
-			CacheWrite int64 `json:"cacheWrite"`
+			Input      number `json:"input"`
+			Output     number `json:"output"`
+			CacheRead  number `json:"cacheRead"`
+			CacheWrite number `json:"cacheWrite"`
 		} `json:"usage"`
 
 		CallID  string         `json:"toolCallId"`
@@ -85,8 +85,8 @@ func readPi(f *file, t *transcript) error {
 	return replay(f, t, tr, s.take)
 }
 
-func (s *piSession) place(tr *tree, number int32, line *piOutline) error {
-	n := node{line: number, parent: tr.find(line.Parent), prompt: line.Message.Role == "user"}
+func (s *piSession) place(tr *tree, at int32, line *piOutline) error {
+	n := node{line: at, parent: tr.find(line.Parent), prompt: line.Message.Role == "user"}
 	if line.ID == "" {
 		n.parent = tr.last()
 	}
@@ -105,7 +105,7 @@ func (s *piSession) place(tr *tree, number int32, line *piOutline) error {
 		// An index counts the header, as the nodes count the start.
 		if first := cmp.Or(int(tr.find(line.FirstKept)), line.KeptIndex); 0 < first && first < len(tr.nodes) {
 			kept := &tr.nodes[first]
-			kept.wanted, s.keeps[int(number)], s.kept[int(kept.line)] = true, int(kept.line), true
+			kept.wanted, s.keeps[int(at)], s.kept[int(kept.line)] = true, int(kept.line), true
 		}
 	}
 	if tr.add(string(line.ID), n) {
