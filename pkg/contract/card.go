@@ -55,7 +55,7 @@ type Card struct {
 	Review *Review
 	// CanUndo says whether to offer [Window.Undo] for the review.
 	CanUndo bool
-	// Proposed is the change that a call would have made, had it been allowed.
+	// Proposed is a change that has no review: one that was not allowed, or one that another agent made.
 	Proposed *Diff
 	// Markdown is the text of a plan that was submitted. Draw it in the place of Output, which has it too.
 	Markdown string

@@ -127,7 +127,9 @@ func (m *Model) drawDiff(path string, diff *contract.Diff, width, limit int) (li
 		if limit <= 0 {
 			break
 		}
-		if i > 0 {
+		if hunk.Header != "" && !strings.HasPrefix(hunk.Header, "@@") { // it names a file of a patch
+			lines = append(lines, m.theme.Muted.Line("   "+oneLine(hunk.Header)).Clip(width))
+		} else if i > 0 {
 			lines = append(lines, m.theme.Muted.Line("   ⋮"))
 		}
 		hunk.Lines = hunk.Lines[:min(len(hunk.Lines), limit)]
@@ -140,7 +142,7 @@ func (m *Model) drawDiff(path string, diff *contract.Diff, width, limit int) (li
 // hunkStart returns the numbers of a hunk's first line in the old file and in the new.
 func hunkStart(hunk contract.Hunk) (before, after int) {
 	_, added, _ := strings.Cut(hunk.Header, "+")
-	_, _ = fmt.Sscanf(hunk.Header, "@@ -%d", &before) // without a header, lines count from 0
+	_, _ = fmt.Sscanf(hunk.Header, "@@ -%d", &before)
 	_, _ = fmt.Sscanf(added, "%d", &after)
 	return before, after
 }
@@ -165,7 +167,11 @@ func (m *Model) drawHunk(language string, hunk contract.Hunk, width int) (lines 
 			before, after = before+1, after+1
 		}
 		rows := paint.Hang(sign, sign, code.Break(width-digits-3))
-		for _, row := range paint.Hang(t.Muted.Text(fmt.Sprintf("%*d ", digits, number)), paint.Gap(digits+1), rows) {
+		margin := t.Muted.Text(fmt.Sprintf("%*d ", digits, number))
+		if !strings.HasPrefix(hunk.Header, "@@") { // an imported edit may not say where in its file it was
+			margin = paint.Gap(digits + 1)
+		}
+		for _, row := range paint.Hang(margin, paint.Gap(digits+1), rows) {
 			lines = append(lines, row.Fit(width).On(under))
 		}
 	}
