@@ -70,6 +70,8 @@ func (a *app) importServers(ctx context.Context, host contract.Caller, files []s
 			}
 			if e.Disabled {
 				e.Err = errors.New("it is turned off there")
+			} else if _, missing := os.Stat(e.Project); e.Project != "" && missing != nil {
+				e.Err = errors.New("that folder is missing")
 			}
 			if e.Err == nil && !dryRun {
 				_, e.Err = contract.MCPAdd.Call(ctx, host, contract.MCPAddParams{MCPRef: contract.MCPRef{Path: e.Project, Name: e.Name}, Server: e.MCPServer})

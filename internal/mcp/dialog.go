@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/internal/commands"
 	"github.com/berth/berth/internal/mcp/client"
+	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -23,6 +24,8 @@ const (
 	logDialog    = "log:"
 	// shownLogLines is how much of a log fits beside a server's tools.
 	shownLogLines = 8
+	// summaryChars keeps a tool to one row.
+	summaryChars = 36
 )
 
 // List describes a project's servers. With start, it first starts them all and waits for each.
@@ -169,8 +172,11 @@ func detailOf(e entry) *contract.Dialog {
 	listing := e.server.offers()
 	claims := len(listing.Resources)+len(listing.Templates) > 0
 	for _, t := range listing.Tools {
-		summary, _, _ := strings.Cut(t.Description, "\n")
-		item := contract.Item{Label: t.Name, Detail: fmt.Sprintf("%.200s", summary)}
+		summary, cut := files.Head(strings.Join(strings.Fields(t.Description), " "), summaryChars)
+		item := contract.Item{Label: t.Name, Detail: summary}
+		if cut {
+			item.Detail += "…"
+		}
 		if claims = claims || t.ReadOnly; t.ReadOnly && e.believed {
 			item.State = "read-only, runs unasked"
 		} else if t.ReadOnly {

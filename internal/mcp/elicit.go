@@ -98,7 +98,7 @@ func fieldsOf(name string, property *jsonschema.Schema, required bool) (fields [
 		for i, option := range optionsOf(property.Items) {
 			chosen := slices.ContainsFunc(preset.Array(), func(value gjson.Result) bool { return value.String() == option.Value })
 			fields = append(fields, contract.Field{
-				Name: toggleName(name, i), Label: field.Label + ": " + cmp.Or(option.Label, option.Value), Help: field.Help,
+				Name: toggleName(name, i), Label: cmp.Or(option.Label, option.Value) + " (" + field.Label + ")", Help: field.Help,
 				Type: contract.FieldToggle, Value: strconv.FormatBool(chosen),
 			})
 			field.Help = ""

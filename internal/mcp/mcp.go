@@ -176,8 +176,8 @@ func (s *Service) retireWhere(matches func(serverKey, *server) bool) {
 }
 
 // usable returns the entries that may run.
-func (s *Service) usable(p place) []entry {
-	return slices.DeleteFunc(s.entries(p), func(e entry) bool { return e.server == nil })
+func usable(entries []entry) []entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.server == nil })
 }
 
 // find returns the entry with this name.

@@ -19,7 +19,7 @@ import (
 // prompts is a [commands.Source]. A list never waits for a server, but a command that is run waits for its own.
 func (s *Service) prompts(ctx context.Context, scope contract.CommandScope) (list []commands.Command, _ error) {
 	p := s.placeIn(ctx, scope)
-	for _, e := range s.usable(p) {
+	for _, e := range usable(s.entries(p)) {
 		if sought := commands.Sought(ctx); strings.HasPrefix(strings.ToLower(sought), strings.ToLower(e.slug)+":") {
 			if err := e.server.use(ctx, p, func(*client.Conn) error { return nil }); err != nil {
 				failed := func(context.Context, commands.Call) (contract.Outcome, error) {

@@ -27,7 +27,7 @@ var mention = regexp.MustCompile(`(?:^|[\s(])@([\w-]+):([A-Za-z][\w+.-]*:\S+)`)
 // Complete returns the resources that match what follows an @, as SERVER:URI. It waits for no server.
 func (s *Service) Complete(ctx context.Context, project contract.Group, query string) (found []string) {
 	p, query := placeAt(ctx, project), strings.ToLower(query)
-	for _, e := range s.usable(p) {
+	for _, e := range usable(s.entries(p)) {
 		if query != "" && strings.HasPrefix(strings.ToLower(e.slug), strings.Split(query, ":")[0]) {
 			e.server.discover(p)
 		}
@@ -51,7 +51,7 @@ func (s *Service) Attach(ctx context.Context, sessionID, prompt string) (attache
 	ctx, cancel := context.WithTimeoutCause(ctx, mentionWait, fmt.Errorf("it did not answer in %v", mentionWait))
 	defer cancel()
 	p := s.placeIn(ctx, contract.CommandScope{SessionID: sessionID})
-	entries, seen := s.usable(p), map[string]bool{}
+	entries, seen := usable(s.entries(p)), map[string]bool{}
 	for _, match := range mention.FindAllStringSubmatch(prompt, -1) {
 		at := slices.IndexFunc(entries, func(e entry) bool { return e.slug == match[1] })
 		if at < 0 {

@@ -176,7 +176,7 @@ func rank(all tools.Set, query string) (found tools.Set) {
 // Inventory is an [inventory.Source]. It goes by what each server offered when it last ran.
 func (s *Service) Inventory(_ context.Context, task tools.Task) (report []contract.ContextEntry) {
 	entries := s.entries(placeOf(task))
-	shelves, search := s.offer(task, slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.server == nil }))
+	shelves, search := s.offer(task, usable(entries))
 	for _, e := range entries {
 		status := e.status()
 		row := contract.ContextEntry{Kind: "MCP server", Name: e.name, Source: e.source, Note: Counts(status), Broken: e.barred == contract.MCPBroken}

@@ -116,6 +116,14 @@ func (v *server) settle(ctx context.Context) {
 
 // use calls work with a connection, for which it starts the server if need be.
 func (v *server) use(ctx context.Context, p place, work func(*client.Conn) error) error {
+	err := v.useOnce(ctx, p, work)
+	if errors.Is(err, client.ErrExpired) {
+		err = v.useOnce(ctx, p, work)
+	}
+	return err
+}
+
+func (v *server) useOnce(ctx context.Context, p place, work func(*client.Conn) error) error {
 	v.mu.Lock()
 	r := v.start(p)
 	if r == nil {
@@ -384,7 +392,7 @@ func (e entry) status() contract.MCPStatus {
 // explain words a fault, with the way out of one that a login mends.
 func (v *server) explain(fault error) string {
 	if errors.Is(fault, client.ErrLogin) {
-		return "it needs a login: use /mcp, or berth mcp login " + v.slug
+		return "it needs a login, as with berth mcp login " + v.slug
 	}
 	return fmt.Sprintf("%.2000v", fault)
 }

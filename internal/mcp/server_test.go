@@ -72,8 +72,8 @@ func TestATurnDoesNotWaitOutASlowServer(t *testing.T) {
 	r.s.firstStart = time.Millisecond
 	r.add("slow", mcptest.Command("deaf"))
 	r.Want(r.Run("mcp__good__echo", `{}`), complete)
-	if state := r.status("slow").State; state != contract.MCPStarting {
-		t.Errorf("the slow server is %s", state)
+	if _, err := r.s.Tools(t.Context(), r.Task()); err == nil || !strings.Contains(err.Error(), "slow: it was still starting") {
+		t.Errorf("the fault is %v", err)
 	}
 }
 
@@ -89,6 +89,17 @@ func TestAServerThatCrashesOrHangsInACallIsStartedAgain(t *testing.T) {
 	hasty.CallTimeout = 1
 	r.add("hasty", hasty)
 	r.Want(r.Run("mcp__hasty__hang", `{}`), failed, "did not answer for 1s")
+}
+
+func TestACallOutlivesASessionThatTheServerHasForgotten(t *testing.T) {
+	var current atomic.Value
+	current.Store(mcptest.HTTP(t, mcptest.Small()))
+	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) }))
+	r := newRig(t, contract.PermissionAuto)
+	r.add("s", contract.MCPServer{URL: url})
+	r.Want(r.Run("mcp__s__echo", `{}`), complete)
+	current.Store(mcptest.HTTP(t, mcptest.Small()))
+	r.Want(r.Run("mcp__s__echo", `{}`), complete)
 }
 
 func (r *rig) awaitGone(pid string) {

@@ -17,25 +17,41 @@ import (
 )
 
 // Tools implements [tools.Source]. It starts the servers side by side, and waits only a little for
-// any of them: the tools of one that comes later join the turn then.
+// any of them: the tools of one that comes later join the turn then. Its error has a line for
+// each server whose tools are missing against the user's wish.
 func (s *Service) Tools(ctx context.Context, task tools.Task) ([]tools.Tool, error) {
 	if task.Session.Group == contract.Temporary {
 		return nil, nil // such a task is offered no tools
 	}
 	p := placeOf(task)
-	entries := s.usable(p)
+	all := s.entries(p)
+	entries := usable(all)
 	for _, e := range entries {
 		e.server.wake(p)
 	}
 	for _, e := range entries {
 		e.server.settle(ctx)
 	}
-	var all []tools.Tool
+	var set []tools.Tool
 	shelves, search := s.offer(task, entries)
 	for _, shelf := range shelves {
-		all = append(all, shelf.tools...)
+		set = append(set, shelf.tools...)
 	}
-	return append(all, search...), nil
+	return append(set, search...), missing(all)
+}
+
+func missing(entries []entry) error {
+	var faults []error
+	for _, e := range entries {
+		status := e.status()
+		if status.State == contract.MCPStarting {
+			status.Problem = "it was still starting"
+		}
+		if status.Problem != "" && status.Tools == 0 && status.State != contract.MCPNeedsTrust {
+			faults = append(faults, fmt.Errorf("no tools from the MCP server %s: %s (see /mcp)", e.name, contract.PrintableLine(status.Problem)))
+		}
+	}
+	return errors.Join(faults...)
 }
 
 // toolsOf returns a server's tools as Berth's.

@@ -116,8 +116,8 @@ func (r *rig) checkElicitation() {
 	request, row := r.Ask("mcp__s__order", `{}`)
 	if diff := cmp.Diff([]contract.Field{
 		{Name: "count", Label: "How many", Type: contract.FieldNumber, Required: true},
-		{Name: "extras[0]", Label: "extras: milk", Type: contract.FieldToggle, Value: "false"},
-		{Name: "extras[1]", Label: "extras: honey", Type: contract.FieldToggle, Value: "false"},
+		{Name: "extras[0]", Label: "milk (extras)", Type: contract.FieldToggle, Value: "false"},
+		{Name: "extras[1]", Label: "honey (extras)", Type: contract.FieldToggle, Value: "false"},
 		{Name: "hot", Label: "hot", Type: contract.FieldToggle, Value: "false"},
 		{Name: "size", Label: "size", Type: contract.FieldChoice, Value: "l", Options: []contract.Option{{Value: "s", Label: "Small"}, {Value: "l", Label: "Large"}}},
 	}, request.Dialog.Fields); diff != "" {

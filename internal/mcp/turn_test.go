@@ -63,3 +63,18 @@ func TestLaunchAndNewTaskStartNoServer(t *testing.T) {
 		t.Errorf("the servers are %+v", servers)
 	}
 }
+
+func TestAReplySaysOnceThatAServersToolsWereMissing(t *testing.T) {
+	r := enginetest.New(t, "")
+	add(r, "s", "dies")
+	list(r, true)
+	r.Chat("One")
+	r.Chat("Two")
+	var notices []string
+	for _, m := range r.Detail().Messages {
+		notices = append(notices, m.Notices...)
+	}
+	if want := []string{"The model got no tools from the MCP server s: it exited with status 2 (see /mcp)."}; !slices.Equal(notices, want) {
+		t.Errorf("the notices are %q", notices)
+	}
+}

@@ -16,6 +16,7 @@ import (
 type Source interface {
 	// Tools returns the task's tools, in the same order each time, so that providers can cache
 	// them. It is called concurrently, and never at launch. With an error it may return some.
+	// The user is shown each line of the error after "The model got", as in "no tools from X".
 	Tools(context.Context, Task) ([]Tool, error)
 }
 

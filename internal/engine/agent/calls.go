@@ -33,10 +33,15 @@ func (r *run) brief() error {
 		return err
 	}
 	sources := append(slices.Clip(r.Tools.Sources), submitPlan(r.turn))
-	set, _ := tools.Gather(r.ctx, task, sources...) // a source reports its own faults
+	set, missing := tools.Gather(r.ctx, task, sources...)
 	r.briefing = newBriefing(task.Session, r.Shell(), set)
 	r.briefing.facts = tools.Paragraphs(r.briefing.facts, r.git.describe(r.ctx, task))
 	r.addSetup(task)
+	if missing != nil {
+		for fault := range strings.SplitSeq(missing.Error(), "\n") {
+			r.briefing.notices = append(r.briefing.notices, "The model got "+fault+".")
+		}
+	}
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -18,6 +19,10 @@ const pingWait = 2 * time.Second
 
 // ErrTimeout is the failure of a request that saw neither an answer nor progress for too long.
 var ErrTimeout = errors.New("it did not answer")
+
+// ErrExpired is the failure of a request that the server did not take, because it has forgotten
+// the session. The request may be repeated on a new connection.
+var ErrExpired = errors.New("it has ended the session")
 
 // A Watcher hears from a call while it runs. Either field may be nil.
 type Watcher struct {
@@ -35,6 +40,8 @@ type call struct {
 	// silence ends the call. It is stopped while the user is asked. Conn.mu guards it, and waiting.
 	silence *time.Timer
 	waiting bool
+	// expired is set if the server has refused it for its session.
+	expired atomic.Bool
 }
 
 type callKey struct{}
@@ -92,6 +99,9 @@ func request[R any](ctx context.Context, c *Conn, w Watcher, send func(context.C
 	case err := <-done:
 		if err == nil {
 			return result, nil
+		} else if own.expired.Load() {
+			c.end(ErrExpired)
+			return none, ErrExpired
 		} else if ctx.Err() == nil {
 			return none, c.explain(err)
 		}

@@ -56,6 +56,9 @@ func (t *carrier) RoundTrip(request *http.Request) (*http.Response, error) {
 		release()
 		return nil, err
 	}
+	if own, ok := ctx.Value(callKey{}).(*call); ok && request.Method == http.MethodPost && request.Header.Get("Mcp-Session-Id") != "" {
+		own.expired.Store(response.StatusCode == http.StatusNotFound)
+	}
 	body := response.Body
 	// The SDK bounds each event of a stream, and reads any other body whole.
 	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") || response.StatusCode != http.StatusOK {

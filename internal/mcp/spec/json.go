@@ -125,12 +125,13 @@ func parseServer(raw json.RawMessage) (s contract.MCPServer, err error) {
 	}
 	var oauth struct {
 		ClientID, ClientSecret, Scope string
-		CallbackPort                  int
+		CallbackPort                  json.Number // which may be in quotes
 	}
 	if bytes.HasPrefix(j.OAuth, []byte("{")) && json.Unmarshal(j.OAuth, &oauth) != nil {
 		return s, errors.New(`in its "oauth", callbackPort must be a number, and the rest must be texts`)
 	}
-	s.ClientID, s.ClientSecret, s.CallbackPort = oauth.ClientID, oauth.ClientSecret, oauth.CallbackPort
+	port, _ := oauth.CallbackPort.Float64() // without one, it is 0
+	s.ClientID, s.ClientSecret, s.CallbackPort = oauth.ClientID, oauth.ClientSecret, int(port)
 	s.Scopes = slices.Collect(strings.FieldsSeq(oauth.Scope))
 	return s, nil
 }

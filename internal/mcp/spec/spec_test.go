@@ -49,7 +49,7 @@ func TestProjectFile(t *testing.T) {
 func TestAgentFiles(t *testing.T) {
 	home := t.TempDir()
 	for name, text := range map[string]string{
-		".claude.json": "\ufeff" + `{"numStartups":3,"mcpServers":{"c":{"type":"http","url":"https://c.example","oauth":{"clientId":"id","callbackPort":8080}}},
+		".claude.json": "\ufeff" + `{"numStartups":3,"mcpServers":{"c":{"type":"http","url":"https://c.example","oauth":{"clientId":"id","callbackPort":"8080"}}},
 			"projects":{"/p/":{"history":[],"mcpServers":{"local":{"command":"l","env":{"N":1}}}}}}`,
 		".codex/config.toml": `model = "m"
 			[mcp_servers.bad]
