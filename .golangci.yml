@@ -41,6 +41,22 @@ linters:
           deny:
             - { pkg: google.golang.org/grpc, desc: gRPC belongs to pkg/contract/plugin }
             - { pkg: github.com/hashicorp/go-plugin, desc: go-plugin belongs to pkg/contract/plugin }
+        kit:
+          files: ["**/internal/kit/**"]
+          list-mode: lax
+          allow: [github.com/berth/berth/internal/kit]
+          deny:
+            - { pkg: github.com/berth/berth/internal, desc: the kit knows nothing of Berth }
+        services:
+          files: ["**/internal/{commands,models,settings,storage,tasks,tools,transport}/**", "!$test"]
+          deny:
+            - { pkg: github.com/berth/berth/internal/engine, desc: a service works for any engine }
+            - { pkg: github.com/berth/berth/internal/host, desc: the host wires the services }
+        scheduler:
+          files: ["**/internal/engine/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/berth/berth/internal/engine/agent, desc: the scheduler knows no engine }
+            - { pkg: github.com/berth/berth/internal/models, desc: only an engine talks to models }
         badger:
           files: ["!**/internal/storage/**"]
           deny:

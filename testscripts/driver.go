@@ -103,6 +103,12 @@ type Chooser interface {
 	Choose(ctx context.Context, label string) error
 }
 
+// A FormFiller can type into the empty field with a label in the form that is open, and then press
+// the form's first button.
+type FormFiller interface {
+	EnterField(ctx context.Context, label, text string) error
+}
+
 // An Approver can answer the request for approval that the selected task shows.
 type Approver interface {
 	Answer(ctx context.Context, decision contract.Decision) error

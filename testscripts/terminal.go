@@ -122,6 +122,26 @@ func (t *Terminal) Await(ctx context.Context, ok func(screen string) bool) (stri
 	return screen, err
 }
 
+// MoveTo presses key until the cursor of a list or a form, which is drawn as mark, stands before label.
+// The cursor must be the first such mark on the screen.
+func (t *Terminal) MoveTo(ctx context.Context, mark, label, key string) error {
+	marks := strings.Count(t.Screen(), mark) // a screen with another number is half drawn
+	for before := ""; ; {
+		var at string
+		_, err := t.Await(ctx, func(screen string) bool {
+			_, rest, _ := strings.Cut(screen, mark+" ")
+			at, _, _ = strings.Cut(rest, "  ")
+			return strings.Count(screen, mark) == marks && at != "" && at != before
+		})
+		if err != nil || strings.HasPrefix(at, label) {
+			return err
+		}
+		if before, err = at, t.Type(key); err != nil {
+			return err
+		}
+	}
+}
+
 // AwaitText waits until the screen contains text.
 func (t *Terminal) AwaitText(ctx context.Context, text string) error {
 	if _, err := t.Await(ctx, func(screen string) bool { return strings.Contains(screen, text) }); err != nil {

@@ -51,6 +51,7 @@ func words() []word {
 		{usage: "answer once|task|always|pattern|edits|deny", do: (*scene).answer},
 		{usage: "plan approve|reject [PERMISSIONS]", do: (*scene).plan},
 		{usage: "choose LABEL", do: (*scene).choose},
+		{usage: "enter LABEL TEXT", do: (*scene).enter},
 		{usage: "confirm", do: (*scene).confirm},
 		{usage: "jump", do: (*scene).jump},
 		{usage: "add provider", do: (*scene).addProvider},

@@ -18,7 +18,7 @@ func (sc *scene) needs(_ context.Context, names []string) error {
 	abilities := map[string]func(*scene){
 		"Composer": need[Composer], "Sidebar": need[Sidebar], "Stopper": need[Stopper], "Steerer": need[Steerer], "Paster": need[Paster],
 		"Approver": need[Approver], "Chooser": need[Chooser], "Planner": need[Planner], "Confirmer": need[Confirmer],
-		"Searcher": need[Searcher], "ProviderAdder": need[ProviderAdder], "Quitter": need[Quitter],
+		"Searcher": need[Searcher], "ProviderAdder": need[ProviderAdder], "Quitter": need[Quitter], "FormFiller": need[FormFiller],
 	}
 	for _, name := range names {
 		if abilities[name] == nil {
@@ -125,6 +125,10 @@ func (sc *scene) plan(ctx context.Context, args []string) error {
 
 func (sc *scene) choose(ctx context.Context, args []string) error {
 	return ability[Chooser](sc).Choose(ctx, args[0])
+}
+
+func (sc *scene) enter(ctx context.Context, args []string) error {
+	return ability[FormFiller](sc).EnterField(ctx, args[0], args[1])
 }
 
 func (sc *scene) confirm(ctx context.Context, _ []string) error {

@@ -157,6 +157,19 @@ func (t *Tab) Choose(ctx context.Context, label string) error {
 	return t.Await(ctx, `press([...document.querySelectorAll("#dialog .item")].find((item) => item.querySelector("b").textContent === args[0]))`, label)
 }
 
+// EnterField implements [testscripts.FormFiller].
+func (t *Tab) EnterField(ctx context.Context, label, text string) error {
+	const control = `[...document.querySelectorAll("#dialog label")].find((l) => l.firstChild.textContent === args[0]).control`
+	err := t.Await(ctx, `(`+control+`.focus(), document.activeElement === `+control+`)`, label)
+	if err == nil {
+		err = t.Fill(ctx, "#dialog :focus", text)
+	}
+	if err != nil {
+		return err
+	}
+	return t.Click(ctx, "#submit")
+}
+
 // Confirm implements [testscripts.Confirmer]. It waits until the dialog has closed, or has put
 // another question, as a rewind does whose preview was out of date.
 func (t *Tab) Confirm(ctx context.Context) error {

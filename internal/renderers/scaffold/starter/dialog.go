@@ -12,7 +12,10 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-const dialogHelp = "↑↓ move · Enter chooses · Space changes an option · PgUp PgDn scroll · Esc cancels"
+const (
+	listHelp = "↑↓ move · Enter chooses · PgUp PgDn scroll · Esc cancels"
+	formHelp = "↑↓ move · Space changes an option · Ctrl+S sends · Esc cancels"
+)
 
 // A dialog draws the frame's dialog as rows with a cursor. That is all that any command needs,
 // the host's too, so none is named here.
@@ -142,7 +145,11 @@ func join(parts []string, between string) string {
 
 // view returns the lines of the screen while a dialog is open.
 func (d *dialog) view(open *contract.OpenDialog, width, height int) []string {
-	head := wrap(join([]string{open.Title, dialogHelp, open.Error}, "\n"), width)
+	keys := listHelp
+	if open.Kind == contract.DialogForm {
+		keys = formHelp
+	}
+	head := wrap(join([]string{open.Title, keys, open.Error}, "\n"), width)
 	if open.Search != "" {
 		head = append(head, wrap(open.Search+": "+open.Query, width)...)
 	}
@@ -180,6 +187,8 @@ func (d *dialog) press(win *contract.Window, open *contract.OpenDialog, key stri
 	case key == enter && at.answer != nil:
 		at.answer.Values = maps.Clone(d.typed)
 		return win.AnswerDialog(open.Serial, *at.answer)
+	case key == ctrlS && open.Kind == contract.DialogForm && len(open.Buttons) > 0:
+		return win.AnswerDialog(open.Serial, contract.DialogAnswer{Button: open.Buttons[0].ID, Values: maps.Clone(d.typed)})
 	case key == down, key == tab, key == enter:
 		d.move(rows, 1)
 	case key == up:

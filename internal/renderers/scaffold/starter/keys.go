@@ -15,11 +15,12 @@ import (
 const help = "Ctrl+N new task · Tab next task · Ctrl+C stop · Ctrl+Q quit"
 
 const (
-	ctrlC, ctrlD, ctrlG, ctrlN, ctrlQ, ctrlY = "\x03", "\x04", "\x07", "\x0e", "\x11", "\x19"
-	enter, tab, backspace                    = "\r", "\t", "\x7f"
-	escape, up, down                         = "\x1b", "\x1b[A", "\x1b[B"
-	pageUp, pageDown                         = "\x1b[5~", "\x1b[6~"
-	pasteStart, pasteEnd                     = "\x1b[200~", "\x1b[201~"
+	ctrlC, ctrlD, ctrlG, ctrlN = "\x03", "\x04", "\x07", "\x0e"
+	ctrlQ, ctrlS, ctrlY        = "\x11", "\x13", "\x19"
+	enter, tab, backspace      = "\r", "\t", "\x7f"
+	escape, up, down           = "\x1b", "\x1b[A", "\x1b[B"
+	pageUp, pageDown           = "\x1b[5~", "\x1b[6~"
+	pasteStart, pasteEnd       = "\x1b[200~", "\x1b[201~"
 )
 
 // resizeSignal is SIGWINCH, by a number so that this compiles for Windows too.

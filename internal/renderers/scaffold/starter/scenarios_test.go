@@ -53,6 +53,13 @@ func (d driver) answerPlan(ctx context.Context, index int) error {
 	return d.press(ctx, answerHint, ctrlG+strconv.Itoa(index+1))
 }
 
+func (d driver) EnterField(ctx context.Context, label, text string) error {
+	if err := d.term.MoveTo(ctx, "❯", label, tab); err != nil {
+		return err
+	}
+	return d.term.Type(text + ctrlS)
+}
+
 // press waits until the screen shows a cue, and types keys.
 func (d driver) press(ctx context.Context, cue, keys string) error {
 	if err := d.term.AwaitText(ctx, cue); err != nil {
