@@ -174,7 +174,7 @@ func unfinished(m *Message) bool {
 	case RoleUser:
 		return m.Status != MessageSending
 	case RoleTool:
-		return m.AgentName != ShellAgent && m.ToolName != ToolSubmitPlan
+		return m.AgentName != ShellAgent && kindOfUnmarked(m.ToolName) != CardPlan
 	}
 	return m.Trouble() != ""
 }

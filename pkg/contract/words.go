@@ -115,7 +115,7 @@ type Answer struct {
 func (r PermissionRequest) Answers() []Answer {
 	scope := "every " + r.ToolName + " call in this task"
 	switch {
-	case r.Command != "" || r.ToolName == ToolBash:
+	case r.Command != "" || kindOfUnmarked(r.ToolName) == CardCommand:
 		scope = "every command in this task"
 	case r.Host != "":
 		scope = "every " + r.ToolName + " call to " + r.Host + " in this task"
