@@ -83,6 +83,7 @@ const (
 	tooLargeWords  = `request too large`
 	overflowWords  = `context[ _](length|size|window|limit)|(prompt|input) (is )?too long|input token count|maximum prompt length|exceeded model token limit|reduce the length|request_too_large`
 	windowWords    = `(?:context (?:length|size|window)(?: is| of)?(?: only)? \(?|tokens > |allowed \(|prompt length is |\): limit )(\d+)`
+	outputWords    = `max_?(completion_|output_?)?tokens`
 	pdfWords       = `\bpdfs?\b|file_data|input_file|file (content|input)`
 	imageWords     = `\bimage|_image|multimodal|\bvision\b`
 	toolWords      = `not support tools|support tool use|tool choice requires|tools param requires|(tool|function) calling is not (supported|enabled)`
@@ -140,8 +141,10 @@ func (x *exchange) diagnose(status int, words string) (kind Kind, what, remedy s
 		return ServerFault, "had a server error", "Retry in a moment."
 	case says(reasoningWords):
 		return ReasoningRefused, "refused the model's earlier reasoning", "Retry, or choose another model."
+	case says(outputWords):
+		return Refused, "refused the output limit", "Change it under Model limits in /settings, then retry."
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
-		return Misconfigured, "has no such model or address at " + x.address, "Check the model's id and the provider's base URL, then retry."
+		return Misconfigured, "has no such model or address at " + x.address, "Check the model's id, the provider's base URL and the API style in /settings, then retry."
 	}
 	return Refused, "refused the request", "Check the model and its thinking level, then retry."
 }

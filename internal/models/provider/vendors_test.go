@@ -300,6 +300,7 @@ func TestErrorsTellTheTruth(t *testing.T) {
 		{`status 404`, "/v1/chat/completions", Misconfigured, 0},
 		{`status 403 Country, region, or territory not supported`, "denied access", Forbidden, 0},
 		{`status 403 Invalid API key`, "refused the API key", KeyRefused, 0},
+		{`status 400 max_tokens is too large: 99999. This model supports at most 16384 completion tokens.`, "/settings", Refused, 0},
 		{`status 429 Request too large for m on tokens per min (TPM): Limit 30000, Requested 45000.`, "account", Overflow, 30_000},
 		{"status 400 messages.0: bad field\nquirks wrapped-error", "bad field", Refused, 0},
 		{"overflow\nquirks wrapped-error", "200000", Overflow, 200_000},
