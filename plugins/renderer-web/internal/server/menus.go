@@ -14,7 +14,10 @@ const maxItems = 200
 
 func contextMenu(bar contract.Toolbar) *view.Dialog {
 	detail := fmt.Sprintf("%d of %d tokens are in use", bar.ContextUsed, bar.ContextWindow)
-	return &view.Dialog{Menu: true, Title: "Context", Items: []view.Item{{Label: "Summarise to free context", Detail: detail, Do: "run", ID: "compact"}}}
+	return &view.Dialog{Menu: true, Title: "Context", Items: []view.Item{
+		{Label: "Summarise to free context", Detail: detail, Do: "run", ID: "compact"},
+		{Label: "Defaults and limits…", Detail: "Set the size of a model’s window", Do: "run", ID: "settings"},
+	}}
 }
 
 // toggle returns the item that turns on what is off, or off what is on.
