@@ -61,6 +61,9 @@ func message(m *contract.Message) string {
 		return "You: " + m.Content
 	case contract.RoleTool:
 		card := m.Card()
+		if card.Fate == contract.PlanWaiting {
+			card.Output = "" // the status has all of it
+		}
 		return fmt.Sprintf("%s %s  %s\n%.500s", card.Tool, card.Subject, card.Summary, card.Output)
 	}
 	return strings.TrimSpace(m.Content + "\n" + m.Trouble())
