@@ -108,6 +108,33 @@ func TestTheSettingsDialog(t *testing.T) {
 	c.has(`models."ollama/qwen3".context_window`, "32768", "stored")
 }
 
+func TestSettingsFollowAnotherWindow(t *testing.T) {
+	c := configure(t, "", "")
+	form := c.run("settings", contract.DialogAnswer{}).Dialog
+	list := c.run("settings", contract.DialogAnswer{Dialog: form.ID, Button: form.Buttons[1].ID}).Dialog
+	limits := c.run("settings", contract.DialogAnswer{Dialog: list.ID, Text: "ollama/a"}).Dialog
+	fetch := func(d *contract.Dialog) contract.Outcome {
+		return c.run("settings", contract.DialogAnswer{Dialog: d.ID})
+	}
+
+	c.fill(form, "mode", "plan")
+	c.holds(c.await("dialog.changed"), `{"command":"settings"}`)
+	if again := fetch(form).Dialog; again == nil || !again.Live || again.Fields[1].Value != "plan" {
+		t.Errorf("the form is now %+v", again)
+	}
+	c.fill(limits, "max_output_tokens", "99")
+	c.holds(c.await("dialog.changed"), `{"command":"settings"}`)
+	c.shows(fetch(limits), `{"dialog":{"live":true,"fields":[{},{"value":"99"},{}]}}`)
+	c.shows(fetch(list), `{"dialog":{"live":true,"items":[{"detail":"Output limit: 99"}]}}`)
+}
+
+func TestLimitsThatWouldMislead(t *testing.T) {
+	c := configure(t, "[models.'olama/a']\ncontext_window = 8192", "")
+	c.has(`models."olama/a".context_window`, "8192", `config.toml:2 (unused: there is no provider "olama"; these are set up: ollama)`)
+	limits := c.run("settings", contract.DialogAnswer{Dialog: "models", Text: "ollama/a"}).Dialog
+	c.shows(c.fill(limits, "context_window", "64"), `{"dialog":{"fields":[{"error":"No request fits in 64 tokens: for 64k, type 64000."},{},{}]}}`)
+}
+
 func TestTrustLastsUntilTheRequestChanges(t *testing.T) {
 	const price = "[models.'ollama/a']\ncontext_window = %d\nprice.input = %d\n"
 	c := configure(t, "", fmt.Sprintf(price, 1, 1))

@@ -10,8 +10,11 @@ import (
 	"strings"
 
 	"github.com/berth/berth/internal/commands"
+	"github.com/berth/berth/internal/transport/events"
 	"github.com/berth/berth/pkg/contract"
 )
+
+const commandName = "settings"
 
 // The ids of the dialogs of /settings, and of their buttons. A model's form has its name after the prefix.
 const (
@@ -36,7 +39,7 @@ func Providers(ctx context.Context, catalog Catalog) ([]contract.Provider, error
 // Command returns /settings.
 func (s *Service) Command(catalog Catalog) commands.Command {
 	return commands.Command{
-		CommandInfo: contract.CommandInfo{Name: "settings", Help: "Defaults, models' limits, compaction and alerts"},
+		CommandInfo: contract.CommandInfo{Name: commandName, Help: "Defaults, models' limits, compaction and alerts"},
 		Run: func(ctx context.Context, call commands.Call) (contract.Outcome, error) {
 			providers, err := Providers(ctx, catalog)
 			if err != nil {
@@ -60,30 +63,39 @@ type dialogs struct {
 	listed    []contract.Model
 }
 
+// answer carries out an answer. One that chooses nothing is a window fetching its live dialog again.
 func (d dialogs) answer(a contract.DialogAnswer) (contract.Outcome, error) {
+	chosen := cmp.Or(a.Item, strings.TrimSpace(a.Text))
 	switch name, isModelForm := strings.CutPrefix(a.Dialog, modelFormPrefix); {
-	case a.Dialog == generalForm && a.Button == modelList:
-		return contract.Outcome{Dialog: d.modelList()}, nil
-	case a.Dialog == generalForm && len(a.Changed) == 0:
-		return contract.Outcome{Note: "Nothing was changed."}, nil
-	case a.Dialog == generalForm:
-		return d.saveGeneral(a)
-	case a.Dialog == modelList:
-		c, err := findModel(cmp.Or(a.Item, strings.TrimSpace(a.Text)), d.providers)
+	case a.Dialog == modelList && chosen != "":
+		c, err := findModel(chosen, d.providers)
 		if err != nil {
 			return contract.Outcome{}, contract.CodeInvalidParams.Errorf("%v", err)
 		}
 		return contract.Outcome{Dialog: d.modelForm(c)}, nil
-	case isModelForm:
+	case a.Dialog == modelList, a.Button == modelList:
+		return contract.Outcome{Dialog: d.modelList()}, nil
+	case isModelForm && a.Button == saveButton:
 		return d.saveModel(modelName(name), a)
+	case isModelForm:
+		return contract.Outcome{Dialog: d.modelForm(modelName(name).choices())}, nil
+	case a.Button == saveButton && len(a.Changed) == 0:
+		return contract.Outcome{Note: "Nothing was changed."}, nil
+	case a.Button == saveButton:
+		return d.saveGeneral(a)
 	}
 	return contract.Outcome{Dialog: d.generalForm()}, nil
+}
+
+// refreshDialogs has every window that shows /settings fetch it again.
+func (s *Service) refreshDialogs() {
+	events.Publish(s.bus, contract.DialogChanged, contract.DialogChange{Command: commandName})
 }
 
 func (d dialogs) generalForm() *contract.Dialog {
 	in := d.For(d.project)
 	form := &contract.Dialog{
-		Kind: contract.DialogForm, ID: generalForm, Title: "Settings",
+		Kind: contract.DialogForm, ID: generalForm, Title: "Settings", Live: true,
 		Buttons: []contract.Button{{ID: saveButton, Label: "Save"}, {ID: modelList, Label: "Model limits…"}},
 	}
 	var mistakes []string
@@ -177,7 +189,7 @@ func (d dialogs) label(c contract.Choices) string {
 func (d dialogs) modelList() *contract.Dialog {
 	in := d.For(d.project)
 	list := &contract.Dialog{
-		Kind: contract.DialogList, ID: modelList, Title: "Model limits",
+		Kind: contract.DialogList, ID: modelList, Title: "Model limits", Live: true,
 		Search: "Find a model, or type PROVIDER/MODEL", FreeText: true, Empty: "No models are listed yet.",
 	}
 	for _, c := range d.models(in) {
@@ -196,7 +208,7 @@ func (d dialogs) modelList() *contract.Dialog {
 func (d dialogs) modelForm(c contract.Choices) *contract.Dialog {
 	in, provider := d.For(d.project), nameOf(d.providers, c.ProviderID)
 	form := &contract.Dialog{
-		Kind: contract.DialogForm, ID: modelFormPrefix + c.ProviderID + "/" + c.ModelID, Title: d.label(c),
+		Kind: contract.DialogForm, ID: modelFormPrefix + c.ProviderID + "/" + c.ModelID, Title: d.label(c), Live: true,
 		Buttons: []contract.Button{{ID: saveButton, Label: "Save"}},
 	}
 	m, fromFiles := in.Model(c.ProviderID, provider, c.ModelID), in.modelValues(c.ProviderID, provider, c.ModelID)
@@ -223,6 +235,9 @@ func (d dialogs) saveModel(name modelName, a contract.DialogAnswer) (contract.Ou
 func (s setting[T]) show(of T, source string) contract.Field {
 	f := s.field
 	f.Name, f.Source, f.ReadOnly = s.key, source, source != fromStore && source != fromDefault
+	if f.ReadOnly {
+		f.Help = "This is set in " + source + ": change it there."
+	}
 	if value := s.get(of); !isUnset(value) {
 		f.Value = fmt.Sprint(value)
 	}
@@ -236,7 +251,7 @@ func apply[T any](settings []setting[T], form *contract.Dialog, a contract.Dialo
 		switch field := form.Fields[i]; {
 		case !slices.Contains(a.Changed, s.key):
 		case field.ReadOnly:
-			refused[s.key] = "This is set in " + field.Source + ": change it there."
+			refused[s.key] = field.Help
 		case invalid[s.key] != "":
 			refused[s.key] = invalid[s.key]
 		default:

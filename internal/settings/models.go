@@ -70,5 +70,6 @@ func (s *Service) changeModel(name modelName, change func(*Model)) error {
 	}
 	s.models.Store(&next)
 	events.Publish(s.bus, contract.ProvidersChanged, contract.None{})
+	s.refreshDialogs()
 	return nil
 }

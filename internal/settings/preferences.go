@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -54,14 +55,17 @@ func preferences(providers []contract.Provider) []preference {
 			return nil
 		},
 	}, {
-		key:   "alerts",
-		field: contract.Field{Label: "Alerts", Type: contract.FieldToggle, Help: "When a task out of sight finishes, fails or waits for you."},
-		get:   func(s settings) any { return s.AlertsOn() },
-		set:   func(s *settings, text string) error { s.Alerts = new(text == "true"); return nil },
+		key: "alerts",
+		field: contract.Field{
+			Section: "Running tasks", Label: "Alerts", Type: contract.FieldToggle,
+			Help: "When a task out of sight finishes, fails or waits for you.",
+		},
+		get: func(s settings) any { return s.AlertsOn() },
+		set: func(s *settings, text string) error { s.Alerts = new(text == "true"); return nil },
 	}, {
 		key: "spending_limit",
 		field: contract.Field{
-			Section: "Spending", Label: "Limit for a turn", Placeholder: "none",
+			Label: "Limit for a turn", Placeholder: "none",
 			Help: "In US dollars. A turn that has spent this much pauses and asks.",
 		},
 		get: func(s settings) any { return *cmp.Or(s.SpendingLimit, new(0.0)) },
@@ -92,6 +96,9 @@ func preferences(providers []contract.Provider) []preference {
 	}}
 }
 
+// leastWindow is the smallest context window that /settings takes. A smaller number was meant in thousands.
+const leastWindow = 1000
+
 // limits lists what /settings can change about a model.
 func limits() []setting[Model] {
 	styles := []contract.Option{{Label: "automatic"}, {Value: "chat_completions"}, {Value: "responses"}}
@@ -99,7 +106,13 @@ func limits() []setting[Model] {
 		key:   "context_window",
 		field: contract.Field{Label: "Context window", Type: contract.FieldNumber, Placeholder: "automatic", Help: "In tokens."},
 		get:   func(m Model) any { return m.ContextWindow },
-		set:   func(m *Model, text string) error { return setTokens(&m.ContextWindow, text) },
+		set: func(m *Model, text string) error {
+			err := setTokens(&m.ContextWindow, text)
+			if n := m.ContextWindow; err == nil && n > 0 && n < leastWindow {
+				return fmt.Errorf("no request fits in %d tokens: for %dk, type %d", n, n, n*1000)
+			}
+			return err
+		},
 	}, {
 		key:   "max_output_tokens",
 		field: contract.Field{Label: "Output limit", Type: contract.FieldNumber, Placeholder: "automatic", Help: "In tokens, for one reply."},

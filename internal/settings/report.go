@@ -50,8 +50,13 @@ func (s *Service) Report(project contract.Group, providers []contract.Provider) 
 		if v.Secret {
 			v.Value = "(hidden)"
 		}
+		source := place(v)
+		// It is no mistake, because a file may be shared with machines that have other providers.
+		if v.Key[0] == "models" && findProvider(providers, modelName(v.Key[1]).choices().ProviderID) == nil {
+			source += " (unused: " + noProvider(modelName(v.Key[1]), providers) + ")"
+		}
 		if !listed[v.Key.String()] {
-			add(v.Key.String(), v.Value, place(v))
+			add(v.Key.String(), v.Value, source)
 		}
 	}
 	return report
@@ -59,7 +64,7 @@ func (s *Service) Report(project contract.Group, providers []contract.Provider) 
 
 // problems adds to the files' own mistakes those that only the providers show.
 func (in InForce) problems(providers []contract.Provider) []contract.ConfigProblem {
-	problems := append([]contract.ConfigProblem{}, slices.Concat(in.user.Problems, in.project.Problems)...)
+	problems := append([]contract.ConfigProblem{}, in.Problems()...)
 	for _, v := range in.Values {
 		if name, ok := v.Value.(modelName); ok && findProvider(providers, name.choices().ProviderID) == nil {
 			problems = append(problems, contract.ConfigProblem{File: v.File, Line: v.Line, Key: v.Key.String(), Message: noProvider(name, providers)})

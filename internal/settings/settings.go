@@ -108,6 +108,7 @@ func (s *Service) filesChanged() {
 // publish needs s.writing, so that the last event sent is the newest.
 func (s *Service) publish() {
 	events.Publish(s.bus, changed, s.all())
+	s.refreshDialogs()
 	for _, hook := range s.onChange {
 		hook()
 	}

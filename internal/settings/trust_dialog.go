@@ -47,7 +47,7 @@ func (s *Service) runTrust(_ context.Context, call commands.Call) (contract.Outc
 	}
 	if trust.Pending {
 		dialog.Title = "Trust this project?"
-		dialog.Text = "Its files ask for the following. What you have not trusted has no effect."
+		dialog.Text = "Its files ask for the settings above. What you have not trusted has no effect."
 		dialog.Buttons = []contract.Button{{ID: trustButtonPrefix + trust.Digest, Label: "Trust", Key: "y", Danger: true}}
 	}
 	return contract.Outcome{Dialog: dialog}, nil

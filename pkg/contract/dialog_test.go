@@ -85,6 +85,26 @@ func TestALiveListIsAnsweredOnceAndRefreshed(t *testing.T) {
 	})
 }
 
+func TestALiveFormKeepsItsErrorsWhenRefreshed(t *testing.T) {
+	atDialogs(t, func(d *desk) {
+		title := "Before"
+		d.host.AddCommand(contract.CommandInfo{Name: "size"}, func(p contract.RunParams) (contract.Outcome, error) {
+			form := contract.Dialog{
+				Kind: contract.DialogForm, Title: title, Live: true, Buttons: []contract.Button{{ID: "save"}}, Fields: []contract.Field{{Name: "n"}},
+			}
+			if p.Answer.Button != "" {
+				return contract.Outcome{Dialog: form.WithErrors(map[string]string{"n": "Too small."})}, nil
+			}
+			return contract.Outcome{Dialog: &form}, nil
+		})
+		d.send("/size")
+		d.answer(contract.DialogAnswer{Button: "save", Values: map[string]string{"n": "1"}})
+		d.host.ChangeDialog("size", func() { title = "After" })
+		form := d.settle().Dialog
+		expect(d, "the form", []string{form.Title, form.Fields[0].Value, form.Fields[0].Error}, []string{"After", "1", "Too small."})
+	})
+}
+
 func TestARenderersFormIsCheckedAndKeepsWhatWasTyped(t *testing.T) {
 	atDialogs(t, func(d *desk) {
 		var got []contract.DialogAnswer

@@ -166,6 +166,11 @@ func (w *Window) showOutcome(c *invocation, d *Dialog) {
 	c.shown[id] = d
 	if i := slices.IndexFunc(w.stack, func(p *page) bool { return p.call == c && p.id == id }); i >= 0 {
 		w.stack = w.stack[:i+1]
+		// The page keeps the errors until its next answer, because a live form is fetched again without them.
+		w.stack[i].fieldErrors = map[string]string{}
+		for _, f := range d.Fields {
+			w.stack[i].fieldErrors[f.Name] = f.Error
+		}
 		w.wake()
 	} else {
 		w.push(c.name, w.outcomePage(c, id))
