@@ -63,14 +63,14 @@ func (c configured) shows(outcome contract.Outcome, want string) {
 }
 
 func TestFilesWinOverWhatIsStored(t *testing.T) {
-	c := configure(t, "alerts = true\nmode = 'goal'\nmodle = 1", "\n\n\nmode = 'plan'\npermission_mode = 'auto'")
+	c := configure(t, "alerts = true\nmode = 'goal'\nmoddel = 1", "\n\n\nmode = 'plan'\npermission_mode = 'auto'")
 	c.call("settings.set", `{"defaultMode":"agent","defaultPermissionMode":"accept-edits"}`)
 	c.refuses("settings.set", `{"alerts":false}`, contract.CodeConflict.Errorf("").Code, contract.CodeConflict)
 	c.has("mode", `"plan"`, "config.toml:4")
 	c.has("alerts", "true", "config.toml:1")
 	c.has("permission_mode", `"accept-edits"`, "stored")
 	c.has("compaction.enabled", "true", "default")
-	c.gives("config.get", `{"path":`+quote(c.project)+`}`, `{"problems":[{"line":3,"key":"modle"},{"line":5,"key":"permission_mode"}]}`)
+	c.gives("config.get", `{"path":`+quote(c.project)+`}`, `{"problems":[{"line":3,"key":"moddel"},{"line":5,"key":"permission_mode"}]}`)
 	c.gives("settings.get", `{}`, `{"defaultMode":"goal"}`)
 	c.call("workspace.set", `{"path":`+quote(c.project)+`}`)
 	c.gives("projects.list", `{}`, `{"projects":[{"defaults":{"mode":"plan"}}]}`)
