@@ -2,7 +2,6 @@ package setup
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -234,7 +233,7 @@ func (b *batch) add(o origin, whose string, doc document, depth int) {
 			continue // a person or a package, such as @ada or @types/node
 		}
 		if imported, err := o.read(path); err != nil {
-			b.fault(kindInstructions, "@"+target, path, errors.New(name+" imports it, but "+err.Error()))
+			b.fault(kindInstructions, "@"+target, path, fmt.Errorf("%w (%s imports it)", err, name))
 		} else {
 			b.add(o, "imported by "+name, imported, depth+1)
 		}
@@ -261,7 +260,7 @@ func (o origin) pathOf(target, dir string) string {
 
 var (
 	code    = regexp.MustCompile("(?ms)^[ \t]*```.*?^[ \t]*```|^[ \t]*~~~.*?^[ \t]*~~~|<!--.*?-->|`[^`\n]*`")
-	mention = regexp.MustCompile(`(?:^|[\s\p{Zs}(*])@((?:\\ |[^\s\p{Zs}])+)`)
+	mention = regexp.MustCompile(`(?:^|[\s(*])@((?:\\ |\S)+)`)
 )
 
 // imports returns the @paths of a Markdown text, but for those in code and in comments.

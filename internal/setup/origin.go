@@ -46,7 +46,8 @@ func (o origin) resolve(path string) (files.Place, error) {
 	return place, err
 }
 
-// A document is the text of a file, with line feeds for line ends.
+// A document is the text of a file, with line feeds for line ends, and plain spaces for the
+// no-break ones that come with text from a web page.
 type document struct {
 	// path is where it was found, and real where that leads.
 	path, real string
@@ -84,7 +85,7 @@ func (o origin) read(path string) (document, error) {
 	if files.Binary(text) {
 		return document{}, errors.New("it is not Unicode text: save it as UTF-8")
 	}
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text)
 	cut := info.Size() > maxText
 	if cut { // its last character may be incomplete
 		text = strings.TrimRight(text, "\ufffd")

@@ -69,7 +69,7 @@ func BenchmarkAHundredSkills(b *testing.B) {
 
 func TestABrokenFileCostsOnlyItself(t *testing.T) {
 	tr := plant(t, "repo/pkg",
-		"repo/.claude/skills/good/SKILL.md", "\ufeff\r\n--- \r\nname: Good One\r\ndescription: Use when: asked\r\nallowed-tools: Bash\r\n---\r\nBody.",
+		"repo/.claude/skills/good/SKILL.md", "\ufeff\r\n--- \r\nname: Good One\r\ndescription:\u00a0Use when: asked\r\nallowed-tools: Bash\r\n---\r\nBody.",
 		"repo/.agents/skills/linked", "->../../.claude/skills/good",
 		"repo/.claude/skills/bad/SKILL.md", "---\nname: x\ndescription: [open\n---\n",
 		"repo/.claude/skills/bare/SKILL.md", "No header.",

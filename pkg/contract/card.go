@@ -96,7 +96,7 @@ func (m *Message) Card() Card {
 		Review:  d.Review,
 		CanUndo: d.Review != nil && d.Review.Reversible && d.Review.State == ReviewActive,
 	}
-	if m.Status == MessageRunning {
+	if m.Status == MessageRunning && m.ToolCompletedAt == "" { // a call may end before its row is stored
 		card.Status, card.Since = MessageRunning, result.Card.Since
 	}
 	if card.Summary = cmp.Or(result.Card.Summary, d.summary()); card.Summary == "" && card.Status != MessageComplete {

@@ -82,8 +82,12 @@ func (s *subagent) cast(b *briefing) {
 	if b.role = tools.Paragraphs(subagentPrompt, s.Prompt); b.mode != "" {
 		b.mode = subagentPlanning
 	}
+	b.notices = nil // its parent has given them
+	runsCommands := s.Keeps(b.callable.Find(contract.ToolBash))
 	b.callable = slices.DeleteFunc(b.callable, func(tool tools.Tool) bool {
-		return !s.Keeps(tool) || tool.Kind == contract.CardTodo || tool.Kind == contract.CardPlan
+		// The tools for jobs and for finding tools only serve others, so no file names them.
+		serves := tool.Name == contract.ToolJob && runsCommands || tool.Effect == tools.Own && tool.Kind == contract.CardSearch
+		return !s.Keeps(tool) && !serves || tool.Kind == contract.CardTodo || tool.Kind == contract.CardPlan
 	})
 	for i, tool := range b.callable {
 		b.callable[i].Prepare = func(ctx context.Context, call tools.Call) (tools.Action, error) {

@@ -55,7 +55,7 @@ func TestSubagentsWorkAtOnceInFreshContexts(t *testing.T) {
 	awaitHolds(r, "left", "right")
 	r.Told("You are a subagent", "Use tabs.", "!begin")
 	if got := r.LastRequest().Tools; !slices.Contains(got, "Grep") || slices.ContainsFunc(got, func(name string) bool {
-		return slices.Contains([]string{"Task", "Bash", "Edit", "Write", "WebFetch", "TodoWrite"}, name)
+		return slices.Contains([]string{"Task", "Bash", "Edit", "Write", "WebFetch", "TodoWrite", "Job"}, name)
 	}) {
 		t.Errorf("the subagent that explores has %v", got)
 	}

@@ -74,8 +74,8 @@ func details(e contract.ContextEntry) *contract.Dialog {
 		text += " Note: " + e.Note + "."
 	}
 	return &contract.Dialog{
-		Kind: contract.DialogConfirm, ID: "entry", Title: e.Kind + ": " + e.Name, Text: text, Quote: e.Source,
-		Buttons: []contract.Button{{ID: "back", Label: "Back"}},
+		Kind: contract.DialogList, ID: "entry", Title: e.Kind + ": " + e.Name, Text: text, Quote: e.Source,
+		Items: []contract.Item{{ID: "back", Label: "Back"}},
 	}
 }
 
