@@ -12,7 +12,7 @@ import (
 // dataCommands returns the commands that read, move and repair what is stored.
 func (a *app) dataCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.tasksCommand(), a.searchCommand(), a.usageCommand(), a.exportCommand(), a.importCommand(),
+		a.tasksCommand(), a.searchCommand(), a.usageCommand(), a.diffCommand(), a.exportCommand(), a.importCommand(),
 		a.backupCommand(), a.restoreCommand(), a.vacuumCommand(), a.doctorCommand(),
 	}
 }

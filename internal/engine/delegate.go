@@ -22,7 +22,7 @@ type delegation struct {
 func (turn *Turn) Delegate(ctx context.Context, e Engine, callID, agent, prompt string) (report string, err error) {
 	d := &delegation{callID: callID, agent: agent, prompt: turn.scheduler.newMessage(contract.RoleUser)}
 	d.prompt.Content = prompt
-	inner := &Turn{ID: turn.ID, Session: turn.Session, Origin: turn.Origin, scheduler: turn.scheduler, rows: turn.rows, within: d, allowance: turn.allowance}
+	inner := &Turn{ID: turn.ID, Session: turn.Session, Origin: turn.Origin, scheduler: turn.scheduler, rows: turn.rows, within: d, allowance: turn.allowance, watch: turn.watch}
 	err = turn.scheduler.guard(ctx, inner, e.Run)
 	err = errors.Join(err, inner.closeRows(err))
 	inner.mu.Lock()

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/berth/berth/internal/tasks/sessions"
+	"github.com/berth/berth/internal/transport/rpc"
+	"github.com/berth/berth/internal/workdir/checkpoint"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -28,16 +30,25 @@ func (s *Scheduler) Rewind(ctx context.Context, p contract.RewindParams) (contra
 	if err != nil {
 		return contract.Rewind{}, err
 	}
+	session, err := s.Sessions.Summary(t.id)
+	if err != nil {
+		return contract.Rewind{}, err
+	}
 	if p.Preview || p.Confirm != "" {
-		files, err := s.Review.Undo(t.id, all, true)
-		preview := describeRewind(shown, all, files)
+		files, covered, err := s.undoFiles(session, all, true)
+		preview := describeRewind(shown, all, files, covered)
+		if dir := session.WorkingFolder(); dir != "" && preview.Commands > 0 {
+			_, noGit := s.Checkpoints.Repo(ctx, dir, rpc.PeerOf(ctx).Env)
+			preview.Missed = checkpoint.Missed(noGit)
+		}
 		if p.Preview || err != nil {
 			return preview, err
 		} else if preview.Digest != p.Confirm {
 			return contract.Rewind{}, contract.CodeConflict.Errorf("the task or its files have changed since that preview: preview the rewind again")
 		}
 	}
-	files, err := s.Review.Undo(t.id, all, false)
+	files, covered, err := s.undoFiles(session, all, false)
+	s.Checkpoints.Changed(t.id)
 	if err == nil {
 		err = s.backToPlanning(t, shown)
 	}
@@ -48,12 +59,13 @@ func (s *Scheduler) Rewind(ctx context.Context, p contract.RewindParams) (contra
 	if mark := shown[0].Plan; err == nil && mark != nil && s.Plans.Reopen(t.id, mark.ProposalID) {
 		s.showFate(t, mark.ProposalID) // only the approval was taken back, so the plan waits again
 	}
-	return describeRewind(shown, all, files), err
+	return describeRewind(shown, all, files, covered), err
 }
 
 // describeRewind says what goes with the end of a transcript. all has the messages of its
-// other versions too, and files the outcome for each file of which there are snapshots.
-func describeRewind(shown, all []contract.Message, files []contract.RewindFile) contract.Rewind {
+// other versions too, files the outcome for each file whose changes were recorded, and covered
+// the calls that checkpoints answer for.
+func describeRewind(shown, all []contract.Message, files []contract.RewindFile, covered map[string]bool) contract.Rewind {
 	r := contract.Rewind{Prompt: shown[0], Messages: len(all), Versions: len(all) - len(shown), Files: append([]contract.RewindFile{}, files...)}
 	r.Prompt.ProviderState = nil
 	if mark := sessions.FirstApproval(shown); mark != nil {
@@ -67,6 +79,8 @@ func describeRewind(shown, all []contract.Message, files []contract.RewindFile) 
 		}
 		switch card := m.Card(); {
 		case card.Status == contract.MessageDenied || card.Review != nil:
+		case card.Kind == contract.CardCommand && covered[m.ID]:
+			r.Recorded++
 		case card.Kind == contract.CardCommand:
 			r.Commands++
 		case card.Kind == contract.CardEdit && card.Status != contract.MessageError && card.Status != contract.MessageAborted:

@@ -15,6 +15,7 @@ import (
 	"github.com/berth/berth/internal/tools/permission"
 	"github.com/berth/berth/internal/tools/review"
 	"github.com/berth/berth/internal/transport/rpc"
+	"github.com/berth/berth/internal/workdir/checkpoint"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -28,6 +29,7 @@ type Services struct {
 	Attachments *attachments.Store
 	Plans       *plans.Service
 	Review      *review.Service
+	Checkpoints *checkpoint.Service
 	// SpendingLimit returns a project's limit for a turn in US dollars, or 0.
 	SpendingLimit func(contract.Group) float64
 	// Ask puts a question to the user.

@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/internal/tasks/attachments"
 	"github.com/berth/berth/internal/tasks/sessions"
 	"github.com/berth/berth/internal/tools/review"
+	"github.com/berth/berth/internal/workdir/checkpoint"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -23,6 +24,8 @@ type Turn struct {
 	scheduler *Scheduler
 	rows      *sessions.Turn
 	allowance *allowance
+	// watch is nil in a task that has no folder.
+	watch *checkpoint.Watch
 	// execution is the id of the approved plan's work, if the turn carries one out.
 	execution string
 	// within is set if the turn was made by [Turn.Delegate].
@@ -74,8 +77,12 @@ func (turn *Turn) Text(rowID, more string) { turn.rows.Text(rowID, more) }
 func (turn *Turn) Think(rowID, more string) { turn.rows.Think(rowID, more) }
 
 // Sync returns once the open rows are on disk, where they outlast a crash as interrupted.
-// An engine calls it between opening and starting a call that can change anything.
-func (turn *Turn) Sync() error { return turn.rows.Sync() }
+// The task's files are recorded by then too. An engine calls it between opening and starting
+// a call that can change anything.
+func (turn *Turn) Sync() error {
+	turn.beforeCalls()
+	return turn.rows.Sync()
+}
 
 // Save stores m, in the place of the open row with its id if there is one.
 func (turn *Turn) Save(m contract.Message) error {
@@ -83,6 +90,9 @@ func (turn *Turn) Save(m contract.Message) error {
 		turn.mu.Lock()
 		turn.within.report = m.Content
 		turn.mu.Unlock()
+	}
+	if m.Role == contract.RoleTool {
+		turn.watch.After(m.ID)
 	}
 	return turn.rows.Save(turn.own(m))
 }

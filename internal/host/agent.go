@@ -18,6 +18,7 @@ func (h *Host) wireAgent() error {
 		Attachments:   h.attachments,
 		Plans:         h.plans,
 		Review:        h.review,
+		Checkpoints:   h.wireChanges(),
 		SpendingLimit: h.spendingLimit,
 		Ask:           h.permissions.Ask,
 		Log:           h.log.Named("engine"),

@@ -91,5 +91,11 @@ func (r Rewind) Lines() (lines []string) {
 	if r.Commands > 0 {
 		lines = append(lines, fmt.Sprintf("What %s changed cannot be restored.", english.Plural(r.Commands, "command", "")))
 	}
+	if r.Missed != "" {
+		lines = append(lines, r.Missed)
+	}
+	if r.Recorded > 0 {
+		lines = append(lines, fmt.Sprintf("What %s did to ignored files, to git itself or outside the project stays.", english.Plural(r.Recorded, "command", "")))
+	}
 	return lines
 }

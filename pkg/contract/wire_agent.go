@@ -106,6 +106,10 @@ type Rewind struct {
 	Files    []RewindFile `json:"files"`
 	// Commands counts the commands among them, whose effects stay.
 	Commands int `json:"commands,omitempty"`
+	// Recorded counts the other commands: what they did to the project's files is among Files.
+	Recorded int `json:"recorded,omitempty"`
+	// Missed says, in a preview, why what commands change is not recorded in the task's folder.
+	Missed string `json:"missed,omitempty"`
 	// Mode is the mode that the task returns to, if a plan's approval is among them.
 	Mode Mode `json:"mode,omitempty"`
 	// Digest stands for all of this, in the params of the call that confirms it.

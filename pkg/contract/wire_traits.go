@@ -8,6 +8,8 @@ package contract
 type Traits struct {
 	// Folder is where the task's tools run, if that is not its project. See [Session.WorkingFolder].
 	Folder string `json:"folder,omitzero" export:"-"`
+	// Work has the branch of the working folder, and the counts of what the task has changed there.
+	Work Work `json:"work,omitzero" fork:"-" export:"-"`
 	// Spent is all that the task's turns have spent. Going back takes nothing off it.
 	Spent Spending `json:"spent,omitzero" fork:"-"`
 	// CountedUntil is the time, in Unix milliseconds, of the last reply in Spent that was stored with no spent of its own.

@@ -48,7 +48,7 @@ func (c *call) repeatable() bool {
 		string(contract.ProvidersDescribeModel), string(contract.ProvidersPresets), string(contract.CommandsList),
 		string(contract.SecretsHas), string(contract.SecretsGetForRuntime),
 		string(contract.SessionList), string(contract.SessionGet), string(contract.SessionGetScratchPath),
-		string(contract.SessionListRevisions), string(contract.SearchQuery), string(contract.UsageReport),
+		string(contract.SessionListRevisions), string(contract.SearchQuery), string(contract.UsageReport), string(contract.ChangesPatch),
 		string(contract.DraftsGet), string(contract.AttachmentsGet), string(contract.NotificationList),
 		string(contract.ToolsList), string(contract.PermissionsEvaluate),
 		string(contract.PermissionsListSessionGrants), string(contract.PermissionsListRules),

@@ -1,0 +1,4 @@
+package agent
+
+// AnnouncesCalls implements [engine.Announcer]: runTool syncs before each call that is not a read.
+func (*Agent) AnnouncesCalls() {}

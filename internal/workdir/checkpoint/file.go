@@ -1,0 +1,181 @@
+package checkpoint
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// MaxFile is the size in bytes of the largest file of which a copy is kept.
+const MaxFile = 16 << 20
+
+// A Version is what a path held at one time. The zero value is no file.
+type Version struct {
+	// ID is the digest of the bytes, or of a link's target. For a file that could not be read, or
+	// is too large, it is the size and the time of its last change.
+	ID   string      `json:"id,omitzero"`
+	Mode fs.FileMode `json:"mode,omitzero"`
+}
+
+// Exists reports whether there was a file.
+func (v Version) Exists() bool { return v.ID != "" }
+
+// Same reports whether git would see no difference between two versions.
+func (v Version) Same(other Version) bool { return v.ID == other.ID && v.GitMode() == other.GitMode() }
+
+// GitMode returns the mode as a patch spells it.
+func (v Version) GitMode() string {
+	switch {
+	case v.Mode&fs.ModeSymlink != 0:
+		return "120000"
+	case v.Mode&0o100 != 0:
+		return "100755"
+	}
+	return "100644"
+}
+
+// A File is a version with its bytes.
+type File struct {
+	Version
+	Data []byte
+	// Lost says that the file existed, but that its bytes are not known.
+	Lost bool
+
+	// settled is the file's metadata, if that was old enough for any later write to change it.
+	settled fs.FileInfo
+}
+
+// WithData returns f with other bytes.
+func (f File) WithData(data []byte) File {
+	return File{Version: Version{ID: digest(data), Mode: f.Mode}, Data: data}
+}
+
+func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// A tree reads and writes the files below a folder by slash-separated paths. It follows no link.
+type tree struct {
+	*os.Root
+	isFolder map[string]bool
+}
+
+func openTree(dir string) (tree, error) {
+	root, err := os.OpenRoot(dir)
+	return tree{root, map[string]bool{".": true}}, err
+}
+
+// reaches reports whether all the folders above a path are there, and none is a link.
+func (t tree) reaches(name string) bool {
+	dir := path.Dir(name)
+	is, known := t.isFolder[dir]
+	if !known {
+		info, err := t.Lstat(dir)
+		is = err == nil && info.IsDir() && t.reaches(dir)
+		t.isFolder[dir] = is
+	}
+	return is
+}
+
+// read returns what a path holds. It returns last, unread, if the file has not been touched since.
+func (t tree) read(name string, last File) File {
+	info, err := t.Lstat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		return File{}
+	case errors.Is(err, fs.ErrPermission):
+		return File{Version: Version{ID: "unreadable"}, Lost: true}
+	case err != nil || !t.reaches(name) || info.Mode().Type()&^fs.ModeSymlink != 0:
+		return File{}
+	}
+	if old := last.settled; old != nil && os.SameFile(old, info) && old.Size() == info.Size() && old.Mode() == info.Mode() && old.ModTime().Equal(info.ModTime()) {
+		return last
+	}
+	f := File{Version: Version{ID: fmt.Sprint(info.Size(), "@", info.ModTime().UnixNano()), Mode: info.Mode() & (fs.ModePerm | fs.ModeSymlink)}, Lost: true}
+	if f.Mode&fs.ModeSymlink != 0 {
+		if target, err := t.Readlink(name); err == nil {
+			f = f.WithData([]byte(target))
+		}
+	} else if info.Size() <= MaxFile {
+		if data, err := t.ReadFile(name); err == nil {
+			f = f.WithData(data)
+		}
+	}
+	if time.Since(info.ModTime()) > 2*time.Second { // the coarsest clock of a file system
+		f.settled = info
+	}
+	return f
+}
+
+// errInTheWay says that a file cannot be put back without removing something else.
+var errInTheWay = errors.New("another file or folder is in its place")
+
+// write makes a path hold f, in one step. A removal takes the folders that it leaves empty too.
+func (t tree) write(name string, f File) error {
+	defer func() {
+		clear(t.isFolder)
+		t.isFolder["."] = true
+	}()
+	if !f.Exists() {
+		err := t.Remove(name)
+		for dir := path.Dir(name); err == nil && dir != "." && t.Remove(dir) == nil; {
+			dir = path.Dir(dir)
+		}
+		return err
+	}
+	for i, c := range name {
+		if c != '/' {
+			continue
+		}
+		if info, err := t.Lstat(name[:i]); err == nil && !info.IsDir() {
+			return errInTheWay
+		}
+	}
+	if info, err := t.Lstat(name); err == nil && info.IsDir() && t.Remove(name) != nil {
+		return errInTheWay
+	}
+	temp := path.Join(path.Dir(name), ".berth-"+uuid.NewString())
+	err := t.MkdirAll(path.Dir(name), 0o777)
+	if err == nil {
+		err = t.create(temp, f)
+	}
+	if err == nil {
+		err = t.Rename(temp, name)
+	}
+	if err != nil {
+		_ = t.Remove(temp) // it may not have been made
+	}
+	return err
+}
+
+func (t tree) create(name string, f File) error {
+	if f.Mode&fs.ModeSymlink != 0 {
+		return t.Symlink(string(f.Data), name)
+	}
+	out, err := t.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.Mode.Perm())
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(f.Data)
+	return errors.Join(err, out.Sync(), out.Close())
+}
+
+// A pathSet holds files, and folders with a slash at their end.
+type pathSet map[string]bool
+
+// covers reports whether the set has a path, or a folder above it.
+func (s pathSet) covers(name string) bool {
+	for !s[name] {
+		if name == "" {
+			return false
+		}
+		name = name[:strings.LastIndexByte(strings.TrimSuffix(name, "/"), '/')+1]
+	}
+	return true
+}
