@@ -35,60 +35,60 @@ const (
 	loadedTable storage.SessionTable[[]string] = "mcpLoaded"
 )
 
-// A shelf is one server's tools.
-type shelf struct {
+// A toolGroup is one server's tools.
+type toolGroup struct {
 	slug  string
 	tools tools.Set
 	// searched says that they did not fit the budget, and so are hidden until they are loaded.
 	searched bool
 }
 
-func (sh shelf) tokens() int { return inventory.ToolTokens(sh.tools.Offer(contract.ModeAgent)...) }
+func (g toolGroup) tokens() int { return inventory.ToolTokens(g.tools.Offer(contract.ModeAgent)...) }
 
-// offer returns a shelf for each entry, and the search if any is needed. Small servers are offered
+// offer returns a group for each entry, and the search if any is needed. Small servers are offered
 // whole for as long as they fit the budget.
-func (s *Service) offer(task tools.Task, entries []entry) (shelves []*shelf, search tools.Set) {
+func (s *Service) offer(task tools.Task, entries []entry) (groups []*toolGroup, search tools.Set) {
 	if len(entries) == 0 {
 		return nil, nil
 	}
 	for _, e := range entries {
-		shelves = append(shelves, &shelf{slug: e.slug, tools: s.toolsOf(e)})
+		groups = append(groups, &toolGroup{slug: e.slug, tools: s.toolsOf(e)})
 	}
 	tokens := cmp.Or(config.Decode[spec.Section](s.Settings.For(task.Session.Group).Values).Budget, defaultBudget)
 	count := maxOffered
-	var searched []*shelf
-	for _, sh := range slices.SortedStableFunc(slices.Values(shelves), func(a, b *shelf) int { return a.tokens() - b.tokens() }) {
-		if sh.searched = sh.tokens() > tokens || len(sh.tools) > count; sh.searched {
-			searched = append(searched, sh)
+	var searched []*toolGroup
+	for _, g := range slices.SortedStableFunc(slices.Values(groups), func(a, b *toolGroup) int { return a.tokens() - b.tokens() }) {
+		if g.searched = g.tokens() > tokens || len(g.tools) > count; g.searched {
+			searched = append(searched, g)
 		} else {
-			tokens, count = tokens-sh.tokens(), count-len(sh.tools)
+			tokens, count = tokens-g.tokens(), count-len(g.tools)
 		}
 	}
 	if len(searched) == 0 {
-		return shelves, nil
+		return groups, nil
 	}
 	loaded, _ := storage.Read(s.Store, func(tx *storage.Tx) (names []string, err error) { // unread, they are searched for again
 		names, _, err = loadedTable.Get(tx, task.Session.ID, "")
 		return names, err
 	})
-	for _, sh := range searched {
-		for i := range sh.tools {
-			sh.tools[i].Hidden = !slices.Contains(loaded, sh.tools[i].Name)
+	for _, g := range searched {
+		for i := range g.tools {
+			g.tools[i].Hidden = !slices.Contains(loaded, g.tools[i].Name)
 		}
 	}
-	return shelves, tools.Set{s.searchTool(searched)}
+	return groups, tools.Set{s.searchTool(searched)}
 }
 
 type searchArgs struct {
 	Query string `json:"query" alias:"q,keywords,name" jsonschema_description:"A few words for what you need, or the names of tools."`
 }
 
-func (s *Service) searchTool(shelves []*shelf) tools.Tool {
+func (s *Service) searchTool(groups []*toolGroup) tools.Tool {
 	var all tools.Set
 	description := "Find more tools, and load them so that you can call them. These MCP servers have them:"
-	for _, sh := range shelves {
-		all = append(all, sh.tools...)
-		description += "\n" + sh.index(maxIndex/len(shelves))
+	for _, g := range groups {
+		all = append(all, g.tools...)
+		description += "\n" + g.index(maxIndex/len(groups))
 	}
 	return tools.Define(searchName, tools.Own, contract.CardSearch, description, func(_ context.Context, call tools.Call, args searchArgs) (tools.Action, error) {
 		return tools.Action{Subject: args.Query, Run: func(context.Context) (tools.Result, error) {
@@ -108,18 +108,18 @@ func (s *Service) searchTool(shelves []*shelf) tools.Tool {
 	})
 }
 
-// index names a shelf, with as many of its tools as fit in size bytes.
-func (sh shelf) index(size int) string {
+// index names a group, with as many of its tools as fit in size bytes.
+func (g toolGroup) index(size int) string {
 	var names []string
-	for _, tool := range sh.tools {
-		name := strings.TrimPrefix(tool.Name, toolName(sh.slug, ""))
+	for _, tool := range g.tools {
+		name := strings.TrimPrefix(tool.Name, toolName(g.slug, ""))
 		if size -= len(name) + 2; size < 0 {
 			names = append(names, "…")
 			break
 		}
 		names = append(names, name)
 	}
-	return fmt.Sprintf("%s (%d): %s", sh.slug, len(sh.tools), strings.Join(names, ", "))
+	return fmt.Sprintf("%s (%d): %s", g.slug, len(g.tools), strings.Join(names, ", "))
 }
 
 func (s *Service) load(sessionID string, names []string) error {
@@ -176,17 +176,17 @@ func rank(all tools.Set, query string) (found tools.Set) {
 // Inventory is an [inventory.Source]. It goes by what each server offered when it last ran.
 func (s *Service) Inventory(_ context.Context, task tools.Task) (report []contract.ContextEntry) {
 	entries := s.entries(placeOf(task))
-	shelves, search := s.offer(task, usable(entries))
+	groups, search := s.offer(task, usable(entries))
 	for _, e := range entries {
 		status := e.status()
 		row := contract.ContextEntry{Kind: "MCP server", Name: e.name, Source: e.source, Note: Counts(status), Broken: e.barred == contract.MCPBroken}
 		if e.server == nil {
 			row.Note, row.Skipped = "", cmp.Or(e.why, "it is turned off")
 		} else {
-			if row.Tokens = shelves[0].tokens(); shelves[0].searched {
+			if row.Tokens = groups[0].tokens(); groups[0].searched {
 				row.Note += "; past the budget, so found by " + searchName
 			}
-			row.Note, shelves = cmp.Or(status.Problem, row.Note, "nothing known yet: berth mcp list starts it"), shelves[1:]
+			row.Note, groups = cmp.Or(status.Problem, row.Note, "nothing known yet: berth mcp list starts it"), groups[1:]
 		}
 		report = append(report, row)
 	}

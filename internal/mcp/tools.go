@@ -33,9 +33,9 @@ func (s *Service) Tools(ctx context.Context, task tools.Task) ([]tools.Tool, err
 		e.server.settle(ctx)
 	}
 	var set []tools.Tool
-	shelves, search := s.offer(task, entries)
-	for _, shelf := range shelves {
-		set = append(set, shelf.tools...)
+	groups, search := s.offer(task, entries)
+	for _, group := range groups {
+		set = append(set, group.tools...)
 	}
 	return append(set, search...), missing(all)
 }

@@ -19,16 +19,16 @@ const maxIssued = 32
 // commands returns the Markdown commands. One in a subfolder is named folder:file.
 func (s *site) commands() []definition {
 	c := collection{site: s, kind: kindCommand}
-	for _, sh := range s.shelves() {
+	for _, in := range s.agentDirs() {
 		folders := []string{"commands", "command"}
-		if sh.agent == codex {
+		if in.agent == codex {
 			folders = []string{"prompts"}
 		}
 		for _, folder := range folders {
-			top := filepath.Join(sh.dir, folder)
-			c.walk(sh, top, func(path string, isDir bool) bool {
+			top := filepath.Join(in.dir, folder)
+			c.walk(in, top, func(path string, isDir bool) bool {
 				if !isDir && hasExt(path, ".md") {
-					c.add(sh, path, nameIn(top, path, ":"), parseCommand)
+					c.add(in, path, nameIn(top, path, ":"), parseCommand)
 				} else if !isDir {
 					c.skip(kindCommand, filepath.Base(path), path, "a command is a file whose name ends in .md")
 				}
@@ -55,7 +55,7 @@ func (l *Library) Commands(task tools.Task) (list []commands.Command) {
 	add := func(d definition, isSkill bool) {
 		info := contract.CommandInfo{Name: d.Name, Argument: shorten(oneLine(cmp.Or(d.Hint, "[TEXT]")), maxName), Help: shorten(d.Description, maxHelp)}
 		list = append(list, commands.Command{CommandInfo: info, Run: func(_ context.Context, call commands.Call) (contract.Outcome, error) {
-			template := template{text: d.body, fromZero: isSkill || d.shelf.agent == claude, dir: d.folder()}
+			template := template{text: d.body, fromZero: isSkill || d.agentDir.agent == claude, dir: d.folder()}
 			e := template.expand(call.Argument)
 			if isSkill {
 				e.prompt = tools.Paragraphs("Follow the skill "+d.Name+":", e.prompt, d.filesNote())

@@ -28,8 +28,8 @@ const (
 type definition struct {
 	frontMatter
 	document
-	shelf shelf
-	body  string
+	agentDir agentDir
+	body     string
 }
 
 // A collection gathers the definitions of one kind. Of two with one name, the first counts.
@@ -39,14 +39,14 @@ type collection struct {
 	list []definition
 }
 
-// walk is [origin.walk] for a folder on a shelf.
-func (c *collection) walk(sh shelf, dir string, visit func(path string, isDir bool) bool) {
-	sh.walk(dir, visit, func(path string, err error) { c.fault(c.kind, filepath.Base(path), path, err) })
+// walk is [origin.walk] for a folder inside an agent's folder.
+func (c *collection) walk(in agentDir, dir string, visit func(path string, isDir bool) bool) {
+	in.walk(dir, visit, func(path string, err error) { c.fault(c.kind, filepath.Base(path), path, err) })
 }
 
 // add reads a file with parse, and adds it under name, unless parse gives it another.
-func (c *collection) add(sh shelf, path, name string, parse func(*definition) error) {
-	d, err := readDefinition(sh, path, name, parse)
+func (c *collection) add(in agentDir, path, name string, parse func(*definition) error) {
+	d, err := readDefinition(in, path, name, parse)
 	if err != nil {
 		c.fault(c.kind, name, path, err)
 		return
@@ -59,9 +59,9 @@ func (c *collection) add(sh shelf, path, name string, parse func(*definition) er
 	}
 }
 
-func readDefinition(sh shelf, path, name string, parse func(*definition) error) (d definition, err error) {
-	d.shelf = sh
-	if d.document, err = sh.read(path); err != nil {
+func readDefinition(in agentDir, path, name string, parse func(*definition) error) (d definition, err error) {
+	d.agentDir = in
+	if d.document, err = in.read(path); err != nil {
 		return d, err
 	} else if d.cut {
 		return d, fmt.Errorf("it is over %d KiB: move some of it to a file that it names", maxText>>10)

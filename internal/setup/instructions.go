@@ -184,10 +184,10 @@ func (b *batch) addFirst(o origin, whose string, paths ...string) {
 	}
 }
 
-// addRules adds the rules on a shelf of Claude's. Those with paths wait until the agent works on one.
-func (b *batch) addRules(o origin, whose, shelf, base string) {
+// addRules adds the rules in a folder of Claude's. Those with paths wait until the agent works on one.
+func (b *batch) addRules(o origin, whose, agentDir, base string) {
 	fault := func(path string, err error) { b.fault(kindInstructions, b.nameOf(path), path, err) }
-	o.walk(filepath.Join(shelf, "rules"), func(path string, isDir bool) bool {
+	o.walk(filepath.Join(agentDir, "rules"), func(path string, isDir bool) bool {
 		if isDir || !hasExt(path, ".md") {
 			return true
 		}

@@ -30,8 +30,8 @@ type Library struct {
 	issued []expansion // the latest prompts of commands that embed shell, oldest first
 }
 
-// A shelf is one agent's folder, such as .claude, in a repository or at home.
-type shelf struct {
+// An agentDir is one agent's folder, such as .claude, in a repository or at home.
+type agentDir struct {
 	origin
 	agent, dir string
 }
@@ -50,8 +50,8 @@ type site struct {
 	repository origin
 	// folders lead from the repository's root down to the task's folder. A task with no project has none.
 	folders []string
-	// home has the user's own shelves.
-	home []shelf
+	// home has the user's own folders.
+	home []agentDir
 	// skipped collects what was left out.
 	skipped []contract.ContextEntry
 }
@@ -62,14 +62,14 @@ func (l *Library) siteOf(task tools.Task) *site {
 	s, home := new(site), cmp.Or(getenv("HOME"), getenv("USERPROFILE"))
 	own := origin{home: home}
 	if l.Dir != "" {
-		s.home = append(s.home, shelf{own, berth, l.Dir})
+		s.home = append(s.home, agentDir{own, berth, l.Dir})
 	}
 	if home != "" && getenv("BERTH_CONFIG") != os.DevNull {
 		s.home = append(s.home,
-			shelf{own, anyAgent, filepath.Join(home, ".agents")},
-			shelf{own, claude, cmp.Or(getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))},
-			shelf{own, codex, cmp.Or(getenv("CODEX_HOME"), filepath.Join(home, ".codex"))},
-			shelf{own, opencode, filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode")})
+			agentDir{own, anyAgent, filepath.Join(home, ".agents")},
+			agentDir{own, claude, cmp.Or(getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))},
+			agentDir{own, codex, cmp.Or(getenv("CODEX_HOME"), filepath.Join(home, ".codex"))},
+			agentDir{own, opencode, filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode")})
 	}
 	if project, err := filepath.EvalSymlinks(task.Scope.Project); err == nil && task.Scope.Project != "" {
 		s.folders = fromRoot(project)
@@ -88,18 +88,18 @@ func fromRoot(folder string) []string {
 	return folders
 }
 
-// shelves returns those that exist, in order of priority: the project's, those above it, then the user's.
-func (s *site) shelves() (shelves []shelf) {
+// agentDirs returns those that exist, in order of priority: the project's, those above it, then the user's.
+func (s *site) agentDirs() (agentDirs []agentDir) {
 	for _, folder := range slices.Backward(s.folders) {
 		for _, agent := range []string{berth, anyAgent, claude, codex, opencode} {
 			dir := filepath.Join(folder, "."+agent)
 			// A project may be the home folder itself.
-			if !slices.ContainsFunc(s.home, func(own shelf) bool { return own.dir == dir }) {
-				shelves = append(shelves, shelf{s.repository, agent, dir})
+			if !slices.ContainsFunc(s.home, func(own agentDir) bool { return own.dir == dir }) {
+				agentDirs = append(agentDirs, agentDir{s.repository, agent, dir})
 			}
 		}
 	}
-	return slices.DeleteFunc(append(shelves, s.home...), func(sh shelf) bool { return !exists(sh.dir) })
+	return slices.DeleteFunc(append(agentDirs, s.home...), func(in agentDir) bool { return !exists(in.dir) })
 }
 
 // skip notes a file that is left out for no fault of its own.

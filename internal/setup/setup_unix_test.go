@@ -91,7 +91,7 @@ func TestABrokenFileCostsOnlyItself(t *testing.T) {
 }
 
 func TestArgumentsAreFilledInAsEachAgentDoes(t *testing.T) {
-	for _, c := range []struct{ shelf, text, argument, want string }{
+	for _, c := range []struct{ agentDir, text, argument, want string }{
 		{".berth", "Review $ARGUMENTS.", `"a b"  $1`, `Review "a b"  $1.`},
 		{".berth", "No place.", "main", "No place.\n\nmain"},
 		{".berth", `$1 costs \$2`, "tea", "tea costs $2"},
@@ -100,10 +100,10 @@ func TestArgumentsAreFilledInAsEachAgentDoes(t *testing.T) {
 		{".claude", "$1, then $0, $ARGUMENTS[1], $5 and $10.", "a b", "b, then a, b, $5 and $10."},
 		{".claude", "Say $ARGUMENTS. Done!`x`", "!`date`", "Say !`date`. Done!`x`"},
 	} {
-		tr := plant(t, "repo", "repo/"+c.shelf+"/commands/c.md", c.text)
+		tr := plant(t, "repo", "repo/"+c.agentDir+"/commands/c.md", c.text)
 		outcome, err := tr.library.Commands(tr.task)[0].Run(t.Context(), commands.Call{Argument: c.argument})
 		if outcome.Prompt != c.want || err != nil || tr.library.Embedded(outcome.Prompt) != nil {
-			t.Errorf("%s %q with %q gives %q, %v", c.shelf, c.text, c.argument, outcome.Prompt, err)
+			t.Errorf("%s %q with %q gives %q, %v", c.agentDir, c.text, c.argument, outcome.Prompt, err)
 		}
 	}
 }

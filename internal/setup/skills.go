@@ -22,13 +22,13 @@ const (
 
 func (s *site) skills() []definition {
 	c := collection{site: s, kind: kindSkill}
-	for _, sh := range s.shelves() {
+	for _, in := range s.agentDirs() {
 		for _, folder := range []string{"skills", "skill"} {
-			top := filepath.Join(sh.dir, folder)
-			c.walk(sh, top, func(path string, isDir bool) bool {
+			top := filepath.Join(in.dir, folder)
+			c.walk(in, top, func(path string, isDir bool) bool {
 				switch file := filepath.Join(path, skillFile); {
 				case isDir && exists(file):
-					c.add(sh, file, filepath.Base(path), parseDescribed)
+					c.add(in, file, filepath.Base(path), parseDescribed)
 					return false
 				case !isDir && (strings.EqualFold(filepath.Base(path), skillFile) || filepath.Dir(path) == top && hasExt(path, ".md")):
 					c.skip(kindSkill, nameIn(top, path, "/"), path, "a skill is a folder with a file named "+skillFile)
@@ -96,7 +96,7 @@ func (d definition) folder() string { return filepath.Dir(d.path) }
 // filesNote tells a model where a skill is, and what other files it has, if it has any.
 func (d definition) filesNote() string {
 	var names []string
-	d.shelf.walk(d.folder(), func(path string, isDir bool) bool {
+	d.agentDir.walk(d.folder(), func(path string, isDir bool) bool {
 		if !isDir && path != d.path && len(names) < maxListedFiles {
 			names = append(names, nameIn(d.folder(), path, "/")+filepath.Ext(path))
 		}
@@ -119,7 +119,7 @@ func (d definition) prepareFile(call tools.Call, name string) (tools.Action, err
 		action.Place = inProject // so that the user's rules about its path apply
 	}
 	action.Run = func(context.Context) (tools.Result, error) {
-		doc, err := d.shelf.read(place.Path)
+		doc, err := d.agentDir.read(place.Path)
 		result := tools.Result{Text: doc.text}
 		if err != nil {
 			return result, tools.Cannot("read", place, err)

@@ -34,15 +34,15 @@ func (l *Library) Subagents(task tools.Task) Subagents { return l.siteOf(task).s
 
 func (s *site) subagents() Subagents {
 	c := collection{site: s, kind: kindSubagent}
-	for _, sh := range s.shelves() {
+	for _, in := range s.agentDirs() {
 		for _, folder := range []string{"agents", "agent"} {
-			c.walk(sh, filepath.Join(sh.dir, folder), func(path string, isDir bool) bool {
+			c.walk(in, filepath.Join(in.dir, folder), func(path string, isDir bool) bool {
 				switch name := nameIn(filepath.Dir(path), path, ""); {
 				case isDir:
 				case hasExt(path, ".md"):
-					c.add(sh, path, name, parseDescribed)
+					c.add(in, path, name, parseDescribed)
 				case hasExt(path, ".toml"):
-					c.add(sh, path, name, parseCodexAgent)
+					c.add(in, path, name, parseCodexAgent)
 				}
 				return true
 			})
