@@ -142,7 +142,7 @@ func (s *Scheduler) Shell(ctx context.Context, p contract.PromptParams) (contrac
 	args, _ := json.Marshal(struct { // a string cannot fail
 		Command string `json:"command"`
 	}{p.Content})
-	call := s.newCall(contract.ToolBash, args)
+	call := s.newCall(s.CommandTool, args)
 	id := cmp.Or(p.MessageID, call.ID)
 	call.ID, call.ToolCallID, call.AgentName = id, id, contract.ShellAgent
 	turn, err := s.beginAside(t, Origin{Peer: rpc.PeerOf(ctx)}, sessions.Start{

@@ -22,7 +22,9 @@ import (
 // Services are what a [Scheduler] is built on. All are required.
 type Services struct {
 	Engine Engine
-	// RunCommand runs the user's own command, whose row is open, and saves the row.
+	// CommandTool names the tool that the user's own commands are recorded as.
+	CommandTool string
+	// RunCommand runs such a command, whose row is open, and saves the row.
 	RunCommand  func(context.Context, *Turn, contract.Message) error
 	Store       *storage.Store
 	Sessions    *sessions.Service

@@ -12,6 +12,7 @@ func (h *Host) wireAgent() error {
 	h.agent = &agent.Agent{Models: new(provider.Client), Catalog: h.catalog, Tools: h.tools, Setup: h.library, Command: h.builtin.Bash, Shell: h.shell, Settings: h.settings.For}
 	s, err := engine.New(engine.Services{
 		Engine:        h.agent,
+		CommandTool:   contract.ToolBash,
 		RunCommand:    h.agent.RunCommand,
 		Store:         h.store,
 		Sessions:      h.sessions,
