@@ -71,6 +71,8 @@ func fill(v reflect.Value, text string, n int64) {
 		v.SetString(text)
 	case v.Kind() == reflect.Bool:
 		v.SetBool(true)
+	case v.CanFloat():
+		v.SetFloat(float64(n) / 8)
 	default:
 		v.SetInt(n)
 	}
