@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -82,33 +84,45 @@ func (t *toolList) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode(&t.only)
 }
 
-var (
-	headerStart = regexp.MustCompile(`\A\s*---[ \t]*\n`)
-	headerEnd   = regexp.MustCompile(`(?m)^---[ \t]*$`)
-	// prose matches values that people write unquoted, that other agents take, and that YAML does
-	// not: "description: Use when: asked", and "argument-hint: [file] [line]".
-	prose = regexp.MustCompile(`(?m)^(description:[ \t]+)(\pL.*:(?: .*)?)$|^(argument-hint:[ \t]+)([^"'|>\s].*)$`)
-)
-
 // split returns a file's front matter, if it has any, and the rest.
 func split(text string) (front frontMatter, body string, err error) {
-	start := len(headerStart.FindString(text))
-	if start == 0 {
-		return front, strings.TrimSpace(text), nil
+	// The header keeps a blank for each line before it, so that an error has the file's line number.
+	var header strings.Builder
+	inside, read := false, 0
+	for line := range strings.Lines(text) {
+		read += len(line)
+		switch isRule := strings.TrimRight(line, " \t\n") == "---"; {
+		case inside && isRule:
+			if err := yaml.Unmarshal([]byte(header.String()), &front); err != nil {
+				return front, "", fmt.Errorf("its front matter cannot be read: %s", oneLine(strings.TrimPrefix(err.Error(), "yaml: ")))
+			}
+			return front, strings.TrimSpace(text[read:]), nil
+		case inside:
+			header.WriteString(quoteProse(line))
+		case strings.TrimSpace(line) == "" || strings.TrimSpace(line) == "---":
+			inside = strings.TrimSpace(line) != ""
+			header.WriteString("\n")
+		default:
+			return front, strings.TrimSpace(text), nil
+		}
 	}
-	end := headerEnd.FindStringIndex(text[start:])
-	if end == nil {
-		return front, "", errors.New("its front matter has no closing --- line")
+	if inside {
+		err = errors.New("its front matter has no closing --- line")
 	}
-	header := prose.ReplaceAllStringFunc(text[start:start+end[0]], func(line string) string {
-		parts := prose.FindStringSubmatch(line)
-		return parts[1] + parts[3] + strconv.Quote(strings.TrimSpace(parts[2]+parts[4]))
-	})
-	// The blank lines make an error's line number that of the file.
-	if err := yaml.Unmarshal([]byte(strings.Repeat("\n", strings.Count(text[:start], "\n"))+header), &front); err != nil {
-		return front, "", fmt.Errorf("its front matter cannot be read: %s", oneLine(strings.TrimPrefix(err.Error(), "yaml: ")))
+	return front, "", err
+}
+
+// quoteProse quotes the values that people write unquoted, that other agents take, and that YAML
+// does not: "description: Use when: asked", and "argument-hint: [file] [line]".
+func quoteProse(line string) string {
+	key, value, _ := strings.Cut(line, ":")
+	value = strings.TrimSpace(value)
+	first, _ := utf8.DecodeRuneInString(value)
+	if key == "description" && unicode.IsLetter(first) && strings.Contains(value+" ", ": ") ||
+		key == "argument-hint" && value != "" && !strings.ContainsRune(`"'|>`, first) {
+		return key + ": " + strconv.Quote(value) + "\n"
 	}
-	return front, strings.TrimSpace(text[start+end[1]:]), nil
+	return line
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
