@@ -50,7 +50,7 @@ func (c *call) repeatable() bool {
 		string(contract.SessionList), string(contract.SessionGet), string(contract.SessionGetScratchPath),
 		string(contract.SessionListRevisions), string(contract.SearchQuery), string(contract.UsageReport), string(contract.ChangesPatch),
 		string(contract.DraftsGet), string(contract.AttachmentsGet), string(contract.NotificationList),
-		string(contract.ToolsList), string(contract.PermissionsEvaluate),
+		string(contract.ToolsList), string(contract.MCPList), string(contract.PermissionsEvaluate),
 		string(contract.PermissionsListSessionGrants), string(contract.PermissionsListRules),
 		string(contract.PlansPending), string(contract.PlansQueuedExecutions):
 		return true
