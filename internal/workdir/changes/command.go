@@ -289,7 +289,7 @@ func (t task) askWhichTurn(at place) *contract.Dialog {
 			}
 		}
 		d.Items = append(d.Items, contract.Item{
-			ID: "#" + turn, Label: fmt.Sprint("Turn ", i+1), Detail: t.describeTurn(turn), State: english.Plural(len(paths), "file", ""), Current: at.Turn == turn,
+			ID: "#" + turn, Label: fmt.Sprint("Turn ", i+1), Detail: t.describeTurn(turn), State: english.Plural(len(paths), "path", ""), Current: at.Turn == turn,
 		})
 	}
 	return d

@@ -25,6 +25,8 @@ type Theme struct {
 	Accent, Good, Warn, Bad, Code Style
 	// These are backgrounds.
 	Surface, Selected, Added, Removed, Match Style
+	// AddedWord and RemovedWord mark what differs within a changed line.
+	AddedWord, RemovedWord Style
 	// These highlight code.
 	Keyword, String, Number, Function, Type Style
 }
@@ -44,6 +46,7 @@ func NewTheme(term Terminal) *Theme {
 		t.Accent, t.Warn, t.Bad, t.Keyword, t.Selected, t.Match = t.Bold, t.Bold, t.Bold, t.Bold, t.Reverse, t.Underline
 		t.Good, t.Code, t.Surface, t.Added, t.Removed = plain, plain, plain, plain, plain
 		t.String, t.Number, t.Function, t.Type = plain, plain, plain, plain
+		t.AddedWord, t.RemovedWord = t.Underline, t.Underline
 		return t
 	}
 	pick := func(dark, light ansi.RGBColor) ansi.RGBColor {
@@ -66,6 +69,7 @@ func NewTheme(term Terminal) *Theme {
 	t.Good, t.Warn, t.Bad = fg(0x7fcf8f, 0x1a7a37), fg(0xecc266, 0x946200), fg(0xf2828a, 0xc4262e)
 	t.Surface, t.Selected = bg(mix(paper, ink, 6)), bg(mix(paper, ink, 14))
 	t.Added, t.Removed = bg(pick(rgb(0x17361f), rgb(0xd7f8dd))), bg(pick(rgb(0x4a1a1e), rgb(0xffdfdd)))
+	t.AddedWord, t.RemovedWord = bg(pick(rgb(0x256b36), rgb(0x9ceaad))), bg(pick(rgb(0x8c2a31), rgb(0xffb0ab)))
 	t.Match = bg(pick(rgb(0x6b5410), rgb(0xffe98a)))
 	t.Keyword, t.String, t.Number = fg(0xc79bf0, 0x8236c4), fg(0x9fd38a, 0x22702d), fg(0xf0a875, 0xa84a00)
 	t.Function, t.Type = fg(0x82b4f7, 0x1a58c2), fg(0x6fd0c8, 0x00726e)

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -106,74 +104,4 @@ func (m *Model) drawOutput(message *contract.Message, output string, width, limi
 	}
 	earlier := m.theme.Muted.With(m.theme.Italic).Line("… earlier output").OnClick(func() { m.toggle(message) })
 	return append([]paint.Line{earlier}, lines[max(len(lines)-limit, 0):]...)
-}
-
-func diffLines(diff *contract.Diff) (n int) {
-	for _, hunk := range diff.Hunks {
-		n += len(hunk.Lines)
-	}
-	return n
-}
-
-// drawDiff draws up to limit lines of a change, numbered and highlighted. Long ones wrap.
-func (m *Model) drawDiff(path string, diff *contract.Diff, width, limit int) (lines []paint.Line) {
-	switch t := m.theme; {
-	case diff.Binary:
-		return t.Muted.Wrap("A binary file.", width)
-	case diff.Truncated:
-		return t.Muted.Wrap("The change is too large to show as a diff.", width)
-	}
-	for i, hunk := range diff.Hunks {
-		if limit <= 0 {
-			break
-		}
-		if hunk.Header != "" && !strings.HasPrefix(hunk.Header, "@@") { // it names a file of a patch
-			lines = append(lines, m.theme.Muted.Line("   "+oneLine(hunk.Header)).Clip(width))
-		} else if i > 0 {
-			lines = append(lines, m.theme.Muted.Line("   ⋮"))
-		}
-		hunk.Lines = hunk.Lines[:min(len(hunk.Lines), limit)]
-		limit -= len(hunk.Lines)
-		lines = append(lines, m.drawHunk(strings.TrimPrefix(filepath.Ext(path), "."), hunk, width)...)
-	}
-	return lines
-}
-
-// hunkStart returns the numbers of a hunk's first line in the old file and in the new.
-func hunkStart(hunk contract.Hunk) (before, after int) {
-	_, added, _ := strings.Cut(hunk.Header, "+")
-	_, _ = fmt.Sscanf(hunk.Header, "@@ -%d", &before)
-	_, _ = fmt.Sscanf(added, "%d", &after)
-	return before, after
-}
-
-func (m *Model) drawHunk(language string, hunk contract.Hunk, width int) (lines []paint.Line) {
-	t := m.theme
-	before, after := hunkStart(hunk)
-	digits := max(len(fmt.Sprint(max(before, after)+len(hunk.Lines))), 3)
-
-	texts := make([]string, len(hunk.Lines))
-	for i, line := range hunk.Lines {
-		texts[i] = strings.ReplaceAll(line.Text, "\n", "␊")
-	}
-	for i, code := range m.markdown.Highlight(language, strings.Join(texts, "\n"))[:len(texts)] {
-		number, sign, under := after, paint.Gap(2), t.Plain
-		switch hunk.Lines[i].Type {
-		case contract.LineAdded:
-			sign, under, after = t.Good.Text("+ "), t.Added, after+1
-		case contract.LineDeleted:
-			number, sign, under, before = before, t.Bad.Text("- "), t.Removed, before+1
-		default:
-			before, after = before+1, after+1
-		}
-		rows := paint.Hang(sign, sign, code.Break(width-digits-3))
-		margin := t.Muted.Text(fmt.Sprintf("%*d ", digits, number))
-		if !strings.HasPrefix(hunk.Header, "@@") { // an imported edit may not say where in its file it was
-			margin = paint.Gap(digits + 1)
-		}
-		for _, row := range paint.Hang(margin, paint.Gap(digits+1), rows) {
-			lines = append(lines, row.Fit(width).On(under))
-		}
-	}
-	return lines
 }

@@ -35,6 +35,8 @@ type dialog struct {
 	// shared is the frame's dialog, if that is what this draws, and form has its fields.
 	shared *contract.OpenDialog
 	form   *form
+	// opener is the frame's dialog that was shown before this one, if any.
+	opener *dialog
 	// retyped says that the list is about to change because the field's text has.
 	retyped bool
 
@@ -122,7 +124,7 @@ func (m *Model) closeDialog() {
 
 func (m *Model) cancelDialog() {
 	d := m.dialog
-	m.dialog = nil
+	m.dialog = d.opener // the next frame says whether it is still open
 	if d.cancel != nil {
 		d.cancel()
 	}
@@ -201,6 +203,9 @@ func (d *dialog) scroll(lines int) {
 func (m *Model) drawDialog() {
 	t, d := m.theme, m.dialog
 	width := max(min(m.size.X-2, either(d.wide || d.multiline, 96, 76)), min(m.size.X, 24))
+	if d.shared != nil && d.shared.Kind == contract.DialogDiffs {
+		width = max(width, min(m.size.X-4, 140))
+	}
 	top := either(m.size.Y < 30 || d.wide, min(m.size.Y/12, 2), m.size.Y/6)
 	room := m.size.Y - top - min(top, 2) - 2
 
@@ -268,6 +273,9 @@ func (m *Model) drawDialogList(width, height int) (lines []paint.Line) {
 	var foot []paint.Line
 	if slices.ContainsFunc(choices, func(c choice) bool { return len(c.buttons) > 0 }) {
 		buttons := slices.Clone(choices[d.at].buttons)
+		if d.shared != nil && d.shared.Kind == contract.DialogDiffs { // its own buttons are at the end of a long list
+			buttons = append(buttons, m.buttons(d.shared.Buttons, contract.DialogAnswer{})...)
+		}
 		for i := range buttons {
 			buttons[i].do = m.closing(buttons[i].do)
 		}

@@ -122,6 +122,10 @@ func (m *Model) drawTitle(width int) paint.Line {
 			left = append(left, t.Warn.Text("  archived"))
 		}
 		right = paint.Join(right, t.Muted.Line("  "+f.Group.Name()).Clip(width/3))
+		if work := f.Task.Work; width >= 50 {
+			work.Branch = either(width >= 70, work.Branch, "") // the title comes first
+			right = paint.Join(right, m.drawWork(work))
+		}
 	}
 	return paint.Spread(left, right, width)
 }

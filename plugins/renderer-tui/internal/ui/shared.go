@@ -3,7 +3,6 @@ package ui
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +22,12 @@ func (m *Model) command(name string) func() {
 // syncDialog keeps the box in step with the frame's dialog. One of the renderer's own goes first.
 func (m *Model) syncDialog() {
 	open, d := m.frame.Dialog, m.dialog
+	for below := d; below != nil && below.shared != nil && open != nil; below = below.opener {
+		if below.shared.Serial == open.Serial { // going back finds the cursor where it was
+			d, m.dialog = below, below
+			break
+		}
+	}
 	switch {
 	case d != nil && (d.shared == nil || d.shared == open):
 	case open == nil:
@@ -34,7 +39,7 @@ func (m *Model) syncDialog() {
 			d.at = i // the cursor stays on its row, wherever that has moved to
 		}
 	default:
-		d = &dialog{cancel: func() { m.win.CancelDialog(open.Serial) }}
+		d = &dialog{cancel: func() { m.win.CancelDialog(open.Serial) }, opener: d}
 		if open.Search != "" {
 			d.field, d.placeholder = new(editor.Editor), open.Search
 			d.field.Reset(open.Query)
@@ -131,43 +136,6 @@ func (m *Model) drawState(item contract.Item) (state paint.Line) {
 		state = append(state, t.Good.Text(fmt.Sprintf("+%d ", diff.Additions)), t.Bad.Text(fmt.Sprintf("−%d ", diff.Deletions)))
 	}
 	return state
-}
-
-// diffRows returns a row for each hunk and each line of a file. Only those in sight are drawn.
-func (m *Model) diffRows(item contract.Item, d contract.Dialog) (rows []choice) {
-	if item.Diff == nil {
-		return nil
-	}
-	if item.Diff.Binary || item.Diff.Truncated {
-		return []choice{{do: func() {}, draw: func(width int) []paint.Line { return indent(m.drawDiff(item.Label, item.Diff, width-3, 0), 3) }}}
-	}
-	language := strings.TrimPrefix(filepath.Ext(item.Label), ".")
-	for h, hunk := range item.Diff.Hunks {
-		at := contract.DialogAnswer{Item: item.ID, Hunk: h + 1}
-		rows = append(rows, choice{
-			id: fmt.Sprint(item.ID, "\n", at.Hunk), do: func() {}, buttons: m.buttons(d.HunkButtons, at),
-			draw: func(width int) []paint.Line {
-				return []paint.Line{m.theme.Muted.Line("   " + oneLine(hunk.Header)).Clip(width)}
-			},
-		})
-		for l, number := range hunk.Numbers() {
-			at.Line = l + 1
-			alone := contract.Hunk{Header: fmt.Sprintf("@@ -%d +%[1]d", number), Lines: hunk.Lines[l : l+1]}
-			row := choice{id: fmt.Sprint(item.ID, "\n", at.Hunk, at.Line), do: func() {}, draw: func(width int) []paint.Line {
-				lines := m.drawHunk(language, alone, width)
-				for _, text := range item.CommentsOn(h+1, l+1) {
-					lines = append(lines, paint.Hang(m.theme.Accent.Text("    ┃ "), m.theme.Accent.Text("    ┃ "), m.theme.Plain.Wrap(text, width-6))...)
-				}
-				return lines
-			}}
-			if d.LineButton != nil {
-				row.buttons = m.buttons([]contract.Button{*d.LineButton}, at)
-				row.do = either(d.LineButton.Danger, row.do, row.buttons[0].do)
-			}
-			rows = append(rows, row)
-		}
-	}
-	return rows
 }
 
 // drawDialogBody draws what there is to read: facts are the items that cannot be chosen.

@@ -29,29 +29,57 @@ func drawCode(source []byte, n ast.Node) string {
 }
 
 func highlight(language, code string) string {
-	if language == "" || len(code) > maxHighlighted {
-		return template.HTMLEscapeString(code)
-	}
-	lexer := lexers.Get(language)
-	if lexer == nil {
-		return template.HTMLEscapeString(code)
-	}
-	tokens, err := chroma.Coalesce(lexer).Tokenise(nil, code)
-	if err != nil {
-		return template.HTMLEscapeString(code)
-	}
 	var out strings.Builder
-	left := len(code) // a lexer may add a line feed of its own
-	for _, token := range tokens.Tokens() {
-		text := token.Value[:min(left, len(token.Value))]
-		left -= len(text)
-		if class := classOf(token.Type); class != "" {
-			out.WriteString(`<span class="` + class + `">` + template.HTMLEscapeString(text) + "</span>")
+	for _, token := range tokenise(language, code) {
+		if token.Class != "" {
+			out.WriteString(`<span class="` + token.Class + `">` + template.HTMLEscapeString(token.Text) + "</span>")
 		} else {
-			out.WriteString(template.HTMLEscapeString(text))
+			out.WriteString(template.HTMLEscapeString(token.Text))
 		}
 	}
 	return out.String()
+}
+
+// A Token is code in one colour. Its class is "" if it has none.
+type Token struct{ Class, Text string }
+
+func tokenise(language, code string) (tokens []Token) {
+	var lexer chroma.Lexer
+	if language != "" && len(code) <= maxHighlighted {
+		lexer = lexers.Get(language)
+	}
+	if lexer == nil {
+		return []Token{{Text: code}}
+	}
+	// Without EnsureLF, the tokens have the bytes of the code.
+	lexed, err := chroma.Tokenise(chroma.Coalesce(lexer), &chroma.TokeniseOptions{State: "root"}, code)
+	if err != nil {
+		return []Token{{Text: code}}
+	}
+	left := len(code) // a lexer may add a line feed of its own
+	for _, token := range lexed {
+		text := token.Value[:min(left, len(token.Value))]
+		left -= len(text)
+		tokens = append(tokens, Token{classOf(token.Type), text})
+	}
+	return tokens
+}
+
+// HighlightLines returns the tokens of each of some lines that follow each other. The language is a name or an extension.
+func HighlightLines(language string, lines []string) [][]Token {
+	byLine, y, left := make([][]Token, len(lines)), -1, 0
+	for _, token := range tokenise(language, "\n"+strings.Join(lines, "\n")) {
+		for text := token.Text; text != "" && y < len(lines); {
+			if left > 0 {
+				size := min(left, len(text))
+				byLine[y] = append(byLine[y], Token{token.Class, text[:size]})
+				text, left = text[size:], left-size
+			} else if text, y = text[1:], y+1; y < len(lines) { // the line feed before a line
+				left = len(lines[y])
+			}
+		}
+	}
+	return byLine
 }
 
 // classOf sorts chroma's token types into the few colours of the style sheet.

@@ -36,6 +36,7 @@ func TestEachKindOfDialogIsDrawnAndAnswered(t *testing.T) {
 	tab.see("#notices", "Answered: trust")
 
 	open("diffs", "Why longer?")
+	tab.want(`$(".line del").getBoundingClientRect().top === $(".line ins").getBoundingClientRect().top`) // side by side
 	tab.click(".line:has(del) button")
 	tab.see("#notices", "Answered: main.go comment 1 2")
 }

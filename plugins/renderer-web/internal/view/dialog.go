@@ -48,21 +48,6 @@ type Item struct {
 	Hunks   []Hunk
 }
 
-// A Hunk is a part of an item's diff, with what can be done to it.
-type Hunk struct {
-	Header  string
-	Buttons []Item
-	Lines   []Line
-}
-
-// A Line is a line of a hunk. Its number is that in the new file, unless it was deleted.
-type Line struct {
-	contract.DiffLine
-	Number   int
-	Button   *Item
-	Comments []string
-}
-
 // A Field is an input of a form.
 type Field struct {
 	contract.Field
@@ -126,21 +111,8 @@ func itemOf(open *contract.OpenDialog, item contract.Item) (v Item) {
 	}
 	v.Heading, v.Icon, v.Label, v.Detail, v.Checked = item.Section, item.Icon, item.Label, item.Detail, item.Current
 	v.State, v.Since, v.Tone, v.Diff = item.State, item.Since, item.Tone, item.Diff
-	if item.Diff == nil {
-		return v
-	}
-	for h, hunk := range item.Diff.Hunks {
-		at.Hunk, at.Line = h+1, 0
-		drawn := Hunk{Header: hunk.Header, Buttons: buttonsOf(open, open.HunkButtons, at)}
-		for l, number := range hunk.Numbers() {
-			at.Line = l + 1
-			line := Line{DiffLine: hunk.Lines[l], Number: number, Comments: item.CommentsOn(at.Hunk, at.Line)}
-			if open.LineButton != nil {
-				line.Button = &buttonsOf(open, []contract.Button{*open.LineButton}, at)[0]
-			}
-			drawn.Lines = append(drawn.Lines, line)
-		}
-		v.Hunks = append(v.Hunks, drawn)
+	if item.Diff != nil {
+		v.Hunks = hunksOf(open, item)
 	}
 	return v
 }

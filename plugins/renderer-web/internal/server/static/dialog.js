@@ -96,6 +96,19 @@ function present() {
   }
   if (ahead.text && first?.id === "query") setQuery(ahead.text);
   ahead.text = "";
+  goBack();
+}
+
+/** Where each dialog of diffs was left, by the serial number that its controls carry. @type {Map<string, {top: number, value: string}>} */
+const left = new Map();
+
+/** A dialog of diffs that comes back from under another is as it was left. */
+function goBack() {
+  const controls = [...dialog.querySelectorAll("button")].filter((control) => control.closest(".wide") && control.dataset.index);
+  const place = left.get(controls[0]?.dataset.index ?? "");
+  if (!place) return;
+  controls.find((control) => control.dataset.value === place.value)?.focus({ preventScroll: true });
+  dialog.querySelector(".body")?.scrollTo(0, place.top);
 }
 
 function hide() {
@@ -144,6 +157,8 @@ dialog.addEventListener("input", ({ target }) => {
 });
 
 dialog.addEventListener("click", ({ target }) => {
+  const { index, value = "" } = (target instanceof Element && target.closest(".wide") && target.closest("button")?.dataset) || {};
+  if (index) left.set(index, { top: dialog.querySelector(".body")?.scrollTop ?? 0, value });
   if (target instanceof Element && target.id === "submit" && link.status === "connected") edited = "";
 });
 
