@@ -86,21 +86,24 @@ func (t task) files(turn string) ([]*file, error) {
 			f.last = c
 		}
 	}
-	paths := slices.Sorted(maps.Keys(byPath))
-	var now []checkpoint.File
-	if turn == "" && len(paths) > 0 {
+	last := map[string]checkpoint.Version{}
+	for path, f := range byPath {
+		if !f.before.Same(f.after.Version) { // otherwise, whatever is there now is not the task's
+			last[path] = f.after.Version
+		}
+	}
+	var now map[string]checkpoint.File
+	if turn == "" && len(last) > 0 {
 		var err error
-		if now, err = checkpoint.Current(t.WorkingFolder(), paths); err != nil {
+		if now, err = checkpoint.Current(t.WorkingFolder(), last); err != nil {
 			return nil, err
 		}
 	}
 	var files []*file
-	for i, path := range paths {
+	for _, path := range slices.Sorted(maps.Keys(last)) {
 		f := byPath[path]
-		if f.before.Same(f.after.Version) { // whatever is there now is not the task's
-			continue
-		} else if now != nil {
-			f.shared, f.after = f.shared || !now[i].Same(f.after.Version), now[i]
+		if now != nil {
+			f.shared, f.after = f.shared || !now[path].Same(f.after.Version), now[path]
 		} else {
 			f.after = t.Checkpoints.Load(t.ID, f.after.Version)
 		}

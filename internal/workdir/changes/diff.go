@@ -121,8 +121,8 @@ func (h hunk) shown() contract.Hunk {
 	return shown
 }
 
-// maxRenamePairs bounds the search for files that were both renamed and changed.
-const maxRenamePairs = 2500
+// These bound the search for files that were both renamed and changed.
+const maxRenamePairs, maxRenameBytes = 2500, 256 << 10
 
 // joinRenames makes one file of each deleted and new file that have over half their lines in common.
 func joinRenames(files []*file) []*file {
@@ -168,7 +168,7 @@ func joinRenames(files []*file) []*file {
 
 // likeness returns the share of the larger text that is in lines which the other has too.
 func likeness(a, b []byte) float64 {
-	if len(a) > 2*len(b) || len(b) > 2*len(a) {
+	if len(a) > 2*len(b) || len(b) > 2*len(a) || len(a) > maxRenameBytes {
 		return 0
 	}
 	left, common := map[string]int{}, 0

@@ -142,9 +142,9 @@ func (c *checkout) addCommitted(ctx context.Context, head string, suspects map[s
 	return err
 }
 
-// committed returns blobs as git would check them out, as far as room bytes allow. It leaves out
+// committed returns blobs as git would check them out, within the limits. It leaves out
 // those that pass through a filter, such as Git LFS, whose blob is not the file.
-func (c *checkout) committed(ctx context.Context, blobs map[string]blob, room int64) (map[string]File, error) {
+func (c *checkout) committed(ctx context.Context, blobs map[string]blob) (map[string]File, error) {
 	var names []string
 	var ids, paths, entries []byte
 	inRepo := func(name string) string { return c.repo.Prefix + strings.TrimPrefix(name, c.base) }
@@ -159,11 +159,12 @@ func (c *checkout) committed(ctx context.Context, blobs map[string]blob, room in
 	if err != nil {
 		return nil, err
 	}
+	var used budget
 	attributes := strings.Split(filters, "\x00") // path, attribute and value for each
 	for i, line := range strings.Split(sizes, "\n") {
 		size, err := strconv.ParseInt(line, 10, 64)
-		if filter := attributes[3*i+2]; err == nil && size <= min(room, MaxFile) && (filter == "unspecified" || filter == "unset") {
-			room -= size
+		if filter := attributes[3*i+2]; err == nil && size <= used.limit() && (filter == "unspecified" || filter == "unset") {
+			used += budget(size)
 			entries = fmt.Appendf(entries, "%s %s\t%s\x00", blobs[names[i]].mode, blobs[names[i]].id, inRepo(names[i]))
 		}
 	}
@@ -186,7 +187,7 @@ func (c *checkout) committed(ctx context.Context, blobs map[string]blob, room in
 	defer t.Close()
 	found := map[string]File{}
 	for _, name := range names {
-		if f := t.read("files/"+inRepo(name), File{}); f.Exists() {
+		if f := t.read("files/"+inRepo(name), File{}, maxFile); f.Exists() {
 			found[name] = f
 		}
 	}

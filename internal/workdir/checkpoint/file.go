@@ -14,8 +14,21 @@ import (
 	"github.com/google/uuid"
 )
 
-// MaxFile is the size in bytes of the largest file of which a copy is kept.
-const MaxFile = 16 << 20
+// The limits on copies, in bytes. Files over largeFile may use only the first half of maxTotal,
+// so that a folder of data does not crowd out the source.
+const (
+	maxFile   = 16 << 20
+	maxTotal  = 64 << 20
+	largeFile = 1 << 20
+)
+
+// A budget is what one checkpoint has used of maxTotal.
+type budget int64
+
+// limit returns the size of the largest file that still fits.
+func (b budget) limit() int64 {
+	return min(maxFile, max(maxTotal/2-int64(b), min(largeFile, maxTotal-int64(b))))
+}
 
 // A Version is what a path held at one time. The zero value is no file.
 type Version struct {
@@ -83,8 +96,9 @@ func (t tree) reaches(name string) bool {
 	return is
 }
 
-// read returns what a path holds. It returns last, unread, if the file has not been touched since.
-func (t tree) read(name string, last File) File {
+// read returns what a path holds, without its bytes if they are more than limit. A file that has
+// not been touched since it was last is not read again, and so keeps its id.
+func (t tree) read(name string, last File, limit int64) File {
 	info, err := t.Lstat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
@@ -102,7 +116,7 @@ func (t tree) read(name string, last File) File {
 		if target, err := t.Readlink(name); err == nil {
 			f = f.WithData([]byte(target))
 		}
-	} else if info.Size() <= MaxFile {
+	} else if info.Size() <= max(limit, int64(len(last.Data))) && f.ID != last.ID {
 		if data, err := t.ReadFile(name); err == nil {
 			f = f.WithData(data)
 		}

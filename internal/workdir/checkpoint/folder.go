@@ -10,9 +10,6 @@ import (
 	"unicode/utf8"
 )
 
-// MaxTotal is the most bytes of files that differ from HEAD that one checkpoint copies.
-const MaxTotal = 64 << 20
-
 // A folder is the state of a working folder at its last checkpoint. It exists while turns run
 // there, and they share it, so that each change is found once and given to one of them.
 type folder struct {
@@ -60,14 +57,11 @@ func (f *folder) checkpoint(ctx context.Context) (changed []difference, failure 
 			break
 		}
 	}
-	room := MaxTotal
+	var used budget
 	for _, name := range slices.Sorted(maps.Keys(f.files)) {
 		before := f.files[name]
-		after := t.read(name, before)
-		if len(after.Data) > room {
-			after.Data, after.Lost = nil, true
-		}
-		room -= len(after.Data)
+		after := t.read(name, before, used.limit())
+		used += budget(len(after.Data))
 		if f.files[name] = after; before.ID != unknownYet && !before.Same(after.Version) {
 			changed = append(changed, difference{name, before, after})
 		}
@@ -108,7 +102,7 @@ func (f *folder) discover(ctx context.Context, c *checkout, t tree, first bool) 
 	if len(wanted) == 0 {
 		return nil
 	}
-	found, err := c.committed(ctx, wanted, MaxTotal)
+	found, err := c.committed(ctx, wanted)
 	for name, file := range found {
 		if info, err := t.Lstat(name); err == nil && wanted[name].sameMode {
 			file.Mode = info.Mode() & (os.ModePerm | os.ModeSymlink) // git knows no more than the executable bit
@@ -128,7 +122,7 @@ func (f *folder) follow(name string) {
 	if t, err := openTree(f.dir); err == nil {
 		defer t.Close()
 		// Git will list a new file, unless it is ignored.
-		if file := t.read(name, File{}); file.Exists() || len(f.checkouts) == 0 {
+		if file := t.read(name, File{}, maxFile); file.Exists() || len(f.checkouts) == 0 {
 			f.files[name] = file
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -150,16 +151,17 @@ func (s *Service) History(sessionID string) (all []Change, err error) {
 	return all, err
 }
 
-// Current returns what paths hold now, in their order.
-func Current(dir string, paths []string) ([]File, error) {
+// Current returns what paths hold now, given the version that each was last seen in.
+func Current(dir string, last map[string]Version) (map[string]File, error) {
 	t, err := openTree(dir)
 	if err != nil {
 		return nil, fmt.Errorf("the task's folder cannot be read: %w", err)
 	}
 	defer t.Close()
-	now := make([]File, len(paths))
-	for i, name := range paths {
-		now[i] = t.read(name, File{})
+	now, used := map[string]File{}, budget(0)
+	for _, name := range slices.Sorted(maps.Keys(last)) {
+		now[name] = t.read(name, File{Version: last[name]}, used.limit())
+		used += budget(len(now[name].Data))
 	}
 	return now, nil
 }
@@ -188,7 +190,7 @@ func (s *Service) Revert(sessionID, dir string, reversals ...Reversal) error {
 	defer t.Close()
 	found := make([]File, len(reversals))
 	for i, r := range reversals {
-		if found[i] = t.read(r.Path, File{}); !found[i].Same(r.Seen) {
+		if found[i] = t.read(r.Path, File{Version: r.Seen}, maxFile); !found[i].Same(r.Seen) {
 			return ErrStale
 		}
 	}

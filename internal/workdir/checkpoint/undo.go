@@ -88,7 +88,7 @@ func (u *Undo) Run(preview bool) (report []contract.RewindFile, err error) {
 	for _, path := range slices.Sorted(maps.Keys(u.chains)) {
 		action := contract.RewindConflict
 		if missing == nil {
-			action = u.actionFor(path, t.read(path, File{}).Version)
+			action = u.actionFor(t, path)
 		}
 		if action != "" {
 			report = append(report, contract.RewindFile{Path: path, Action: action})
@@ -114,14 +114,16 @@ func (u *Undo) Run(preview bool) (report []contract.RewindFile, err error) {
 	return report, u.forget(report)
 }
 
-// actionFor returns what becomes of a path that holds now, or "" if it is as it was.
-func (u *Undo) actionFor(path string, now Version) contract.RewindOutcome {
+// actionFor returns what becomes of a path, or "" if it is as it was.
+func (u *Undo) actionFor(t tree, path string) contract.RewindOutcome {
 	chain := u.chains[path]
 	if len(chain) == 0 {
 		return contract.RewindConflict
 	} else if u.gaps[path] {
 		return contract.RewindUnavailable
-	} else if now.Same(chain[0].Before) {
+	}
+	now := t.read(path, File{Version: chain[len(chain)-1].After}, maxFile).Version
+	if now.Same(chain[0].Before) {
 		return ""
 	}
 	for _, c := range slices.Backward(chain) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -38,7 +39,11 @@ type Call struct {
 type Watch struct {
 	Turn
 	service *Service
-	notices sync.WaitGroup
+
+	// Calls of Service.Changed run one at a time, and at most one waits.
+	notices       sync.WaitGroup
+	noticing      sync.Mutex
+	noticeWaiting atomic.Bool
 
 	mu sync.Mutex
 	// last is closed when the last job that was queued is done.
@@ -204,4 +209,14 @@ func (w *Watch) callOn(path string) string {
 	return ""
 }
 
-func (w *Watch) notify() { w.notices.Go(func() { w.service.Changed(w.SessionID) }) }
+func (w *Watch) notify() {
+	if w.noticeWaiting.Swap(true) {
+		return
+	}
+	w.notices.Go(func() {
+		w.noticing.Lock()
+		defer w.noticing.Unlock()
+		w.noticeWaiting.Store(false)
+		w.service.Changed(w.SessionID)
+	})
+}
