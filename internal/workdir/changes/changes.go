@@ -4,7 +4,10 @@ package changes
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -66,7 +69,8 @@ func (t task) turns() (ids []string) {
 }
 
 // files returns what one turn has changed, by path. With no turn, it compares each file that the
-// task has changed, as it first found it, with what is on the disk now.
+// task has changed, as it first found it, with what is on the disk now, or
+// else, if the folder is gone, with what the task left.
 func (t task) files(turn string) ([]*file, error) {
 	byPath := map[string]*file{}
 	for _, c := range t.history {
@@ -93,7 +97,7 @@ func (t task) files(turn string) ([]*file, error) {
 		}
 	}
 	var now map[string]checkpoint.File
-	if turn == "" && len(last) > 0 {
+	if turn == "" && len(last) > 0 && !t.folderIsGone() {
 		var err error
 		if now, err = checkpoint.Current(t.WorkingFolder(), last); err != nil {
 			return nil, err
@@ -117,6 +121,19 @@ func (t task) files(turn string) ([]*file, error) {
 		f.compare()
 	}
 	return files, nil
+}
+
+func (t task) folderIsGone() bool {
+	_, err := os.Stat(t.WorkingFolder())
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// missed says what the changes lack, given why the task's folder has no checkpoints, if it has none.
+func (t task) missed(noGit error) string {
+	if t.folderIsGone() {
+		return "The task's folder is gone, so the files are as the task left them."
+	}
+	return checkpoint.Missed(noGit)
 }
 
 func count(files []*file) (w contract.Work) {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/berth/berth/internal/commands"
 	"github.com/berth/berth/internal/transport/rpc"
-	"github.com/berth/berth/internal/workdir/checkpoint"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -157,7 +156,7 @@ func (t task) draw(ctx context.Context, v view) (*contract.Dialog, error) {
 		files = slices.DeleteFunc(files, func(f *file) bool { return f.path != v.Path })
 		d.Empty, maxLines, maxBytes = "This file has no changes now.", maxFileLines, maxFileBytes
 	} else {
-		d.Text = strings.TrimSpace(summarise(work) + " " + checkpoint.Missed(noGit))
+		d.Text = strings.TrimSpace(summarise(work) + " " + t.missed(noGit))
 	}
 	for _, f := range files {
 		lines, bytes := f.size()

@@ -3,6 +3,7 @@
 package changes_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -75,6 +76,19 @@ func TestCommentsFollowTheirLinesAndAreSentAsOnePrompt(t *testing.T) {
 		t.Errorf("the prompt is %q", prompt)
 	}
 	r.lists(r.changes(""), "a +2 -1")
+}
+
+func TestThePatchOutlastsTheFolder(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, runs("echo new >a"), "a", "old\n")
+	r.Chat("one")
+	if err := os.RemoveAll(r.Project); err != nil {
+		t.Fatal(err)
+	}
+	patch := enginetest.Call(r.Rig, contract.ChangesPatch, contract.PatchParams{SessionID: r.Task})
+	if !strings.HasSuffix(string(patch.Patch), "-old\n+new\n") || !strings.Contains(patch.Missed, "folder is gone") {
+		t.Errorf("got %s: %s", patch.Missed, patch.Patch)
+	}
 }
 
 func TestALongListOpensAFileAtATime(t *testing.T) {

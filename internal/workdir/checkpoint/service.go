@@ -151,6 +151,16 @@ func (s *Service) History(sessionID string) (all []Change, err error) {
 	return all, err
 }
 
+// Forget drops a task's history, as when the folder that it was made in is discarded.
+func (s *Service) Forget(sessionID string) error {
+	defer s.Changed(sessionID)
+	list, err := s.steps(sessionID)
+	for _, step := range list {
+		err = errors.Join(err, s.Store.Update(func(tx *storage.Tx) error { return steps.Delete(tx, sessionID, step.Name) }))
+	}
+	return errors.Join(err, os.RemoveAll(s.copyPath(sessionID, "")))
+}
+
 // Current returns what paths hold now, given the version that each was last seen in.
 func Current(dir string, last map[string]Version) (map[string]File, error) {
 	t, err := openTree(dir)
