@@ -42,7 +42,9 @@ func decide(r *toolstest.Rig, call string, own []contract.Rule) string {
 	name, subject, _ := strings.Cut(call, " ")
 	task := r.Task()
 	request := tools.Request{Session: task.Session, Scope: task.Scope, Tool: name, Rules: own, Unattended: true}
-	request.Effect = map[string]tools.Effect{"Bash": tools.Exec, "pwsh": tools.Exec, "Read": tools.Read, "Edit": tools.Write, "Fetch": tools.Remote}[name]
+	request.Effect = map[string]tools.Effect{
+		"Bash": tools.Exec, "pwsh": tools.Exec, "Read": tools.Read, "Grep": tools.Read, "Edit": tools.Write, "Write": tools.Write, "Fetch": tools.Remote,
+	}[name]
 	switch name {
 	case "Bash":
 		request.Command, request.Shell = subject, toolstest.Shell()
@@ -50,7 +52,7 @@ func decide(r *toolstest.Rig, call string, own []contract.Rule) string {
 		request.Command, request.Shell = subject, &contract.Shell{Dialect: "powershell"}
 	case "Fetch":
 		request.Host = subject
-	case "Read", "Edit":
+	case "Read", "Grep", "Edit", "Write":
 		request.Place, _ = task.Resolve(subject)
 	}
 	switch err := r.Permissions.Approve(r.Context(), request); {
@@ -103,6 +105,15 @@ func TestWhatRunsUnasked(t *testing.T) {
 		agent ask          | Read(~/notes/**)         | Read ../home/notes/a     | runs
 		agent ask          | Read(**)                 | Read ../home/notes/a     | asks
 		agent auto         | !Read(.env*)             | Read sub/.ENV.local      | denied
+		agent auto         | !Read(.env)              | Grep .env                | denied
+		agent ask          | !Read(.env)              | Bash cat .env            | asks
+		agent ask          | !Read(.env)              | Bash wc < sub/.env       | asks
+		agent ask          | !Read(.env)              | Bash cat f               | runs
+		agent auto         | !Edit(go.sum)            | Write go.sum             | denied
+		agent auto         | !Write(gen/**)           | Edit gen/a.go            | denied
+		agent auto         | !Edit(go.sum)            | Read go.sum              | runs
+		agent accept-edits | go test *, !Edit(f)      | Bash go test > f         | asks
+		agent ask          | Edit(f)                  | Write f                  | asks
 		agent auto         | !Edit                    | Edit f                   | denied
 		agent ask          | Fetch(*.go.dev)          | Fetch PKG.go.dev         | runs
 		agent ask          | Fetch(domain:go.dev)     | Fetch go.dev.example     | asks

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -81,7 +82,8 @@ func isBash(r tools.Request) bool {
 // forbids says whether a call is one that the rule describes, in whole or in part.
 func (rule rule) forbids(r tools.Request) script.Finding {
 	switch {
-	case rule.names(r.Tool) && (rule.subject == "" || rule.subject == "*" || rule.hasHost(r.Host) || rule.hasPath(r.Place)):
+	case rule.names(r.Tool) && (rule.subject == "" || rule.subject == "*" || rule.hasHost(r.Host) || rule.hasPath(r.Place)),
+		rule.protects(r.Place, r.Effect):
 		return script.Present
 	case rule.command == nil || r.Command == "":
 		return script.Absent
@@ -90,6 +92,14 @@ func (rule rule) forbids(r tools.Request) script.Finding {
 	}
 	// Other shells are close enough to bash for what is found, but not for what is not.
 	return max(rule.command.Find(r.Command), rule.command.Mentioned(r.Command))
+}
+
+// protects reports whether a deny rule keeps a file from being read or changed. Whoever writes
+// Edit(go.sum) means the file, so the rule binds every tool with that effect.
+func (rule rule) protects(place files.Place, effect tools.Effect) bool {
+	sameEffect := effect == tools.Read && rule.tool == contract.ToolRead ||
+		effect == tools.Write && (rule.tool == contract.ToolEdit || rule.tool == contract.ToolWrite)
+	return sameEffect && rule.subject != "" && rule.hasPath(place)
 }
 
 // allows reports whether the rule allows a call by its tool. Only a rule with a path reaches
@@ -167,6 +177,9 @@ func (set ruleSet) forbid(r tools.Request) (closest rule, found script.Finding) 
 // review judges a call's command by the allow rules, and by what it would do.
 func (set ruleSet) review(ctx context.Context, r tools.Request, mayWrite func(files.Place) bool) script.Verdict {
 	judge := script.Judge{Scope: r.Scope, Dir: r.Place.Path, MayWrite: mayWrite}
+	judge.Protected = func(place files.Place) bool {
+		return slices.ContainsFunc(set.deny, func(rule rule) bool { return rule.protects(place, tools.Read) })
+	}
 	for _, rule := range set.allow {
 		if rule.command != nil {
 			judge.Allow = append(judge.Allow, *rule.command)

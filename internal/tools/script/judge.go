@@ -22,6 +22,8 @@ type Judge struct {
 	Allow []Pattern
 	// MayWrite, if not nil, says whether an allowed command may send its output to a file.
 	MayWrite func(files.Place) bool
+	// Protected, if not nil, says which files count as outside, though they are in the scope.
+	Protected func(files.Place) bool
 }
 
 // A Verdict is what a [Judge] says of a command.

@@ -35,7 +35,8 @@ func (s site) resolve(name string) (place files.Place, inside bool) {
 	name = s.join(name)
 	place, err := s.Scope.Resolve(name)
 	own := strings.Contains(name, "/proc/") || strings.Contains(name, "/dev/fd/")
-	return place, err == nil && place.Root != files.External && (!own || place.Path == filepath.Clean(name))
+	inside = err == nil && place.Root != files.External && (!own || place.Path == filepath.Clean(name))
+	return place, inside && (s.Protected == nil || !s.Protected(place))
 }
 
 func (s site) inside(name string) bool {
