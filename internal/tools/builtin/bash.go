@@ -6,7 +6,10 @@ import (
 	"regexp"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/internal/tools/jobs"
 	"github.com/berth/berth/internal/tools/shell"
 	"github.com/berth/berth/pkg/contract"
@@ -19,6 +22,29 @@ type bashArgs struct {
 	Command    string `json:"command" alias:"cmd" jsonschema_description:"The command."`
 	TimeoutMs  int    `json:"timeoutMs,omitempty" alias:"timeout" jsonschema_description:"How long to wait before it goes on as a job. Default 120000, at most 600000."`
 	Background bool   `json:"run_in_background,omitempty" alias:"background,is_background" jsonschema_description:"Make it a job at once, as for a server. You are told when a job ends."`
+	// Dir is taken from other agents' models, and not offered.
+	Dir string `json:"workdir,omitempty" alias:"cwd,dir,directory,dir_path,working_dir,working_directory" jsonschema:"-"`
+}
+
+// script returns the command, after a cd to the folder that it is meant for. So it is shown and
+// judged as if the model had written that.
+func (args bashArgs) script(task tools.Task, sh *contract.Shell) (string, error) {
+	if args.Dir == "" {
+		return args.Command, nil
+	}
+	place, err := locate(task, args.Dir)
+	if project, _ := task.Resolve(""); err != nil || place.Path == project.Path {
+		return args.Command, err
+	}
+	dir := place.Path
+	if place.Root == files.Workspace {
+		dir = "./" + place.String()
+	}
+	quoted, err := syntax.Quote(dir, syntax.LangBash)
+	if err != nil || sh.Dialect != shell.Posix {
+		return "", tools.CodeInvalid.Errorf("workdir cannot be used here, so nothing was run: change the folder in the command")
+	}
+	return "cd " + quoted + " && { " + args.Command + "\n}", nil
 }
 
 // Bash returns the tool that runs commands, the user's own too.
@@ -44,7 +70,12 @@ func (s *Source) prepareBash(_ context.Context, call tools.Call, args bashArgs) 
 			return action, err
 		}
 	}
-	command := shell.Command{Shell: action.Shell.ID, Script: args.Command, Dir: dir, Env: call.Env, NoPrompts: true}
+	script, err := args.script(call.Task, action.Shell)
+	if err != nil {
+		return action, err
+	}
+	action.Subject, action.Command = script, script
+	command := shell.Command{Shell: action.Shell.ID, Script: script, Dir: dir, Env: call.Env, NoPrompts: true}
 	action.Run = func(ctx context.Context) (tools.Result, error) {
 		job, err := s.Jobs.Start(call.Task, command, call.Output)
 		switch {

@@ -35,6 +35,21 @@ func wantNews(r *toolstest.Rig, s *Source, want string) {
 	}
 }
 
+func TestACommandRunsInTheFolderThatItNames(t *testing.T) {
+	r := newRig(t, "ask")
+	r.Put("f", "top")
+	r.Put("it's here/f", "below")
+	r.Want(r.Run("Bash", bash("true; cat f # no approval", `,"workdir":"it's here"`)), done, "below")
+	r.Want(r.Run("Bash", bash("cat f", fmt.Sprintf(`,"cwd":%q`, r.Project))), done, "top")
+	r.Want(r.Run("Bash", bash("true; cat f", `,"cwd":"absent"`)), failed, "!top")
+
+	request, ended := r.Ask("Bash", bash("ls", `,"cwd":".."`))
+	r.Answer(request, contract.Deny)
+	if ended(); !strings.HasPrefix(request.Command, "cd /") {
+		t.Errorf("the user was asked about %q", request.Command)
+	}
+}
+
 func TestLongOutputKeepsBothEndsInOrder(t *testing.T) {
 	r, _ := jobRig(t)
 	row := r.Run("Bash", bash(`echo a; echo b >&2; seq 20000; echo FAIL >&2; exit 1`, ""))

@@ -20,6 +20,8 @@ type editArgs struct {
 	fileArg
 	replacement
 	Edits []replacement `json:"edits,omitempty" jsonschema_description:"Several edits instead of one. Each sees the result of those before, and if one fails, none is made."`
+	// DryRun is how other agents' models ask for a preview, which ignoring it would turn into the edit.
+	DryRun bool `json:"dry_run,omitempty" jsonschema:"-"`
 }
 
 func (s *Source) edit() tools.Tool {
@@ -32,6 +34,8 @@ func (s *Source) prepareEdit(_ context.Context, call tools.Call, args editArgs) 
 	action, err := args.action(call)
 	if err != nil {
 		return action, err
+	} else if args.DryRun {
+		return action, tools.CodeInvalid.Errorf("Edit has no dry run, so nothing was changed: leave dry_run out to make the edit")
 	}
 	list, err := args.replacements()
 	if err != nil {

@@ -41,6 +41,15 @@ func TestRead(t *testing.T) {
 	r.Want(r.Run("Read", `{"path":"F.TXT "}`), failed, `did you mean "f.txt"`)
 }
 
+func TestAnAppendOrAPreviewChangesNothing(t *testing.T) {
+	r := newRig(t, "auto")
+	r.Want(r.Run("Write", `{"path":"f","content":"all","mode":"0644"}`), done, "no such argument: mode")
+	r.Want(r.Run("Write", `{"path":"f","content":"more","append":true}`), failed, "cannot append")
+	r.Want(r.Run("Write", `{"path":"f","content":"more","mode":"append"}`), failed, "cannot append")
+	r.Want(r.Run("Edit", `{"path":"f","old_string":"all","new_string":"","dryRun":true}`), failed, "no dry run")
+	r.WantFile("f", "all")
+}
+
 func TestReadShowsAnImage(t *testing.T) {
 	r := newRig(t, "ask")
 	var file bytes.Buffer

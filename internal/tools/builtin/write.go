@@ -16,6 +16,9 @@ import (
 type writeArgs struct {
 	fileArg
 	Content json.RawMessage `json:"content" alias:"contents,text,file_text" jsonschema:"type=string" jsonschema_description:"The whole text of the file."`
+	// Append and Mode are how other agents' models add to a file, which ignoring them would replace.
+	Append bool   `json:"append,omitempty" jsonschema:"-"`
+	Mode   string `json:"mode,omitempty" jsonschema:"-"`
 }
 
 func (s *Source) write() tools.Tool {
@@ -26,10 +29,15 @@ func (s *Source) write() tools.Tool {
 
 func (s *Source) prepareWrite(_ context.Context, call tools.Call, args writeArgs) (tools.Action, error) {
 	action, err := args.action(call)
-	if err != nil {
+	switch {
+	case err != nil:
 		return action, err
-	} else if strings.HasSuffix(args.Path, "/") {
+	case strings.HasSuffix(args.Path, "/"):
 		return action, tools.CodeInvalid.Errorf("path must name a file, not a folder")
+	case args.Append || strings.HasPrefix(strings.ToLower(args.Mode), "a"):
+		return action, tools.CodeInvalid.Errorf("Write cannot append, so nothing was written: use Edit, or send the whole file")
+	case args.Mode != "":
+		action.Note = "Ignored, as this tool has no such argument: mode."
 	}
 	text, err := args.text()
 	if err != nil {
