@@ -96,6 +96,9 @@ func (s *Scheduler) enqueue(t *task, from Origin, prompt contract.Message, clear
 		return result, err
 	}
 	t.senders[prompt.ID] = sender{from, t.turn != nil && t.turn.Stopped() == contract.MessageAborted}
+	if prompt.Steer && t.turn != nil {
+		t.turn.stopWaiting()
+	}
 	result.Accepted, result.Queued = true, true
 	if clearDraft {
 		if result.DraftVersion, err = s.Sessions.ClearDraft(t.id); err != nil {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
 	"github.com/berth/berth/internal/tasks/sessions"
@@ -11,6 +12,27 @@ import (
 // then starts no further call before it has taken the prompt with [Turn.TakeSteering].
 func (turn *Turn) Steered() bool {
 	return turn.within == nil && slices.ContainsFunc(turn.scheduler.queueOf(turn.Session.ID), steers)
+}
+
+// UntilSteered returns a context that also ends once the turn is [Turn.Steered]. It is for a call
+// that only waits, one at a time, and should not keep the user's words from the model.
+func (turn *Turn) UntilSteered(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	turn.mu.Lock()
+	turn.endWait = cancel
+	turn.mu.Unlock()
+	if turn.Steered() {
+		cancel()
+	}
+	return ctx, cancel
+}
+
+func (turn *Turn) stopWaiting() {
+	turn.mu.Lock()
+	defer turn.mu.Unlock()
+	if turn.endWait != nil {
+		turn.endWait()
+	}
 }
 
 // TakeSteering returns, as prompts, what the user has said and undone since the engine last

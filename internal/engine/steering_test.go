@@ -51,6 +51,16 @@ func TestSteeringArrivesBeforeTheNextCall(t *testing.T) {
 	}
 }
 
+func TestSteeringEndsTheWaitForAnAnswer(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t, `call AskUser {"question":"Which?","choices":["Red","Blue"]}`+"\n\ntext Understood.")
+	r.Send("first")
+	r.Approval()
+	r.Steer("Green")
+	r.Ends("completed")
+	r.Told("not awaited, because the user sent a message", "Green")
+}
+
 func TestSteeringThatMeetsNoCallGoesNext(t *testing.T) {
 	r := working(t, "")
 	r.Send("later")

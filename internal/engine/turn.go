@@ -36,6 +36,8 @@ type Turn struct {
 	proposal string
 	// told has the undos that the engine has been told of.
 	told []review.Undone
+	// endWait ends the latest context of [Turn.UntilSteered], if there is one.
+	endWait context.CancelFunc
 }
 
 // Attachment returns a file that a prompt refers to.

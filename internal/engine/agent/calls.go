@@ -96,14 +96,20 @@ func (r *run) plan(call provider.Call, cutOff bool) plannedCall {
 	outcome := tools.Outcome{Kind: tool.Kind}
 	switch {
 	case r.turn.Steered():
-		outcome.Summary = "skipped"
-		outcome.Err = tools.CodeSkipped.Errorf("not run, because the user sent a message first: read it, then decide whether to make this call again")
+		outcome = skipped(outcome, "not run")
 	case cutOff:
 		outcome.Err = tools.CodeInvalid.Errorf("the call was cut off by the output limit, and was not run: do it in smaller pieces")
 	case row.ToolArgs == nil:
 		outcome.Err = tools.CodeInvalid.Errorf("the arguments are not a JSON object, so the call was not run: %s", clip(call.Args, 400))
 	}
 	return plannedCall{tool, row, outcome}
+}
+
+// skipped returns the outcome of a call that gave way to steering, and so was what is said: "not run", for example.
+func skipped(outcome tools.Outcome, was string) tools.Outcome {
+	outcome.Summary = "skipped"
+	outcome.Err = tools.CodeSkipped.Errorf("%s, because the user sent a message first: read it, then decide whether to make this call again", was)
+	return outcome
 }
 
 // runGroup runs calls at once. They are to be saved in order, as some providers demand, so one
@@ -158,7 +164,17 @@ func (r *run) runTool(tool tools.Tool, task tools.Task, row contract.Message) to
 			return r.turn.Sync()
 		}
 	}
-	return r.Tools.Run(r.ctx, tool, call, caller)
+	if tool.Effect != tools.Own {
+		return r.Tools.Run(r.ctx, tool, call, caller)
+	}
+	// Such a call takes time only to wait, as for an answer or a job, so nothing is lost by ending it.
+	ctx, cancel := r.turn.UntilSteered(r.ctx)
+	defer cancel()
+	outcome := r.Tools.Run(ctx, tool, call, caller)
+	if outcome.Err != nil && ctx.Err() != nil && r.ctx.Err() == nil {
+		return skipped(outcome, "not awaited")
+	}
+	return outcome
 }
 
 func (r *run) saveCall(row contract.Message, outcome tools.Outcome) error {
