@@ -4,12 +4,8 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/berth/berth/internal/tools"
-	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/internal/tools/jobs"
 	"github.com/berth/berth/internal/tools/shell"
 	"github.com/berth/berth/pkg/contract"
@@ -17,35 +13,6 @@ import (
 
 // waiting matches a command that lets time pass on purpose.
 var waiting = regexp.MustCompile(`(?i)\b(sleep|wait|timeout)\b`)
-
-type bashArgs struct {
-	Command    string `json:"command" alias:"cmd" jsonschema_description:"The command."`
-	TimeoutMs  int    `json:"timeoutMs,omitempty" alias:"timeout" jsonschema_description:"How long to wait before it goes on as a job. Default 120000, at most 600000."`
-	Background bool   `json:"run_in_background,omitempty" alias:"background,is_background" jsonschema_description:"Make it a job at once, as for a server. You are told when a job ends."`
-	// Dir is taken from other agents' models, and not offered.
-	Dir string `json:"workdir,omitempty" alias:"cwd,dir,directory,dir_path,working_dir,working_directory" jsonschema:"-"`
-}
-
-// script returns the command, after a cd to the folder that it is meant for. So it is shown and
-// judged as if the model had written that.
-func (args bashArgs) script(task tools.Task, sh *contract.Shell) (string, error) {
-	if args.Dir == "" {
-		return args.Command, nil
-	}
-	place, err := locate(task, args.Dir)
-	if project, _ := task.Resolve(""); err != nil || place.Path == project.Path {
-		return args.Command, err
-	}
-	dir := place.Path
-	if place.Root == files.Workspace {
-		dir = "./" + place.String()
-	}
-	quoted, err := syntax.Quote(dir, syntax.LangBash)
-	if err != nil || sh.Dialect != shell.Posix {
-		return "", tools.CodeInvalid.Errorf("workdir cannot be used here, so nothing was run: change the folder in the command")
-	}
-	return "cd " + quoted + " && { " + args.Command + "\n}", nil
-}
 
 // Bash returns the tool that runs commands, the user's own too.
 func (s *Source) Bash() tools.Tool {
@@ -56,25 +23,22 @@ func (s *Source) Bash() tools.Tool {
 }
 
 func (s *Source) prepareBash(_ context.Context, call tools.Call, args bashArgs) (tools.Action, error) {
-	action := tools.Action{Subject: args.Command, Access: tools.Access{Command: args.Command, Shell: s.Shell()}}
+	sh := s.Shell()
+	script, invalid := args.script(call.Task, sh)
+	action := tools.Action{Subject: script, Access: tools.Access{Command: script, Shell: sh}}
 	dir, err := call.Folder()
 	switch {
 	case err != nil:
 		return action, err
 	case action.Shell == nil:
 		return action, tools.CodeNoShell.Errorf("no command shell is installed: install %s", shell.DefaultID)
-	case strings.TrimSpace(args.Command) == "" || strings.ContainsRune(args.Command, 0):
-		return action, tools.CodeInvalid.Errorf("command must not be blank, or contain a NUL character")
+	case invalid != nil:
+		return action, invalid
 	case args.Background:
 		if err := s.Jobs.CheckRoom(call.Session.ID); err != nil {
 			return action, err
 		}
 	}
-	script, err := args.script(call.Task, action.Shell)
-	if err != nil {
-		return action, err
-	}
-	action.Subject, action.Command = script, script
 	command := shell.Command{Shell: action.Shell.ID, Script: script, Dir: dir, Env: call.Env, NoPrompts: true}
 	action.Run = func(ctx context.Context) (tools.Result, error) {
 		job, err := s.Jobs.Start(call.Task, command, call.Output)
@@ -92,7 +56,7 @@ func (s *Source) prepareBash(_ context.Context, call tools.Call, args bashArgs) 
 			await(ctx, job, waitOf(args.TimeoutMs))
 		}
 		result, err := s.conclude(ctx, job)
-		result.Waited = waiting.MatchString(args.Command)
+		result.Waited = waiting.MatchString(script)
 		return result, err
 	}
 	return action, nil

@@ -41,6 +41,8 @@ func TestACommandRunsInTheFolderThatItNames(t *testing.T) {
 	r.Put("it's here/f", "below")
 	r.Want(r.Run("Bash", bash("true; cat f # no approval", `,"workdir":"it's here"`)), done, "below")
 	r.Want(r.Run("Bash", bash("cat f", fmt.Sprintf(`,"cwd":%q`, r.Project))), done, "top")
+	r.Want(r.Run("Bash", `{"command":["bash","-lc","cat f"],"workdir":"it's here"}`), done, "below")
+	r.Want(r.Run("Bash", `{"command":["cat","f"]}`), failed, "must be a string")
 	r.Want(r.Run("Bash", bash("true; cat f", `,"cwd":"absent"`)), failed, "!top")
 
 	request, ended := r.Ask("Bash", bash("ls", `,"cwd":".."`))
