@@ -55,7 +55,7 @@ func lineNumbers(text string, offsets []int) string {
 	if len(offsets) > maxListed {
 		numbers = append(numbers, "…")
 	}
-	return strings.Join(numbers, ", ")
+	return strings.Join(slices.Compact(numbers), ", ")
 }
 
 // nearest tells a model which lines of text are most like the part that it looked for.

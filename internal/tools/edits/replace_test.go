@@ -29,7 +29,7 @@ func TestReplaceOnce(t *testing.T) {
 		{"UTF-16LE", "\xff\xfea\x00\r\x00\n\x00", "a\n", "é\nb\n", "\xff\xfe\xe9\x00\r\x00\n\x00b\x00\r\x00\n\x00"},
 		{"UTF-16BE", "\xfe\xff\x00\xe9\x00b", "é", "è", "\xfe\xff\x00\xe8\x00b"},
 		{"no match", "a", "b", "c", "error: not found"},
-		{"several", "a a a", "a", "b", "error: 3 times"},
+		{"several", "a a\na", "a", "b", "error: 3 times, at lines 1, 2:"},
 		{"overlapping", "aaa", "aa", "b", "error: 2 times"},
 		{"two encodings in one file", "caf\xe9 = 1", "1", "é", "error: not UTF-8"},
 		{"byte that Read could not show", "caf\xe9", "caf\ufffd", "x", "error: not UTF-8"},
