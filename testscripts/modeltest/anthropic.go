@@ -76,6 +76,7 @@ type anthropicRequest struct {
 	Tools       []struct {
 		Name   string
 		Schema json.RawMessage `json:"input_schema"`
+		Eager  bool            `json:"eager_input_streaming"`
 	}
 	Messages []struct {
 		Role    string
@@ -102,6 +103,9 @@ func (anthropic) read(r *Request) error {
 	var fault error
 	for _, tool := range body.Tools {
 		r.Tools, fault = append(r.Tools, tool.Name), cmp.Or(fault, checkSchema(tool.Schema))
+		if !tool.Eager {
+			r.buffered = append(r.buffered, tool.Name)
+		}
 	}
 	for i, m := range body.Messages {
 		if err := r.addBlocks(m.Role, m.Content); err != nil {

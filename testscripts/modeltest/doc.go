@@ -63,5 +63,6 @@
 // functions.Read:0 and demands them back; mistral refuses reasoning_content, and a user's
 // message right after a tool's; and claude caches only what is marked. Claude 5 hides its
 // thinking unless it is to be summarized, and its signatures hold only for the system
-// prompt, tools and first message that they were made with.
+// prompt, tools and first message that they were made with. On Anthropic's API, a call with
+// over 16 KiB of arguments is silence, unless its tool has eager_input_streaming.
 package modeltest

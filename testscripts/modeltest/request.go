@@ -25,6 +25,9 @@ type Request struct {
 	Tools []string
 	// Thinking is the effort, level or budget of reasoning that was asked for, if any.
 	Thinking string
+
+	// buffered names the tools whose arguments the vendor sends only once they are complete.
+	buffered []string
 }
 
 // A Message is one entry of a request's history. Its role is "user", "assistant" or

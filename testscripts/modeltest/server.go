@@ -240,7 +240,7 @@ func (s *Server) answer(name string, p protocol) http.HandlerFunc {
 		malformed := p.read(&request)
 		settings, admitted := s.admit(w, r, p)
 		if settings.lenient && request.Model != "" { // without a model, the body could not be read
-			malformed = nil
+			malformed, request.buffered = nil, nil
 		}
 		malformed = cmp.Or(malformed, request.checkLevel(settings.levels))
 		tooLong := settings.window > 0 && request.Tokens() > settings.window

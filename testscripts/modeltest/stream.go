@@ -5,8 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 )
+
+// longCall is the size in bytes of arguments that take a model longer to write than a client waits.
+const longCall = 16 << 10
 
 // object is a JSON object that is only ever written.
 type object = map[string]any
@@ -51,6 +55,10 @@ func (s *stream) step(ctx context.Context, enc encoder, step step) bool {
 	case "think":
 		enc.think(step.text)
 	case "call":
+		if len(step.text) > longCall && slices.Contains(s.request.buffered, step.name) {
+			<-ctx.Done()
+			return false
+		}
 		enc.call(step.name, step.text)
 	case "raw":
 		s.data(step.text)

@@ -73,7 +73,7 @@ func (c *Client) Stream(ctx context.Context, e Endpoint, r Request, sink Sink) (
 		if slices.ContainsFunc(refused, func(old []byte) bool { return bytes.Equal(old, body) }) {
 			return Reply{}, refusal
 		}
-		if err = c.play(ctx, e, r.Model, path, body, d, out); err == nil {
+		if err = c.play(ctx, e, r, path, body, d, out); err == nil {
 			if refusal != nil {
 				c.learned.Store(model, n)
 			}
@@ -88,10 +88,10 @@ func (c *Client) Stream(ctx context.Context, e Endpoint, r Request, sink Sink) (
 }
 
 // play posts a request, and gives the events of its response to d.
-func (c *Client) play(ctx context.Context, e Endpoint, model, path string, body []byte, d dialect, out *builder) error {
+func (c *Client) play(ctx context.Context, e Endpoint, r Request, path string, body []byte, d dialect, out *builder) error {
 	x := c.begin(ctx, e)
 	defer x.end()
-	x.model = model
+	x.request = r
 	response, err := x.send(http.MethodPost, path, body)
 	if err != nil {
 		return err

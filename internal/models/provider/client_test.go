@@ -164,7 +164,6 @@ func TestServersThatAreNotModelServers(t *testing.T) {
 			serve(t, 502, "text/html", "<html>Bad gateway</html>"):               ServerFault,
 			serve(t, 400, "", `{"error":{"message":"API key not valid."}}`):      KeyRefused,
 			serve(t, 400, "", `{"error":{"type":"exceed_context_size_error"}}`):  Overflow,
-			serve(t, 500, "", `{"error":"image input is not supported"}`):        ImagesRefused,
 			serve(t, 400, "", strings.Repeat("x", 390)+testKey):                  Refused,
 			serve(t, 200, "", `data: {"error":{"code":429,"message":"Later."}}`): RateLimited,
 			"ftp://localhost": Misconfigured,

@@ -27,8 +27,9 @@ const (
 type exchange struct {
 	Endpoint
 	transport http.RoundTripper
-	// model and address are what was asked for, and where. They explain errors.
-	model, address string
+	// request and address are what was asked for, and where. They explain errors.
+	request Request
+	address string
 
 	ctx      context.Context
 	abort    context.CancelCauseFunc

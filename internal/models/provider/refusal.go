@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -93,8 +94,8 @@ const (
 // refusal explains an error that the server sent.
 func (x *exchange) refusal(status int, header http.Header, c complaint) *Error {
 	words := strings.ToLower(fmt.Sprint(c.Message, " ", c.Type, " ", c.Param, " ", c.Code))
-	if len(x.model) > 2 { // A name such as llama3.2-vision says nothing about the cause.
-		words = regexp.MustCompile(`(^|[^\w-])`+regexp.QuoteMeta(strings.ToLower(x.model))+`($|[^\w-])`).ReplaceAllString(words, "$1$2")
+	if len(x.request.Model) > 2 { // A name such as llama3.2-vision says nothing about the cause.
+		words = regexp.MustCompile(`(^|[^\w-])`+regexp.QuoteMeta(strings.ToLower(x.request.Model))+`($|[^\w-])`).ReplaceAllString(words, "$1$2")
 	}
 	kind, what, remedy := x.diagnose(status, words)
 	err := x.fail(kind, "%s %s (%d%s)", x.Name, what, status, x.quote(c.Message))
@@ -127,13 +128,13 @@ func (x *exchange) diagnose(status int, words string) (kind Kind, what, remedy s
 		return RateLimited, "is limiting requests", "Retry later, or choose another model."
 	case status == http.StatusRequestEntityTooLarge || says(overflowWords):
 		return Overflow, "says that the request exceeds the model's context window", "Send less, or choose a model with a larger window."
-	case says(noModelWords) && x.model != "":
-		return Misconfigured, fmt.Sprintf("has no such model as %.80q at %s", x.model, x.address), "Choose another with /model, then retry."
+	case says(noModelWords) && x.request.Model != "":
+		return Misconfigured, fmt.Sprintf("has no such model as %.80q at %s", x.request.Model, x.address), "Choose another with /model, then retry."
 	case says(toolWords):
 		return ToolsRefused, "cannot give this model tools", "Choose another model."
-	case says(pdfWords):
+	case says(pdfWords) && slices.ContainsFunc(x.request.Messages, hasPDFs):
 		return PDFsRefused, "refused a PDF", "Choose another model."
-	case says(imageWords):
+	case says(imageWords) && slices.ContainsFunc(x.request.Messages, hasImages):
 		return ImagesRefused, "refused an image", "Choose another model."
 	case status == statusOverloaded:
 		return ServerFault, "is overloaded", "Retry later, or choose another model."
@@ -147,6 +148,12 @@ func (x *exchange) diagnose(status int, words string) (kind Kind, what, remedy s
 		return Misconfigured, "has no such model or address at " + x.address, "Check the model's id, the provider's base URL and the API style in /settings, then retry."
 	}
 	return Refused, "refused the request", "Check the model and its thinking level, then retry."
+}
+
+func hasPDFs(m Message) bool { return len(m.PDFs) > 0 }
+
+func hasImages(m Message) bool {
+	return len(m.Images) > 0 || slices.ContainsFunc(m.Calls, func(c Call) bool { return len(c.Images) > 0 })
 }
 
 // quote returns a server's words as one short line after a colon, or nothing.

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -304,7 +305,6 @@ func TestErrorsTellTheTruth(t *testing.T) {
 		{`status 429 Request too large for m on tokens per min (TPM): Limit 30000, Requested 45000.`, "account", Overflow, 30_000},
 		{"status 400 messages.0: bad field\nquirks wrapped-error", "bad field", Refused, 0},
 		{"overflow\nquirks wrapped-error", "200000", Overflow, 200_000},
-		{`status 400 Invalid content type application/pdf`, "PDF", PDFsRefused, 0},
 	} {
 		r := hello()
 		r.Model = "llama3.2-vision"
@@ -313,6 +313,38 @@ func TestErrorsTellTheTruth(t *testing.T) {
 			t.Errorf("%s: got %+v", c.script, failure)
 		}
 	}
+}
+
+func TestOnlyWhatWasSentIsReportedAsRefused(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		for _, c := range []struct {
+			status        int
+			says          string
+			with, without Kind
+		}{
+			{500, "image input is not supported", ImagesRefused, ServerFault},
+			{400, "Invalid schema for function 'make_image'", ImagesRefused, Refused},
+			{400, "Invalid content type application/pdf", PDFsRefused, Refused},
+		} {
+			e, r := endpoint(protocol, serve(t, c.status, "", fmt.Sprintf(`{"error":%q}`, c.says))), hello()
+			_, _, err := stream(t, e, r)
+			_ = wantKind(t, err, c.without)
+			r.Messages[0].Images, r.Messages[0].PDFs = []Image{{}}, []PDF{{}}
+			_, _, err = stream(t, e, r)
+			_ = wantKind(t, err, c.with)
+		}
+	})
+}
+
+func TestALongCallIsSilentUnlessItIsStreamedEagerly(t *testing.T) {
+	long := `call Read {"path":"` + strings.Repeat("a", 20_000) + `"}`
+	d := newDialogue(t, contract.ProtocolAnthropic, "claude-opus-5", long+"\n\nstatus 400 eager_input_streaming: not permitted\n\n"+long)
+	if _, reply := d.next(); len(reply.Calls) != 1 {
+		t.Fatalf("got %+v", reply)
+	}
+	d.endpoint.Patience = 200 * time.Millisecond
+	_, _, err := stream(t, d.endpoint, d.Request)
+	_ = wantKind(t, err, Silent)
 }
 
 func TestAResponseThatFillsItsLimitIsNotComplete(t *testing.T) {
