@@ -80,9 +80,15 @@ func TestAnOllamaThatHidesItsWindowIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	r := enginetest.New(t, "")
 	use(r, "Ollama", contract.ProtocolCompatible, "qwen3")
-	r.Chat("hi")
-	if got := string(r.Detail().Messages[1].Error); !strings.Contains(got, "CONTEXT_UNKNOWN") {
-		t.Errorf("the reply carries %s", got)
+	for i, c := range []struct {
+		prompt string
+		warned bool
+	}{{"hi", true}, {"again", false}, {strings.Repeat("long ", 4000), true}} {
+		r.Chat(c.prompt)
+		reply := r.Detail().Messages[2*i+1]
+		if warned := strings.Contains(strings.Join(reply.Notices, ""), "did not say how much context"); warned != c.warned || len(reply.Error) > 0 {
+			t.Errorf("reply %d has the notices %q and the error %s", i, reply.Notices, reply.Error)
+		}
 	}
 }
 

@@ -23,7 +23,10 @@ func (r *run) notices() (notices []string) {
 			}
 		}
 	}
-	ofTurn := r.briefing.lost
+	ofTurn, window := []string{r.briefing.lost}, r.windowNotice()
+	if window != "" && r.briefing.tokens()+h.tokens() >= smallestWindow { // The cut may happen in this turn.
+		ofTurn = append(ofTurn, window)
+	}
 	for _, s := range slices.Backward(h.steps) {
 		for _, m := range slices.Backward(s.media) {
 			if reason := h.withheld(&m); reason != "" {
@@ -37,11 +40,12 @@ func (r *run) notices() (notices []string) {
 			told[text] = true
 		}
 		if s.Role == contract.RoleUser {
-			add(ofTurn)
-			ofTurn = ""
+			add(ofTurn...)
+			ofTurn = nil
 		}
 	}
-	add(ofTurn, r.turn.LimitNotice(r.target.Model, r.target.Facts.Price))
+	add(ofTurn...)
+	add(window, r.turn.LimitNotice(r.target.Model, r.target.Facts.Price))
 	add(r.briefing.notices...)
 	add(h.notices...)
 	slices.Reverse(notices)

@@ -101,10 +101,6 @@ func (r *run) checkAnswer(m *contract.Message, truncated bool) error {
 		m.Error = plainjson.Raw(limit)
 	case blank && (len(steps) == 0 || len(steps[len(steps)-1].Calls) == 0):
 		return &failure{"EMPTY_REPLY", fmt.Sprintf("%s answered with no text. Retry, or choose another model.", r.target.Name)}
-	default:
-		if warning := r.windowWarning(); warning != nil {
-			m.Error = plainjson.Raw(warning)
-		}
 	}
 	return nil
 }

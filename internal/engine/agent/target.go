@@ -58,18 +58,11 @@ func (r *run) checkFit() error {
 	return &provider.Error{Kind: provider.Overflow, Window: window, Cause: cause, Message: cause + ". Send less, or start Ollama with a larger OLLAMA_CONTEXT_LENGTH."}
 }
 
-// windowWarning is for a reply from a server which cuts silently, at a size that it has not
-// told. It is given in a task's first turn, and whenever the cut may have happened.
-func (r *run) windowWarning() *failure {
-	prompts := 0
-	for _, s := range r.history.steps {
-		if s.Role == contract.RoleUser {
-			prompts++
-		}
+// windowNotice returns a notice if the server cuts silently at a size that it has not told, or "".
+func (r *run) windowNotice() string {
+	if !r.target.CutsSilently || r.target.ContextWindow > 0 {
+		return ""
 	}
-	if !r.target.CutsSilently || r.target.ContextWindow > 0 || prompts > 1 && r.briefing.tokens()+r.history.tokens() < smallestWindow {
-		return nil
-	}
-	return &failure{"CONTEXT_UNKNOWN", fmt.Sprintf("%s did not say how much context it gives this model. Past %d tokens it may drop "+
-		"the start of the conversation with no error: set the model's context window in /settings.", r.target.Name, smallestWindow)}
+	return fmt.Sprintf("%s did not say how much context it gives this model. Past %d tokens it may drop "+
+		"the start of the conversation with no error: set the model's context window in /settings.", r.target.Name, smallestWindow)
 }
