@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/berth/berth/internal/transport/rpc"
@@ -133,10 +134,15 @@ func TestLimitsThatWouldMislead(t *testing.T) {
 	c.has(`models."olama/a".context_window`, "8192", `config.toml:2 (unused: there is no provider "olama"; these are set up: ollama)`)
 	limits := c.run("settings", contract.DialogAnswer{Dialog: "models", Text: "ollama/a"}).Dialog
 	c.shows(c.fill(limits, "context_window", "64"), `{"dialog":{"fields":[{"error":"No request fits in 64 tokens: for 64k, type 64000."},{},{}]}}`)
+
+	c = configure(t, "[models.'ollama/a']\ncontext_window = 64", "")
+	if problems := c.host.settings.For(contract.Temporary).Problems(); len(problems) != 1 || !strings.Contains(problems[0].Message, "type 64000") {
+		t.Errorf("a window of 64 in config.toml has the problems %v", problems)
+	}
 }
 
 func TestTrustLastsUntilTheRequestChanges(t *testing.T) {
-	const price = "[models.'ollama/a']\ncontext_window = %d\nprice.input = %d\n"
+	const price = "[models.'ollama/a']\ncontext_window = %d000\nprice.input = %d\n"
 	c := configure(t, "", fmt.Sprintf(price, 1, 1))
 	other := contract.TrustRequest{File: ".mcp.json", Lines: []string{"docs: docs-server"}}
 	c.host.settings.AddTrustSource(func(contract.Group) []contract.TrustRequest { return []contract.TrustRequest{other} })

@@ -2,6 +2,8 @@ package settings
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"maps"
 
 	"github.com/berth/berth/internal/settings/config"
@@ -16,7 +18,7 @@ const modelTable storage.Table[map[modelName]Model] = "model-settings"
 
 // A Model is what the user has said about a model. A zero field is not set.
 type Model struct {
-	ContextWindow   int                      `toml:"context_window" json:"contextWindow,omitempty"`
+	ContextWindow   Window                   `toml:"context_window" json:"contextWindow,omitempty"`
 	MaxOutputTokens int                      `toml:"max_output_tokens" json:"maxOutputTokens,omitempty"`
 	APIStyle        string                   `toml:"api_style" oneof:"chat_completions responses" json:"apiStyle,omitempty"`
 	ThinkingLevels  []contract.ThinkingLevel `toml:"thinking_levels" oneof:"off minimal low medium high xhigh max" json:"-"`
@@ -24,6 +26,25 @@ type Model struct {
 	PDFs            *bool                    `toml:"pdfs" json:"-"`
 	// A project's price needs trust, because a false one would hide what a turn costs.
 	Price Price `toml:"price" config:"trusted" json:"-"`
+}
+
+// A Window is a context window in tokens.
+type Window int
+
+// UnmarshalJSON gives config.toml the check that /settings makes.
+func (w *Window) UnmarshalJSON(data []byte) error {
+	if err := json.Unmarshal(data, (*int)(w)); err != nil {
+		return err
+	}
+	return w.check()
+}
+
+// check refuses a number so small that it was meant in thousands.
+func (w *Window) check() error {
+	if n := *w; 0 < n && n < 1000 {
+		return fmt.Errorf("no request fits in %d tokens: for %dk, type %d", n, n, n*1000)
+	}
+	return nil
 }
 
 // A Price is in US dollars for a million tokens. A nil part is not set.

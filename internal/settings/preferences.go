@@ -3,7 +3,6 @@ package settings
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -96,22 +95,18 @@ func preferences(providers []contract.Provider) []preference {
 	}}
 }
 
-// leastWindow is the smallest context window that /settings takes. A smaller number was meant in thousands.
-const leastWindow = 1000
-
 // limits lists what /settings can change about a model.
 func limits() []setting[Model] {
 	styles := []contract.Option{{Label: "automatic"}, {Value: "chat_completions"}, {Value: "responses"}}
 	return []setting[Model]{{
 		key:   "context_window",
 		field: contract.Field{Label: "Context window", Type: contract.FieldNumber, Placeholder: "automatic", Help: "In tokens."},
-		get:   func(m Model) any { return m.ContextWindow },
+		get:   func(m Model) any { return int(m.ContextWindow) },
 		set: func(m *Model, text string) error {
-			err := setTokens(&m.ContextWindow, text)
-			if n := m.ContextWindow; err == nil && n > 0 && n < leastWindow {
-				return fmt.Errorf("no request fits in %d tokens: for %dk, type %d", n, n, n*1000)
+			if err := setTokens((*int)(&m.ContextWindow), text); err != nil {
+				return err
 			}
-			return err
+			return m.ContextWindow.check()
 		},
 	}, {
 		key:   "max_output_tokens",

@@ -50,7 +50,7 @@ func (m *model) fromUser() contract.Model {
 		return limit
 	}
 	user := contract.Model{
-		ContextWindow:   cmp.Or(m.settings.ContextWindow, unless(defaultContextWindow, binding.ContextWindow), p.ContextWindow),
+		ContextWindow:   cmp.Or(int(m.settings.ContextWindow), unless(defaultContextWindow, binding.ContextWindow), p.ContextWindow),
 		MaxOutputTokens: cmp.Or(m.settings.MaxOutputTokens, unless(defaultMaxTokens, binding.MaxTokens), p.MaxOutputTokens),
 		Images:          m.settings.Images,
 		PDFs:            m.settings.PDFs,
