@@ -114,3 +114,44 @@ func (tx *Tx) TokenCounts(sessionID string) (counts []TokenCount, err error) {
 	}
 	return counts, err
 }
+
+// A CountMark changes whenever a session's [Tx.TokenCounts] may have. Revisions and an outside
+// agent's turns are stored with no new version of the session, so it covers those too.
+type CountMark struct {
+	Version int64 `json:"version"`
+	Turns   int   `json:"turns"`
+}
+
+// counted has one record for a session, with no name: its mark when it was last counted.
+const counted SessionTable[CountMark] = ".counted"
+
+// Uncounted returns the sessions that have changed since [Tx.MarkCounted], with their marks.
+func (tx *Tx) Uncounted() (changed []Row[CountMark], err error) {
+	err = tx.eachHead(func(h head) error {
+		mark := CountMark{Version: h.Version}
+		versions, err := tx.branches(h.ID)
+		for _, v := range versions {
+			mark.Version = max(mark.Version, v.Gen)
+		}
+		err = errors.Join(err, tx.scan(endedTurns.prefix().number(h.number), nil, func(entry) error {
+			mark.Turns++
+			return nil
+		}))
+		last, _, err2 := counted.Get(tx, h.ID, "")
+		if mark != last {
+			changed = append(changed, Row[CountMark]{h.ID, mark})
+		}
+		return errors.Join(err, err2)
+	})
+	return changed, err
+}
+
+// MarkCounted records that sessions, as [Tx.Uncounted] found them, are in the ledger.
+func (tx *Tx) MarkCounted(sessions []Row[CountMark]) error {
+	for _, s := range sessions {
+		if err := unlessMissing(counted.Put(tx, s.SessionID, "", s.Value)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

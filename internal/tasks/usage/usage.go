@@ -3,6 +3,7 @@ package usage
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -25,17 +26,30 @@ func (s Service) Report(ctx context.Context, p contract.UsageParams) (contract.U
 	if _, err := time.Parse(time.DateOnly, p.Since); err != nil && p.Since != "" {
 		return contract.UsageResult{}, contract.CodeInvalidParams.Errorf("since is %.40q, and must be a day such as 2026-01-31", p.Since)
 	}
-	all, err := s.Sessions.List(ctx, contract.ListParams{})
-	if err != nil {
+	if err := s.countChanged(ctx); err != nil {
 		return contract.UsageResult{}, err
-	}
-	for _, task := range all.Sessions {
-		if err := s.count(ctx, task.ID); err != nil {
-			return contract.UsageResult{}, err
-		}
 	}
 	rows, err := storage.Read(s.Store, func(tx *storage.Tx) ([]contract.UsageRow, error) { return tx.Ledger(p.Since) })
 	return contract.UsageResult{Rows: rows}, err
+}
+
+// countChanged counts the tasks that have changed since the last report.
+func (s Service) countChanged(ctx context.Context) error {
+	changed, err := storage.Read(s.Store, (*storage.Tx).Uncounted)
+	if err != nil {
+		return err
+	}
+	const perWrite = 1000
+	for tasks := range slices.Chunk(changed, perWrite) {
+		for _, task := range tasks {
+			if err := s.count(ctx, task.SessionID); err != nil {
+				return err
+			}
+		}
+		// A full disk must not stop the report. With no marks, the next one reads these tasks again.
+		_ = s.Store.Update(func(tx *storage.Tx) error { return tx.MarkCounted(tasks) })
+	}
+	return nil
 }
 
 // count brings a task's total up to date, unless it has been deleted meanwhile.
