@@ -128,6 +128,7 @@ func (openAI) open(out *stream) encoder {
 
 type openAIEncoder struct {
 	*stream
+	ids       []string // of the calls so far
 	calls     int
 	reasoning string
 	late      []object // second halves of arguments, under the interleave quirk
@@ -160,11 +161,22 @@ func (e *openAIEncoder) think(chunk string) {
 	default:
 		delta["reasoning_content"] = chunk
 		e.reasoning += chunk
+		e.remember()
 	}
 	if e.reply.has("reasoning-details") {
 		delta["reasoning_details"] = []object{{"type": "reasoning.text", "text": chunk}}
 	}
 	e.delta(delta)
+}
+
+// remember records the reasoning that must come back with the reply's calls. Chat completions has
+// one field for it, so that includes what came after a call.
+func (e *openAIEncoder) remember() {
+	e.server.update(func() {
+		for _, id := range e.ids {
+			e.server.reasoning[id] = e.reasoning
+		}
+	})
 }
 
 func (e *openAIEncoder) call(name, args string) {
@@ -176,7 +188,8 @@ func (e *openAIEncoder) call(name, args string) {
 	if e.request.isFrom("kimi") {
 		id = fmt.Sprintf("functions.%s:%d", name, e.calls)
 	}
-	e.server.update(func() { e.server.reasoning[id] = e.reasoning })
+	e.ids = append(e.ids, id)
+	e.remember()
 	head := object{"function": object{"name": name, "arguments": first}}
 	tail := object{"function": object{"arguments": second}}
 	if !e.reply.has("no-id") {

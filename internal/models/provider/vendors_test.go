@@ -89,6 +89,15 @@ func TestBlocksGoBackInTheirOwnOrder(t *testing.T) {
 	}
 }
 
+func TestThinkingBetweenCallsGoesBackOnChatCompletions(t *testing.T) {
+	for _, model := range []string{"kimi-k2", "deepseek-v4-pro"} {
+		d := newDialogue(t, contract.ProtocolCompatible, model, interleaved)
+		d.next()
+		d.next()
+		d.sent(`"reasoning_content":"One.Two."`)
+	}
+}
+
 func TestAReplyThatWasChangedIsStillValid(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
 		for _, change := range []func(*Message){
