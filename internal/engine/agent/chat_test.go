@@ -75,6 +75,7 @@ func TestFailuresNeverPassForSuccess(t *testing.T) {
 		"status 429\nretry-after 3600":   "PROVIDER_RATE_LIMITED",
 		"text Half\ncut":                 "STREAM_CUT",
 		"text Half\ncall Write {}\ndrop": "STREAM_CUT",
+		"text Half\nlength":              "OUTPUT_LIMIT",
 		"think Only.":                    "EMPTY_REPLY",
 		"think Long.\nlength":            "OUTPUT_LIMIT",
 	} {

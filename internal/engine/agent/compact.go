@@ -129,11 +129,11 @@ func (r *run) compact(cut int, summarise func([]step) (string, error)) error {
 	return nil
 }
 
-// summarise asks the model for a summary, and trims locally if it will not give one.
+// summarise asks the model for a summary, and makes an extract if it will not give a whole one.
 func (r *run) summarise(steps []step) (string, error) {
 	h, d := r.history, new(draft)
 	text := clip(h.record(steps, 2000), h.window()*bytesPerToken*2/3)
-	_, err := r.ask(provider.Request{
+	reply, err := r.ask(provider.Request{
 		Model:     r.target.Model,
 		System:    "You write summaries of conversations.",
 		Messages:  []provider.Message{{Role: contract.RoleUser, Text: "<conversation>\n" + text + "</conversation>\n\n" + summaryPrompt}},
@@ -142,7 +142,7 @@ func (r *run) summarise(steps []step) (string, error) {
 	if e, ok := errors.AsType[*provider.Error](err); ok && slices.Contains([]provider.Kind{provider.Overflow, provider.Refused, provider.Filtered}, e.Kind) {
 		return h.extract(steps), nil
 	}
-	if unlessBlank(d.text.String()) == "" {
+	if reply.Truncated || unlessBlank(d.text.String()) == "" {
 		return h.extract(steps), err
 	}
 	return clip(d.text.String(), h.share()), err

@@ -47,7 +47,11 @@ func TestCompactBeforeOverflow(t *testing.T) {
 
 func TestCompactAfterOverflow(t *testing.T) {
 	t.Parallel()
-	for script, want := range map[string]string{summarises: "THE GIST", "when Summarise this\nalways\noverflow": "shortened extract"} {
+	for script, want := range map[string]string{
+		summarises:                              "THE GIST",
+		"when Summarise this\nalways\noverflow": "shortened extract",
+		"when Summarise this\nalways\ntext The user\nlength": "shortened extract",
+	} {
 		r := enginetest.New(t, "window 6000\n"+script)
 		r.Configure(contract.ConfigureParams{ModelID: modeltest.Model}) // so its window is not known
 		r.Seed(40, 1000)

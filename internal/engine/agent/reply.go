@@ -80,7 +80,7 @@ func (r *run) reply() (provider.Reply, error) {
 		m.ResponseOutputTokens = &m.Usage.OutputTokens
 	}
 	if err == nil && len(reply.Calls) == 0 {
-		err = r.checkAnswer(&m, reply.Truncated)
+		err = r.checkAnswer(m.Content, reply.Truncated)
 	}
 	if err != nil {
 		r.turn.MarkUnfinished(&m, coded(err))
@@ -91,15 +91,11 @@ func (r *run) reply() (provider.Reply, error) {
 }
 
 // checkAnswer judges the reply that ends a turn. Silence is an answer only after tool calls.
-func (r *run) checkAnswer(m *contract.Message, truncated bool) error {
-	steps, blank := r.history.steps, unlessBlank(m.Content) == ""
-	limit := &failure{"OUTPUT_LIMIT", "The reply reached the model's output limit. Retry to carry on, or raise the limit in /settings."}
-	switch {
-	case truncated && blank:
-		return limit
+func (r *run) checkAnswer(text string, truncated bool) error {
+	switch steps := r.history.steps; {
 	case truncated:
-		m.Error = plainjson.Raw(limit)
-	case blank && (len(steps) == 0 || len(steps[len(steps)-1].Calls) == 0):
+		return &failure{"OUTPUT_LIMIT", "The reply reached the model's output limit. Retry to carry on, or raise the limit in /settings."}
+	case unlessBlank(text) == "" && (len(steps) == 0 || len(steps[len(steps)-1].Calls) == 0):
 		return &failure{"EMPTY_REPLY", fmt.Sprintf("%s answered with no text. Retry, or choose another model.", r.target.Name)}
 	}
 	return nil
