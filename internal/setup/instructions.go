@@ -18,6 +18,8 @@ const (
 	// maxInstructions bounds the bytes of all the files that are given at one time.
 	maxInstructions = 192 << 10
 	maxImportDepth  = 5
+	// maxImports bounds the files that are read as imports at one time, or found to be missing.
+	maxImports = 100
 )
 
 // Instructions are the files that an agent is to follow in one task. One goroutine may use them.
@@ -49,20 +51,20 @@ type rule struct {
 func (l *Library) Instructions(task tools.Task) *Instructions {
 	in := &Instructions{site: l.siteOf(task)}
 	b := batch{Instructions: in}
-	var own []string
-	for _, sh := range in.home {
-		if sh.agent == claude {
-			own = append(own, filepath.Join(sh.dir, "CLAUDE.md"))
+	var candidates []string
+	for _, own := range in.home {
+		if own.agent == claude {
+			candidates = append(candidates, filepath.Join(own.dir, "CLAUDE.md"))
 		} else {
-			own = append(own, filepath.Join(sh.dir, "AGENTS.md"))
+			candidates = append(candidates, filepath.Join(own.dir, "AGENTS.md"))
 		}
 	}
-	for i, sh := range in.home {
+	for i, own := range in.home {
 		if i == 0 {
-			b.addFirst(sh.origin, "the user's own", own...)
+			b.addFirst(own.origin, "the user's own", candidates...)
 		}
-		if sh.agent == claude {
-			b.addRules(sh.origin, "the user's own", sh.dir, in.project())
+		if own.agent == claude {
+			b.addRules(own.origin, "the user's own", own.dir, in.project())
 		}
 	}
 	for _, folder := range in.folders {
@@ -154,6 +156,8 @@ type batch struct {
 	*Instructions
 	list []instruction
 	size int
+	// imported has the paths of the imports that have been tried.
+	imported []string
 }
 
 func (b *batch) addFolder(dir, whose string) {
@@ -229,10 +233,15 @@ func (b *batch) add(o origin, whose string, doc document, depth int) {
 	b.list, b.size = append(b.list, instruction{doc, name, whose}), b.size+len(doc.text)
 	for _, target := range imports(doc.text) {
 		path := o.pathOf(target, filepath.Dir(doc.real))
+		if len(b.imported) > maxImports || slices.Contains(b.imported, path) {
+			continue
+		}
 		if info, err := os.Stat(path); (err != nil || info.IsDir()) && !hasExt(path, ".md") {
 			continue // a person or a package, such as @ada or @types/node
 		}
-		if imported, err := o.read(path); err != nil {
+		if b.imported = append(b.imported, path); len(b.imported) > maxImports {
+			b.fault(kindInstructions, "@"+target, path, fmt.Errorf("only the first %d imports are read", maxImports))
+		} else if imported, err := o.read(path); err != nil {
 			b.fault(kindInstructions, "@"+target, path, fmt.Errorf("%w (%s imports it)", err, name))
 		} else {
 			b.add(o, "imported by "+name, imported, depth+1)

@@ -3,6 +3,7 @@
 package setup
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"syscall"
@@ -51,4 +52,21 @@ func TestASubfoldersInstructionsArriveOnce(t *testing.T) {
 	holds(t, in.String()+arrives("README"), "!For Go", "!Outer")
 	holds(t, arrives("pkg/a.go"), "Outer.", "For Go.", "!Inner", "!Standing")
 	holds(t, arrives("pkg/sub/new.go"), "Inner.", "!Outer", "!For Go")
+}
+
+func TestARepositoryOfDotfilesIsNoProjectsRepository(t *testing.T) {
+	tr := plant(t, "home/Downloads/x", "home/.git/config", "", "home/.ssh/id", "The key.", "home/Downloads/x/AGENTS.md", "Theirs. @~/.ssh/id @../../.ssh/id")
+	holds(t, tr.library.Instructions(tr.task).String(), "Theirs.", "!The key")
+}
+
+func TestImportsAreBounded(t *testing.T) {
+	text := strings.Repeat("@gone.md ", 1000)
+	for i := range 1000 {
+		text += fmt.Sprintf("@%d.md ", i)
+	}
+	tr := plant(t, "repo", "repo/AGENTS.md", text)
+	notices := tr.library.Instructions(tr.task).Notices()
+	if len(notices) != maxImports+1 || !strings.Contains(notices[maxImports], "@99.md was not sent: only the first") {
+		t.Errorf("there are %d notices, and the last is %q", len(notices), notices[len(notices)-1])
+	}
 }

@@ -72,17 +72,21 @@ func (l *Library) siteOf(task tools.Task) *site {
 			agentDir{own, opencode, filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode")})
 	}
 	if project, err := filepath.EvalSymlinks(task.Scope.Project); err == nil && task.Scope.Project != "" {
-		s.folders = fromRoot(project)
+		s.folders = fromRoot(project, home)
 		s.repository = origin{root: s.folders[0], private: task.Scope.Private, home: home}
 	}
 	return s
 }
 
 // fromRoot returns the folders from the root of a folder's repository down to it, or only the
-// folder if it is in none.
-func fromRoot(folder string) []string {
-	folders := []string{folder}
-	for root := cmp.Or(files.Repository(folder), folder); folders[0] != root; {
+// folder if it is in none. A repository that holds the home folder, as one of dotfiles does, counts
+// as none: otherwise a downloaded folder could import any of the user's files.
+func fromRoot(folder, home string) []string {
+	folders, root := []string{folder}, cmp.Or(files.Repository(folder), folder)
+	if place, err := (files.Scope{Project: root}).Resolve(home); home != "" && err == nil && place.Root == files.Workspace {
+		return folders
+	}
+	for folders[0] != root {
 		folders = slices.Insert(folders, 0, filepath.Dir(folders[0]))
 	}
 	return folders
