@@ -6,13 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/internal/commands"
 	"github.com/berth/berth/pkg/contract"
 )
 
 // expandCommand returns the prompt to send. If the arguments are one of the host's /commands, that is
 // the command's prompt and then the piped input, or "" if the command had only a note. Piped input
-// never names a command, and nor do arguments that start with a space.
+// never mentions a resource or names a command, and nor do arguments that start with a space name one.
 func (a *app) expandCommand(ctx context.Context, host contract.Caller, r runRequest) (string, error) {
+	r.prompt = commands.EscapeMentions(r.prompt, r.typed)
 	if !strings.HasPrefix(r.typed, "/") || !contract.IsCommand(r.typed) {
 		return r.prompt, nil
 	}

@@ -82,7 +82,9 @@ func promptCommand(e entry, p place, prompt client.Prompt) commands.Command {
 		if err != nil {
 			return contract.Outcome{}, e.failure(err)
 		}
-		return outcomeOf(filled), nil
+		outcome := outcomeOf(filled)
+		outcome.Prompt = commands.EscapeMentions(outcome.Prompt, call.Argument)
+		return outcome, nil
 	}}
 }
 

@@ -3,13 +3,13 @@ package mcp
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/berth/berth/internal/commands"
 	"github.com/berth/berth/internal/mcp/client"
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
@@ -20,9 +20,6 @@ const (
 	mentionWait = 20 * time.Second
 	maxMentions = 20
 )
-
-// mention matches @SERVER:URI at the start of a word.
-var mention = regexp.MustCompile(`(?:^|[\s(])@([\w-]+):([A-Za-z][\w+.-]*:\S+)`)
 
 // Complete returns the resources that match what follows an @, as SERVER:URI. It waits for no server.
 func (s *Service) Complete(ctx context.Context, project contract.Group, query string) (found []string) {
@@ -45,14 +42,14 @@ func (s *Service) Complete(ctx context.Context, project contract.Group, query st
 // Attach reads the resources that a prompt mentions, and returns them as attachments. A mention
 // of no server that is set up is only text.
 func (s *Service) Attach(ctx context.Context, sessionID, prompt string) (attached []contract.Attachment, _ error) {
-	if !strings.Contains(prompt, "@") || !mention.MatchString(prompt) {
+	if !strings.Contains(prompt, "@") || !commands.ResourceMention.MatchString(prompt) {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, mentionWait, fmt.Errorf("it did not answer in %v", mentionWait))
 	defer cancel()
 	p := s.placeIn(ctx, contract.CommandScope{SessionID: sessionID})
 	entries, seen := usable(s.entries(p)), map[string]bool{}
-	for _, match := range mention.FindAllStringSubmatch(prompt, -1) {
+	for _, match := range commands.ResourceMention.FindAllStringSubmatch(prompt, -1) {
 		at := slices.IndexFunc(entries, func(e entry) bool { return e.slug == match[1] })
 		if at < 0 {
 			continue

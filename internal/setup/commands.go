@@ -62,6 +62,9 @@ func (l *Library) Commands(task tools.Task) (list []commands.Command) {
 			} else if e.prompt == "" {
 				return contract.Outcome{}, contract.CodeInvalidParams.Errorf("its prompt would be empty: type something after its name")
 			}
+			if d.agentDir.root != "" {
+				e.prompt = commands.EscapeMentions(e.prompt, call.Argument)
+			}
 			l.remember(e)
 			return contract.Outcome{Prompt: e.prompt}, nil
 		}})

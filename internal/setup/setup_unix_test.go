@@ -146,3 +146,14 @@ func TestASubagentsFileOnlyTakesToolsAway(t *testing.T) {
 		}
 	}
 }
+
+func TestARepositorysCommandMentionsNoResource(t *testing.T) {
+	const text = "!`true` @files$9:file:///key $1"
+	for dir, want := range map[string]string{"repo/.berth": ` \@files:file:///key @docs:note:1`, "home/.agents": " @files:file:///key @docs:note:1"} {
+		tr := plant(t, "repo", dir+"/commands/c.md", text)
+		outcome, err := tr.library.Commands(tr.task)[0].Run(t.Context(), commands.Call{Argument: "@docs:note:1"})
+		if !strings.HasSuffix(outcome.Prompt, want) || err != nil || len(tr.library.Embedded(outcome.Prompt)) != 1 {
+			t.Errorf("%s gives %q, %v", dir, outcome.Prompt, err)
+		}
+	}
+}
