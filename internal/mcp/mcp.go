@@ -89,10 +89,7 @@ func New(o Options) *Service {
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	o.Settings.Declare(spec.Section{})
-	o.Settings.AddTrustSource(func(project contract.Group) []contract.TrustRequest {
-		entries, _ := readProjectFile(project) // /mcp names a mistake
-		return []contract.TrustRequest{requestOf(entries)}
-	})
+	o.Settings.AddTrustSource(s.trustRequests)
 	o.Commands.Add(s.command())
 	o.Commands.AddSource(s.prompts)
 	return s

@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/mcp/spec"
+	"github.com/berth/berth/internal/settings"
 	"github.com/berth/berth/internal/settings/config"
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/pkg/contract"
@@ -35,6 +36,8 @@ type setup struct {
 	secretRef string
 	// foreign marks the settings of a repository, which may not name a provider's key.
 	foreign, untrusted bool
+	// everywhere marks a server that the user has set up for all projects.
+	everywhere bool
 	// barred is the state of a server that may not run, and why says more.
 	barred contract.MCPState
 	why    string
@@ -55,23 +58,17 @@ func (s *Service) setups(project contract.Group) []setup {
 		}
 	}
 	var faults []setup
-	stored, err := s.storedFor(project)
+	in := s.Settings.For(project)
+	own, err := s.ownSetups(project, in)
 	if err != nil {
 		faults = append(faults, setup{name: "Stored servers", source: FromStore, barred: contract.MCPBroken, why: err.Error()})
-	}
-	for _, record := range stored {
-		add(record.setup())
-	}
-	in := s.Settings.For(project)
-	for _, u := range setupsIn(in.UserValues()) {
-		add(u)
 	}
 	shared, err := s.sharedSetups(project)
 	if err != nil {
 		faults = append(faults, setup{name: spec.ProjectFile, source: filepath.Join(string(project), spec.ProjectFile), barred: contract.MCPBroken, why: err.Error()})
 	}
 	values, trusted := in.ProjectValues()
-	for _, u := range slices.Concat(shared, foreign(setupsIn(values), trusted)) {
+	for _, u := range slices.Concat(own, shared, foreign(setupsIn(values), trusted)) {
 		add(u)
 	}
 
@@ -91,7 +88,20 @@ func (s *Service) setups(project contract.Group) []setup {
 	return append(list, faults...)
 }
 
-// settle adds to a setup its names and what the user has chosen for it.
+// ownSetups returns the user's servers: those stored, and then those of the user's config.toml.
+func (s *Service) ownSetups(project contract.Group, in settings.InForce) (list []setup, err error) {
+	stored, err := s.storedFor(project)
+	for _, record := range stored {
+		list = append(list, record.setup())
+	}
+	for _, u := range setupsIn(in.UserValues()) {
+		u.everywhere = true
+		list = append(list, u)
+	}
+	return list, err
+}
+
+// settle adds to a setup its names, what the user has chosen for it, and the trust that it needs.
 func (s *Service) settle(u setup, project contract.Group) setup {
 	u.slug, u.id = slugOf(u.name), u.digest()
 	chosen, _ := storage.Read(s.Store, func(tx *storage.Tx) (c choices, err error) { // unread, they are the defaults
@@ -101,6 +111,9 @@ func (s *Service) settle(u setup, project contract.Group) setup {
 	u.believed = u.TrustReadOnly || chosen.Believed
 	if u.barred == "" && (u.Disabled || chosen.Off) {
 		u.barred = contract.MCPOff
+	}
+	if request, needed := launchRequest(u, project); needed && !s.Settings.Trusted(project, request) {
+		u.barred, u.why = contract.MCPNeedsTrust, "its command may run this project's code: see /trust or berth trust, or give it a cwd of its own"
 	}
 	return u
 }
@@ -151,6 +164,19 @@ func readProjectFile(project contract.Group) ([]spec.Entry, error) {
 		return nil, err
 	}
 	return spec.ParseProjectFile(text)
+}
+
+// trustRequests returns all that servers ask of the trust in a project.
+func (s *Service) trustRequests(project contract.Group) []contract.TrustRequest {
+	entries, _ := readProjectFile(project) // /mcp names a mistake
+	requests := []contract.TrustRequest{requestOf(entries)}
+	own, _ := s.ownSetups(project, s.Settings.For(project))
+	for _, u := range own {
+		if request, needed := launchRequest(u, project); needed && s.settle(u, project).barred != contract.MCPOff {
+			requests = append(requests, request)
+		}
+	}
+	return requests
 }
 
 // requestOf shows all that a .mcp.json would run or send.

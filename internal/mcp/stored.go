@@ -36,7 +36,7 @@ type storedServer struct {
 }
 
 func (r storedServer) setup() setup {
-	return setup{name: r.Name, source: FromStore, MCPServer: r.Server, secretRef: r.SecretRef}
+	return setup{name: r.Name, source: FromStore, MCPServer: r.Server, secretRef: r.SecretRef, everywhere: r.Project == contract.Temporary}
 }
 
 // A private part is what of a server may hold a key, and so stays out of the store and its backups.
