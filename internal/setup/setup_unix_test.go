@@ -134,7 +134,10 @@ func TestASubagentsFileOnlyTakesToolsAway(t *testing.T) {
 		"permissionMode: plan":              "Read",
 		"tools: {bash: false}":              "Read Edit mcp__db__query",
 		`tools: {"*": false, read: true}`:   "Read",
-		"permission: {edit: deny}":          "Read Bash mcp__db__query",
+		"permission: deny":                  "",
+		`permission: {bash: {"*": deny}}`:   "Read Edit mcp__db__query",
+		`permission: {"*": deny, read: allow, bash: {"*": deny, "git *": ask}}`: "Read Bash",
+		"permission: {edit: deny}": "Read Bash mcp__db__query",
 	} {
 		tr := plant(t, "repo", "repo/.claude/agents/a.md", described("Works.\n"+header, "Role."))
 		role, err := tr.library.Subagents(tr.task).Find("a")

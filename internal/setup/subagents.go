@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/pkg/contract"
@@ -117,12 +119,23 @@ func (s Subagent) Keeps(tool tools.Tool) bool {
 		}
 		on = on && (value || !named(pattern))
 	}
-	for pair := range slices.Chunk(s.front.Permission.Content, 2) {
-		if len(pair) == 2 && pair[1].Value == "deny" && (named(pair[0].Value) || pair[0].Value == "edit" && tool.Effect == tools.Write) {
-			return false
+	denied := s.front.Permission.Value == "deny"
+	for pair := range slices.Chunk(s.front.Permission.Content, 2) { // as in opencode, the last that fits counts
+		if len(pair) == 2 && (named(pair[0].Value) || pair[0].Value == "edit" && tool.Effect == tools.Write) {
+			denied = deniesAll(pair[1])
 		}
 	}
-	return on && !slices.ContainsFunc(s.front.DisallowedTools, named) &&
+	return on && !denied && !slices.ContainsFunc(s.front.DisallowedTools, named) &&
 		(s.front.Tools.only == nil || slices.ContainsFunc(s.front.Tools.only, named)) &&
 		(s.front.PermissionMode != "plan" || tool.Effect == tools.Read)
+}
+
+// deniesAll reports whether one of opencode's permissions, which is a word or a map of patterns to words, allows no call.
+func deniesAll(permission *yaml.Node) bool {
+	var patterns map[string]string
+	if permission.Decode(&patterns) != nil {
+		return permission.Value == "deny"
+	}
+	words := slices.Collect(maps.Values(patterns))
+	return patterns["*"] == "deny" && !slices.Contains(words, "allow") && !slices.Contains(words, "ask")
 }
