@@ -187,6 +187,9 @@ func (s *Service) Inventory(_ context.Context, task tools.Task) (report []contra
 				row.Note += "; past the budget, so found by " + searchName
 			}
 			row.Note, groups = cmp.Or(status.Problem, row.Note, "nothing known yet: berth mcp list starts it"), groups[1:]
+			if status.Problem != "" && status.Tools == 0 {
+				row.Note, row.Skipped, row.Broken = "", status.Problem, status.State == contract.MCPFailed
+			}
 		}
 		report = append(report, row)
 	}

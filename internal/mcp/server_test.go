@@ -214,3 +214,13 @@ func TestLogin(t *testing.T) {
 		t.Errorf("after its removal, the keys are %s", kept())
 	}
 }
+
+func TestAServerThatCannotStartIsReportedAsSkipped(t *testing.T) {
+	r := newRig(t, contract.PermissionAuto)
+	r.add("dead", mcptest.Command("dies"))
+	r.offered()
+	r.awaitState("dead", contract.MCPFailed)
+	if report := r.s.Inventory(t.Context(), r.Task()); !report[0].Broken || report[0].Skipped == "" {
+		t.Errorf("the report is %+v", report)
+	}
+}
