@@ -12,7 +12,7 @@ import (
 
 // expandCommand returns the prompt to send. If the arguments are one of the host's /commands, that is
 // the command's prompt and then the piped input, or "" if the command had only a note. Piped input
-// never mentions a resource or names a command, and nor do arguments that start with a space name one.
+// names no command and mentions no resource. Arguments that start with a space name no command either.
 func (a *app) expandCommand(ctx context.Context, host contract.Caller, r runRequest) (string, error) {
 	r.prompt = commands.EscapeMentions(r.prompt, r.typed)
 	if !strings.HasPrefix(r.typed, "/") || !contract.IsCommand(r.typed) {
