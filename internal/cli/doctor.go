@@ -50,7 +50,7 @@ load, and the files that it would skip. The exit status is 1 if it finds a probl
 				if err := d.checkStore(ctx, client); err != nil {
 					return err
 				}
-				return errors.Join(d.checkProviders(ctx, client), d.checkConfig(ctx, client), d.checkContext(ctx, client))
+				return errors.Join(d.checkProviders(ctx, client), d.checkConfig(ctx, client), d.checkContext(ctx, client), d.checkWorktrees(ctx, client))
 			})
 			if err != nil && ctx.Err() == nil {
 				d.problem("store", "%v", err)

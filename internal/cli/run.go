@@ -31,12 +31,14 @@ type runRequest struct {
 	timeout    timeoutFlag
 	attach     []string
 	files      []contract.File
+	worktree   *bool // nil leaves it to the project
 	strict     bool
 	json       bool
 }
 
 func (a *app) runCommand() *cobra.Command {
 	var r runRequest
+	var worktree bool
 	r.permission.options, r.mode.options, r.thinking.options = contract.PermissionModes(), contract.Modes(), contract.ThinkingLevels()
 	cmd := &cobra.Command{
 		Use:   "run PROMPT",
@@ -58,6 +60,9 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 			}
 			if r.task = strings.TrimSpace(r.task); r.task == "" && cmd.Flags().Changed("task") {
 				return usagef("--task is empty: berth tasks lists the ids")
+			}
+			if cmd.Flags().Changed("worktree") {
+				r.worktree = &worktree
 			}
 			if r.dir, err = projectDir(cmd, nil); err != nil {
 				return err
@@ -84,6 +89,7 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 	flags.IntVar(&r.maxSteps, "max-steps", 0, "fail once the model has replied this many `times` without finishing")
 	flags.Var(&r.timeout, "timeout", "stop the turn and fail after this long, such as 90s or 10m")
 	flags.StringArrayVar(&r.attach, "attach", nil, "attach this `file` to the prompt; may be repeated")
+	flags.BoolVar(&worktree, "worktree", false, "work in a git worktree of the task's own; --worktree=false overrides the project's default")
 	flags.BoolVar(&r.strict, "strict", false, "fail if a tool call was denied")
 	flags.BoolVar(&r.json, "json", false, "print the turn's events, one JSON object a line")
 	cmd.MarkFlagsMutuallyExclusive("task", "continue")
@@ -111,6 +117,9 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 		return err
 	}
 	choices.PermissionMode, choices.Mode, choices.ThinkingLevel = r.permission.value, r.mode.value, r.thinking.value
+	if choices.Workplace, err = r.workplace(ctx, client); err != nil {
+		return err
+	}
 	prompt, err := r.params(ctx, client)
 	if err != nil {
 		return err
@@ -148,6 +157,7 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 		}
 		return err
 	}
+	defer a.sayHowToLand(lasting, client, task.ID)
 	printer := a.newPrinter(r.json)
 	if err := turn.follow(lasting, ctx, follower, printer.print); err != nil || !r.strict || len(printer.denied) == 0 {
 		return err
@@ -207,7 +217,7 @@ func (r runRequest) carryOn(ctx context.Context, host contract.Caller, choices c
 	if err == nil && choices != (contract.Choices{}) {
 		_, err = contract.SessionConfigure.Call(ctx, host, contract.ConfigureParams{
 			ID: task.ID, Mode: cmp.Or(choices.Mode, task.Mode), ThinkingLevel: choices.ThinkingLevel,
-			ProviderID: choices.ProviderID, ModelID: choices.ModelID, PermissionMode: choices.PermissionMode,
+			ProviderID: choices.ProviderID, ModelID: choices.ModelID, PermissionMode: choices.PermissionMode, Workplace: choices.Workplace,
 		})
 	}
 	return task, err

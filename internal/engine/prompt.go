@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"strings"
 
 	"github.com/google/uuid"
@@ -54,7 +53,7 @@ func (s *Scheduler) Prompt(ctx context.Context, p contract.PromptParams) (contra
 }
 
 func (turn *Turn) accepted() contract.PromptResult {
-	return contract.PromptResult{Accepted: true, TurnID: turn.ID, Session: turn.Session, DraftVersion: turn.rows.DraftVersion}
+	return contract.PromptResult{Accepted: true, TurnID: turn.ID, Session: turn.rows.Session, DraftVersion: turn.rows.DraftVersion}
 }
 
 // check returns why the engine could not run a turn in a task, if it can tell. It also sees to it
@@ -139,12 +138,9 @@ func (s *Scheduler) Shell(ctx context.Context, p contract.PromptParams) (contrac
 	if result, repeated, err := s.repeated(p); repeated || err != nil {
 		return result, err
 	}
-	args, _ := json.Marshal(struct { // a string cannot fail
-		Command string `json:"command"`
-	}{p.Content})
-	call := s.newCall(s.CommandTool, args)
+	call := s.newCommand(p.Content)
 	id := cmp.Or(p.MessageID, call.ID)
-	call.ID, call.ToolCallID, call.AgentName = id, id, contract.ShellAgent
+	call.ID, call.ToolCallID = id, id
 	turn, err := s.beginAside(t, Origin{Peer: rpc.PeerOf(ctx)}, sessions.Start{
 		ID: turnFor(t.id, id), ClearDraft: p.ClearDraft,
 		Also: func(tx *storage.Tx) error { return tx.Checkpoint(t.id, call) }, // on disk before it starts

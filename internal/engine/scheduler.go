@@ -19,7 +19,7 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// Services are what a [Scheduler] is built on. All are required.
+// Services are what a [Scheduler] is built on. All but Prepare are required.
 type Services struct {
 	Engine Engine
 	// CommandTool names the tool that the user's own commands are recorded as.
@@ -32,6 +32,8 @@ type Services struct {
 	Plans       *plans.Service
 	Review      *review.Service
 	Checkpoints *checkpoint.Service
+	// Prepare readies the task's working folder, before each turn's work. It may be nil.
+	Prepare func(context.Context, *Turn) error
 	// SpendingLimit returns a project's limit for a turn in US dollars, or 0.
 	SpendingLimit func(contract.Group) float64
 	// Ask puts a question to the user.

@@ -20,6 +20,7 @@ func (h *Host) wireAgent() error {
 		Plans:         h.plans,
 		Review:        h.review,
 		Checkpoints:   h.wireChanges(),
+		Prepare:       h.worktrees.Prepare,
 		SpendingLimit: h.spendingLimit,
 		Ask:           h.permissions.Ask,
 		Log:           h.log.Named("engine"),

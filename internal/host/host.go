@@ -33,6 +33,7 @@ import (
 	"github.com/berth/berth/internal/tools/v9"
 	"github.com/berth/berth/internal/transport/events"
 	"github.com/berth/berth/internal/transport/rpc"
+	"github.com/berth/berth/internal/workdir/worktree"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -77,6 +78,7 @@ type Host struct {
 	v9          *v9.Service
 	mcp         *mcp.Service
 	plans       *plans.Service
+	worktrees   *worktree.Service
 	commands    *commands.Registry
 	index       *search.Index
 	transfers   archive.Transfers
@@ -108,7 +110,7 @@ func Open(config Config) (*Host, error) {
 	h.server = &rpc.Server{Table: h.table, Bus: h.bus, Log: h.log.Named("rpc")}
 	h.closing, h.beginClose = context.WithCancel(context.Background())
 	h.close = sync.OnceValue(h.shutDown)
-	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireLibrary, h.wireMCP, h.wireAgent, h.wireArchive, h.wireUsage, h.wireCommands} {
+	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireLibrary, h.wireMCP, h.wireWorktrees, h.wireAgent, h.wireArchive, h.wireUsage, h.wireCommands} {
 		if err := wire(); err != nil {
 			return nil, errors.Join(err, h.Close())
 		}
@@ -130,7 +132,6 @@ func (h *Host) openServices() (err error) {
 	if h.settings, err = settings.Open(h.closing, h.store, h.bus, options); err != nil {
 		return err
 	}
-	h.projects.Describe = h.settings.Describe
 	h.commands = commands.New(h.bus, h.log.Named("commands"), h.sessions.Summary)
 	var keyring secrets.Keyring
 	if h.config.Keyring {

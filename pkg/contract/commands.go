@@ -35,6 +35,7 @@ const (
 	ActionMode        Action = "mode"
 	ActionThinking    Action = "thinking"
 	ActionPermissions Action = "permissions"
+	ActionWorktree    Action = "worktree"
 )
 
 // A Command is typed in the composer after a slash, or picked from a palette.
@@ -72,6 +73,7 @@ func Commands() []Command {
 		{Name: "mode", Argument: "MODE", Help: "Work at once, or plan first", run: chooser(Modes(), modeOf), page: modePage},
 		{Name: "thinking", Argument: "LEVEL", Help: "Choose how much the model thinks", run: chooser(ThinkingLevels(), thinkingOf), page: thinkingPage},
 		{Name: "permissions", Argument: "MODE", Help: "Choose what needs approval", run: runPermissions, page: permissionsPage},
+		{Name: "worktree", Argument: "on|off", Help: "Choose whether the task works in a worktree of its own", run: runWorktree, page: worktreePage},
 		{Name: "deny", Argument: "WORDS", Help: "Deny the call that waits, and tell the model why", NeedsTask: true, run: runDeny, page: denyPage},
 		{Name: "rename", Argument: "TITLE", Help: "Rename this task", NeedsTask: true, run: runRename, page: renamePage},
 		{Name: "pin", Help: "Pin or unpin this task", NeedsTask: true, run: plain(func(w *Window) { w.pin(w.task, !w.task.Pinned) })},

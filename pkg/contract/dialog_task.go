@@ -14,6 +14,13 @@ import (
 // The dialogs about one task.
 
 func deletePage(w *Window, t *task) *page {
+	if t.Worktree.Name != "" {
+		return deleteWorktreePage(w, t)
+	}
+	return deleteTaskPage(w, t)
+}
+
+func deleteTaskPage(w *Window, t *task) *page {
 	return &page{
 		draw: func(Frame) *Dialog {
 			if t.gone {

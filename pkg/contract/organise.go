@@ -50,7 +50,7 @@ func (w *Window) Pin(id string, pinned bool) {
 
 func (w *Window) pin(t *task, pinned bool) {
 	w.write(t, "The task was not changed", func(id string) error {
-		return w.bench.update(UpdateParams{ID: id, Pinned: &pinned})
+		return w.update(UpdateParams{ID: id, Pinned: &pinned})
 	})
 }
 
@@ -61,7 +61,7 @@ func (w *Window) Archive(id string, archived bool) {
 }
 
 func (w *Window) archive(t *task, archived bool) {
-	call := func(id string) error { return w.bench.update(UpdateParams{ID: id, Archived: &archived}) }
+	call := func(id string) error { return w.update(UpdateParams{ID: id, Archived: &archived}) }
 	if archived {
 		w.remove(t, "The task was not archived", call)
 	} else {
@@ -77,6 +77,7 @@ func (w *Window) Delete(id string) {
 		result, err := ask(b, SessionDelete, ByID{id})
 		if err == nil {
 			b.forget(Deletion{id, result.Version})
+			w.sayKept(result.Kept)
 		}
 		return err
 	})
@@ -101,10 +102,11 @@ func (w *Window) remove(t *task, failed string, call func(id string) error) {
 	b.changed()
 }
 
-func (b *Workbench) update(params UpdateParams) error {
-	result, err := ask(b, SessionUpdate, params)
+func (w *Window) update(params UpdateParams) error {
+	result, err := ask(w.bench, SessionUpdate, params)
 	if err == nil {
-		b.learn(result.Session, result.Session.Version)
+		w.bench.learn(result.Session, result.Session.Version)
+		w.sayKept(result.Kept)
 	}
 	return err
 }

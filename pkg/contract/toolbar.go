@@ -18,6 +18,7 @@ func (c Choices) over(base Choices) Choices {
 	c.Mode = cmp.Or(c.Mode, base.Mode)
 	c.ThinkingLevel = cmp.Or(c.ThinkingLevel, base.ThinkingLevel)
 	c.PermissionMode = cmp.Or(c.PermissionMode, base.PermissionMode)
+	c.Workplace = cmp.Or(c.Workplace, base.Workplace)
 	return c
 }
 
@@ -101,7 +102,7 @@ func (w *Window) chooseThen(t *task, c Choices, accepted func()) {
 		if want := c.over(t.choices()); !t.gone && want != t.choices() {
 			result, err := ask(b, SessionConfigure, ConfigureParams{
 				ID: t.ID, Mode: want.Mode, ProviderID: c.ProviderID, ModelID: c.ModelID,
-				ThinkingLevel: c.ThinkingLevel, PermissionMode: c.PermissionMode,
+				ThinkingLevel: c.ThinkingLevel, PermissionMode: c.PermissionMode, Workplace: c.Workplace,
 			})
 			if CodeOf(err) == codeConfigurationBlocked && c == (Choices{PermissionMode: c.PermissionMode}) {
 				result, err = ask(b, PermissionsSetMode, PermissionModeParams{t.ID, c.PermissionMode})
@@ -122,7 +123,7 @@ func (w *Window) chooseThen(t *task, c Choices, accepted func()) {
 }
 
 func (t *task) choices() Choices {
-	return Choices{string(t.ProviderID), string(t.ModelID), t.Mode, t.ThinkingLevel, t.PermissionMode}
+	return Choices{string(t.ProviderID), string(t.ModelID), t.Mode, t.ThinkingLevel, t.PermissionMode, t.Workplace}
 }
 
 // startingChoices are those that a new session in a group is created with.
@@ -133,6 +134,7 @@ func (b *Workbench) startingChoices(group Group) Choices {
 		start.ProviderID, start.ModelID = p.ID, s.DefaultModelID
 	}
 	own := b.projectOf(group).Defaults
+	own.Workplace = "" // the host applies that default, at the first prompt
 	if p := b.provider(own.ProviderID); p != nil {
 		own.ProviderID = p.ID
 	}
@@ -168,6 +170,7 @@ func (w *Window) choices() Choices {
 func (w *Window) toolbar(log *Transcript) Toolbar {
 	b := w.bench
 	bar := Toolbar{Choices: w.choices(), Models: b.models, ContextWindow: defaultContextWindow}
+	bar.Workplace = w.workplace()
 	bar.NeedsProvider = b.providersLoaded && len(b.providers) == 0
 	var last *Message
 	for _, m := range slices.Backward(log.Messages) {

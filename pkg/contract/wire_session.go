@@ -112,6 +112,7 @@ type Choices struct {
 	Mode           Mode           `json:"mode,omitempty"`
 	ThinkingLevel  ThinkingLevel  `json:"thinkingLevel,omitempty"`
 	PermissionMode PermissionMode `json:"permissionMode,omitempty"`
+	Workplace      Workplace      `json:"workplace,omitempty"`
 }
 
 // The session methods.
@@ -162,6 +163,8 @@ type CreateParams struct {
 // SessionResult carries one summary.
 type SessionResult struct {
 	Session Session `json:"session"`
+	// Kept says what unlanded work the worktree of a task that was just archived holds.
+	Kept string `json:"kept,omitempty"`
 }
 
 // ListParams are the params of [SessionList]. With none, it lists every session.
@@ -234,6 +237,8 @@ type RenameResult struct {
 type DeleteResult struct {
 	OK      bool  `json:"ok"`
 	Version int64 `json:"version"`
+	// Kept says what unlanded work the task's worktree holds, which was therefore not removed.
+	Kept string `json:"kept,omitempty"`
 }
 
 // A Deletion names a deleted session, and the store's version at that instant.
@@ -250,6 +255,7 @@ type ConfigureParams struct {
 	ModelID        string         `json:"modelId,omitempty"`
 	ThinkingLevel  ThinkingLevel  `json:"thinkingLevel,omitempty"`
 	PermissionMode PermissionMode `json:"permissionMode,omitempty"`
+	Workplace      Workplace      `json:"workplace,omitempty"`
 }
 
 // UpdateParams are the params of [SessionUpdate].

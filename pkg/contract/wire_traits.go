@@ -10,6 +10,10 @@ type Traits struct {
 	Folder string `json:"folder,omitzero" export:"-"`
 	// Work has the branch of the working folder, and the counts of what the task has changed there.
 	Work Work `json:"work,omitzero" fork:"-" export:"-"`
+	// Workplace is what the toolbar chose, or the project's default at the first prompt.
+	Workplace Workplace `json:"workplace,omitzero" export:"-"`
+	// Worktree holds Folder, from the prompt that first needed one.
+	Worktree Worktree `json:"worktree,omitzero" export:"-"`
 	// Spent is all that the task's turns have spent. Going back takes nothing off it.
 	Spent Spending `json:"spent,omitzero" fork:"-"`
 	// CountedUntil is the time, in Unix milliseconds, of the last reply in Spent that was stored with no spent of its own.

@@ -53,6 +53,7 @@ func checkChoices(c contract.Choices) error {
 	return cmp.Or(
 		checkOneOf("thinkingLevel", c.ThinkingLevel, contract.ThinkingLevels()),
 		checkOneOf("permissionMode", c.PermissionMode, append(contract.PermissionModes(), contract.PermissionInherit)),
+		checkOneOf("workplace", c.Workplace, []contract.Workplace{contract.InProject, contract.InWorktree}),
 	)
 }
 
@@ -70,6 +71,7 @@ func choose(session *contract.Session, c contract.Choices) {
 	session.Mode = cmp.Or(c.Mode, session.Mode)
 	session.ThinkingLevel = cmp.Or(c.ThinkingLevel, session.ThinkingLevel, contract.ThinkingOff)
 	session.PermissionMode = cmp.Or(c.PermissionMode, session.PermissionMode, contract.PermissionInherit)
+	session.Workplace = cmp.Or(c.Workplace, session.Workplace)
 }
 
 // storable returns m without the fields that its role does not have.

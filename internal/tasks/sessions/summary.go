@@ -101,7 +101,7 @@ func (s *Service) Configure(_ context.Context, p contract.ConfigureParams) (cont
 		return contract.SessionResult{}, contract.CodeInvalidParams.Errorf("mode is %.40q, and must be one of %s", p.Mode, contract.Modes())
 	}
 	choices := contract.Choices{
-		ProviderID: p.ProviderID, ModelID: p.ModelID, Mode: mode, ThinkingLevel: p.ThinkingLevel, PermissionMode: p.PermissionMode,
+		ProviderID: p.ProviderID, ModelID: p.ModelID, Mode: mode, ThinkingLevel: p.ThinkingLevel, PermissionMode: p.PermissionMode, Workplace: p.Workplace,
 	}
 	if err := checkChoices(choices); err != nil {
 		return contract.SessionResult{}, err
@@ -109,6 +109,9 @@ func (s *Service) Configure(_ context.Context, p contract.ConfigureParams) (cont
 	blocked := p.ID != "" && s.blocked(p.ID)
 	t := s.lock(p.ID)
 	defer t.unlock()
+	if err := t.checkWorkplace(p.Workplace); err != nil {
+		return contract.SessionResult{}, err
+	}
 	if blocked || t.turn != nil || t.activity.Plan != nil {
 		old, err := t.summary()
 		if err != nil {

@@ -48,13 +48,14 @@ func (s *session) choose(c contract.Choices) {
 	s.Mode = cmp.Or(c.Mode, s.Mode)
 	s.ThinkingLevel = cmp.Or(c.ThinkingLevel, s.ThinkingLevel)
 	s.PermissionMode = cmp.Or(c.PermissionMode, s.PermissionMode)
+	s.Workplace = cmp.Or(c.Workplace, s.Workplace)
 }
 
 func (h *Host) configure(s *session, p contract.ConfigureParams) (contract.SessionResult, *contract.Error) {
 	next := session{Session: s.Session}
 	next.choose(contract.Choices{
 		ProviderID: p.ProviderID, ModelID: p.ModelID, Mode: p.Mode,
-		ThinkingLevel: p.ThinkingLevel, PermissionMode: p.PermissionMode,
+		ThinkingLevel: p.ThinkingLevel, PermissionMode: p.PermissionMode, Workplace: p.Workplace,
 	})
 	if next.Session != s.Session && s.live.TurnID != "" {
 		return contract.SessionResult{}, contract.ErrorCode("PLAN_CONFIGURATION_BLOCKED").Errorf("a turn is running")

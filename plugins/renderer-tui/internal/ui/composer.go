@@ -224,6 +224,12 @@ func (m *Model) drawToolbar(width int) paint.Line {
 		dot, permissions.Text(string(bar.PermissionMode)).OnClick(m.command("permissions")),
 		dot, t.Plain.Text("thinking " + string(bar.ThinkingLevel)).OnClick(m.command("thinking")),
 	}
+	if place := (paint.Line{dot, t.Plain.Text("in " + string(bar.Workplace)).OnClick(m.command("worktree"))}); bar.Workplace != "" {
+		if choices.Width()+place.Width()+30 > width { // the level of thinking gives way
+			choices = choices[:len(choices)-2]
+		}
+		choices = paint.Join(choices, place)
+	}
 	button := t.Muted.Line(either(m.focus == inComposer, "Enter Send", "Send")).OnClick(m.send)
 	if m.frame.Transcript.Running {
 		button = t.Warn.Line(either(m.focus == inComposer && m.frame.Sidebar.Filter == "", "Esc Stop", "Stop")).OnClick(m.win.Stop)

@@ -14,6 +14,7 @@ func (m *Model) pickSetting() {
 		{key: "p", label: "Permissions", detail: string(bar.PermissionMode), do: m.command("permissions")},
 		{key: "t", label: "Thinking", detail: string(bar.ThinkingLevel), do: m.command("thinking")},
 		{key: "l", label: "Model", detail: bar.Model, do: m.command("model")},
+		{key: "w", label: "Work in", detail: string(bar.Workplace), do: m.command("worktree")},
 	})
 }
 
