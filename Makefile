@@ -49,6 +49,7 @@ race:
 soak:
 	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h -p 1 ./internal/storage/...
 	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h -run KillOwners ./internal/cli
+	BERTH_KILLS=500 $(GO) test -count=1 -timeout 1h -run Kills ./internal/workdir/worktree
 
 # Real peers, installed from npm and conda-forge with micromamba. make interop ARGS='-run Everything'
 interop:
