@@ -9,7 +9,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime/debug"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/berth/berth/internal/storage"
@@ -104,6 +106,7 @@ func (s *Service) importAll(ctx context.Context, found *finding, progress func(c
 	case <-ctx.Done():
 		return contract.HistoryReport{}, ctx.Err()
 	}
+	defer s.saveMemory()()
 	r := &run{Service: s, ctx: ctx, finding: found, read: found.newReader(), report: contract.HistoryReport{Agent: found.agent}}
 	var done int64
 	var reported time.Time
@@ -121,6 +124,29 @@ func (s *Service) importAll(ctx context.Context, found *finding, progress func(c
 		done += f.size
 	}
 	return r.finish(), nil
+}
+
+// saveMemory keeps the process small until stop is called. Most of its heap is Badger's buffers,
+// which cost little to scan and much to double. The store sheds by the clock, because Badger maps
+// most while it merges tables, and writes wait for that.
+func (s *Service) saveMemory() (stop func()) {
+	percent, done := debug.SetGCPercent(20), make(chan struct{})
+	var shedding sync.WaitGroup
+	shedding.Go(func() {
+		for tick := time.Tick(200 * time.Millisecond); ; {
+			select {
+			case <-tick:
+				s.store.Shed()
+			case <-done:
+				return
+			}
+		}
+	})
+	return func() {
+		close(done)
+		shedding.Wait()
+		debug.SetGCPercent(percent)
+	}
 }
 
 // A run is one import.
@@ -160,6 +186,8 @@ func (r *run) importFile(f *file) error {
 		r.skips.add(why, f.path)
 	case unread:
 		r.skips.add(unreadable, f.path+": "+fault.Error())
+	case contract.CodeOf(err) == contract.CodeTooLarge:
+		r.skips.add(unreadable, f.path+": "+err.Error())
 	case errors.Is(err, sessions.ErrMovedOn), contract.CodeOf(err) == contract.CodeNotFound:
 		r.skips.add(changedMeanwhile, f.path)
 	case err != nil:
