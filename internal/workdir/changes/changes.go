@@ -172,7 +172,8 @@ func (t task) show(work contract.Work) error {
 	if work == t.Work {
 		return nil
 	}
-	return t.Sessions.SetWork(t.ID, work)
+	_, err := t.Sessions.ChangeTraits(t.ID, func(traits *contract.Traits) { traits.Work = work })
+	return err
 }
 
 // branch returns the name of what is checked out. Its error says why there are no checkpoints.

@@ -91,6 +91,20 @@ func TestThePatchOutlastsTheFolder(t *testing.T) {
 	}
 }
 
+func TestADiscardedWorktreeLeavesNoChanges(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, runs("echo new >a"), "a", "old\n")
+	r.Configure(contract.ConfigureParams{Workplace: contract.InWorktree})
+	r.Chat("one")
+	r.lists(r.changes(""), "a +1 -1")
+	r.holds("a", "old\n")
+	status := enginetest.Call(r.Rig, contract.WorktreesStatus, r.By())
+	enginetest.Call(r.Rig, contract.WorktreesDiscard, contract.DiscardParams{SessionID: r.Task, Digest: status.Digest})
+	if work := r.Detail().Work; work != (contract.Work{}) {
+		t.Errorf("the heading has %+v", work)
+	}
+}
+
 func TestALongListOpensAFileAtATime(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, runs("seq 500 >a; echo >b"))

@@ -43,6 +43,8 @@ type Service struct {
 	Sessions *sessions.Service
 	Settings func(contract.Group) settings.InForce
 	Ask      Asker
+	// Discarded, if it is not nil, is called once a task's work has been discarded.
+	Discarded func(sessionID string) error
 
 	// trees is locked by a worktree's name while that changes. Within that, repositories is locked
 	// by a common folder while a branch, a checkout or the list of worktrees there changes.
@@ -184,7 +186,10 @@ func (s *Service) Discard(ctx context.Context, p contract.DiscardParams) (contra
 		} else if status.Digest != p.Digest {
 			return contract.CodeConflict.Errorf("the worktree has changed since it was shown, and nothing was removed: look again")
 		}
-		return s.remove(ctx, task, t)
+		if err := s.remove(ctx, task, t); err != nil || s.Discarded == nil {
+			return err
+		}
+		return s.Discarded(task.ID)
 	})
 	return contract.OK{OK: err == nil}, err
 }
