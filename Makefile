@@ -7,7 +7,7 @@ DISTFLAGS ?= -trimpath
 # RACE is for make race: the packages whose goroutines share memory. The renderers and internal/cli are
 # left out, because they would compile a browser's protocol and every program a second time.
 RACE ?= ./pkg/contract/... ./internal/host ./internal/engine/... ./internal/transport/... ./internal/storage \
-	./internal/tasks/... ./internal/tools/... ./internal/kit/... ./internal/mcp/... ./internal/settings/... ./internal/workdir/...
+	./internal/tasks/... ./internal/tools/... ./internal/kit/... ./internal/settings/... ./internal/workdir/...
 
 EXE       = $(shell $(GO) env GOEXE)
 RENDERERS = $(notdir $(wildcard plugins/renderer-*))

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/berth/berth/internal/mcp/mcptest"
+	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/pkg/contract/plugin"

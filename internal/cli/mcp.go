@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth/berth/internal/mcp"
+	"github.com/berth/berth/internal/tools/mcp"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/berth/berth/internal/mcp/spec"
+	"github.com/berth/berth/internal/tools/mcp/spec"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/berth/berth/internal/mcp/mcptest"
+	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -14,7 +14,6 @@ import (
 
 	"github.com/berth/berth/internal/commands"
 	"github.com/berth/berth/internal/engine/agent"
-	"github.com/berth/berth/internal/mcp"
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/secrets"
 	"github.com/berth/berth/internal/settings"
@@ -28,6 +27,7 @@ import (
 	"github.com/berth/berth/internal/tasks/sessions"
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/internal/tools/builtin"
+	"github.com/berth/berth/internal/tools/mcp"
 	"github.com/berth/berth/internal/tools/permission"
 	"github.com/berth/berth/internal/tools/review"
 	"github.com/berth/berth/internal/tools/v9"

@@ -19,8 +19,8 @@ import (
 
 	"github.com/berth/berth/internal/engine/enginetest"
 	"github.com/berth/berth/internal/kit/proctree"
-	"github.com/berth/berth/internal/mcp/mcptest"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/berth/berth/internal/mcp/client"
-	"github.com/berth/berth/internal/mcp/spec"
 	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/internal/tools/mcp/client"
+	"github.com/berth/berth/internal/tools/mcp/spec"
 	"github.com/berth/berth/internal/tools/shell"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"

@@ -15,9 +15,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/berth/berth/internal/mcp/client"
-	"github.com/berth/berth/internal/mcp/mcptest"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/mcp/client"
+	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/internal/tools/toolstest"
 	"github.com/berth/berth/pkg/contract"
 )

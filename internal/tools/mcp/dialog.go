@@ -11,8 +11,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/berth/berth/internal/commands"
-	"github.com/berth/berth/internal/mcp/client"
 	"github.com/berth/berth/internal/tools/files"
+	"github.com/berth/berth/internal/tools/mcp/client"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"github.com/berth/berth/internal/kit/plainjson"
-	"github.com/berth/berth/internal/mcp/spec"
 	"github.com/berth/berth/internal/settings"
 	"github.com/berth/berth/internal/settings/config"
 	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/internal/tools/mcp/spec"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth/berth/internal/mcp/mcptest"
+	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/pkg/contract"
 )
 

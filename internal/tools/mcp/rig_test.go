@@ -14,10 +14,10 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/berth/berth/internal/commands"
-	"github.com/berth/berth/internal/mcp/mcptest"
 	"github.com/berth/berth/internal/models/secrets"
 	"github.com/berth/berth/internal/settings"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/internal/tools/toolstest"
 	"github.com/berth/berth/internal/transport/events"
 	"github.com/berth/berth/internal/transport/rpc"

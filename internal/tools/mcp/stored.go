@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/berth/berth/internal/kit/plainjson"
-	"github.com/berth/berth/internal/mcp/client"
-	"github.com/berth/berth/internal/mcp/spec"
 	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/internal/tools/mcp/client"
+	"github.com/berth/berth/internal/tools/mcp/spec"
 	"github.com/berth/berth/pkg/contract"
 )
 

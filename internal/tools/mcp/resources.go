@@ -10,8 +10,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/berth/berth/internal/commands"
-	"github.com/berth/berth/internal/mcp/client"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/mcp/client"
 	"github.com/berth/berth/pkg/contract"
 )
 

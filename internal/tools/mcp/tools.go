@@ -11,8 +11,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"github.com/berth/berth/internal/mcp/client"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/mcp/client"
 	"github.com/berth/berth/pkg/contract"
 )
 

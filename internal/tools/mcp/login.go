@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/berth/berth/internal/mcp/client"
+	"github.com/berth/berth/internal/tools/mcp/client"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
 )

@@ -12,7 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/berth/berth/internal/commands"
-	"github.com/berth/berth/internal/mcp/client"
+	"github.com/berth/berth/internal/tools/mcp/client"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/berth/berth/internal/mcp/spec"
 	"github.com/berth/berth/internal/tools/files"
+	"github.com/berth/berth/internal/tools/mcp/spec"
 	"github.com/berth/berth/pkg/contract"
 )
 

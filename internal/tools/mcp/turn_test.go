@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth/berth/internal/engine/enginetest"
-	"github.com/berth/berth/internal/mcp/mcptest"
+	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/pkg/contract"
 )
 

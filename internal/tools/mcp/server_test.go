@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/kit/plainjson"
-	"github.com/berth/berth/internal/mcp/mcptest"
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/pkg/contract"
 )
 

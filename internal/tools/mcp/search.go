@@ -11,11 +11,11 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/berth/berth/internal/mcp/spec"
 	"github.com/berth/berth/internal/settings/config"
 	"github.com/berth/berth/internal/setup/inventory"
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/mcp/spec"
 	"github.com/berth/berth/pkg/contract"
 )
 

@@ -18,11 +18,11 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/berth/berth/internal/commands"
-	"github.com/berth/berth/internal/mcp/client"
-	"github.com/berth/berth/internal/mcp/spec"
 	"github.com/berth/berth/internal/settings"
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/mcp/client"
+	"github.com/berth/berth/internal/tools/mcp/spec"
 	"github.com/berth/berth/internal/tools/permission"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
