@@ -274,7 +274,7 @@ func (t task) ask(v view, a contract.DialogAnswer) (*contract.Dialog, error) {
 		return t.askForComment(at, f, a.Hunk, a.Line)
 	}
 	at.Ask, at.Item, at.Hunk = doRevert, a.Item, a.Hunk
-	return askToRevert(at, f), nil
+	return t.askToRevert(at, f), nil
 }
 
 func (t task) askWhichTurn(at place) *contract.Dialog {

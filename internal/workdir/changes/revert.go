@@ -9,7 +9,7 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-func askToRevert(at place, f *file) *contract.Dialog {
+func (t task) askToRevert(at place, f *file) *contract.Dialog {
 	d := &contract.Dialog{
 		Kind: contract.DialogConfirm, ID: at.id(), Title: "Revert " + f.path + "?", Text: "All the changes shown for it are taken back.",
 		Buttons: []contract.Button{{ID: doRevert, Label: "Revert", Key: "y", Danger: true}},
@@ -26,6 +26,9 @@ func askToRevert(at place, f *file) *contract.Dialog {
 		d.Text = "The file is new, so it is deleted."
 	case f.from != f.path:
 		d.Text += " It is named " + f.from + " again."
+	}
+	if checkpoint.MovedIn(t.history)[f.path] {
+		d.Text = strings.TrimSpace(d.Text + " It was moved or unpacked here, so this may be your only copy.")
 	}
 	if f.shared {
 		d.Text = strings.TrimSpace(d.Text + " Someone else has changed this file too, and their work may be among what goes.")

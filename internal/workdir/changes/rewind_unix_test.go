@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/berth/berth/internal/engine/enginetest"
 	"github.com/berth/berth/pkg/contract"
@@ -51,6 +52,25 @@ func TestRewindTakesBackCommandsAndLeavesTheRepositoryAlone(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(r.Data, "snapshots", r.Task)); err == nil {
 		t.Error("the copies outlived the task")
 	}
+}
+
+func TestRewindKeepsAFileThatItCannotMoveBack(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, runs("mv .env settings; mv a b; mv notes c; mv big.bin data.bin", "echo more >>settings", "mv settings renamed"),
+		"a", "a\n", ".gitignore", ".env\n")
+	r.user.Write(".env", "secret\n")
+	r.user.Write("notes", "mine\n")
+	r.user.Write("big.bin", strings.Repeat("x", 16<<20+1))
+	for _, name := range []string{".env", "a", "notes", "big.bin"} {
+		if err := os.Chtimes(filepath.Join(r.Project, name), time.Time{}, time.Now().Add(-time.Hour)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r.Chat("one")
+	r.Chat("two")
+	r.Chat("three")
+	r.rewind("one", "a restore", "b remove", "big.bin unavailable", "c remove", "data.bin unavailable", "notes restore", "renamed unavailable")
+	r.holds("a", "a\n", "notes", "mine\n", "renamed", "secret\nmore\n")
 }
 
 func TestWhatOthersChangedIsFlaggedAndLeftAlone(t *testing.T) {

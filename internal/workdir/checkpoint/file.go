@@ -22,6 +22,9 @@ const (
 	largeFile = 1 << 20
 )
 
+// coarsestClock is how far a file system may round the time of a write.
+const coarsestClock = 2 * time.Second
+
 // A budget is what one checkpoint has used of maxTotal.
 type budget int64
 
@@ -121,7 +124,7 @@ func (t tree) read(name string, last File, limit int64) File {
 			f = f.WithData(data)
 		}
 	}
-	if time.Since(info.ModTime()) > 2*time.Second { // the coarsest clock of a file system
+	if time.Since(info.ModTime()) > coarsestClock {
 		f.settled = info
 	}
 	return f

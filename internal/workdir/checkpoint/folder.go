@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -21,12 +22,16 @@ type folder struct {
 	checkouts []*checkout
 	// files has each path that may differ from HEAD. It is nil before the first checkpoint.
 	files map[string]File
+	// checked is when the last checkpoint began.
+	checked time.Time
 }
 
 // A difference is a path that changed between two checkpoints.
 type difference struct {
 	path          string
 	before, after File
+	// movedIn is as in [Change].
+	movedIn bool
 }
 
 // follows reports whether a path may be recorded. One that is not UTF-8 would not survive as JSON.
@@ -43,7 +48,8 @@ func (f *folder) checkpoint(ctx context.Context) (changed []difference, failure 
 		return nil, err
 	}
 	defer t.Close()
-	first := f.files == nil
+	first, since := f.files == nil, f.checked
+	f.checked = time.Now()
 	if first {
 		f.files = map[string]File{}
 	}
@@ -63,10 +69,26 @@ func (f *folder) checkpoint(ctx context.Context) (changed []difference, failure 
 		after := t.read(name, before, used.limit())
 		used += budget(len(after.Data))
 		if f.files[name] = after; before.ID != unknownYet && !before.Same(after.Version) {
-			changed = append(changed, difference{name, before, after})
+			changed = append(changed, difference{path: name, before: before, after: after})
 		}
 	}
+	markMovedIn(t, changed, since)
 	return changed, failure
+}
+
+// markMovedIn marks the files that were last written before a time, and so were brought rather
+// than made, unless they came from a path of which there is a copy.
+func markMovedIn(t tree, changed []difference, since time.Time) {
+	copied := map[string]bool{}
+	for _, d := range changed {
+		copied[d.before.ID] = !d.before.Lost
+	}
+	for i, d := range changed {
+		if d.after.Exists() && !copied[d.after.ID] {
+			info, err := t.Lstat(d.path)
+			changed[i].movedIn = err == nil && since.Sub(info.ModTime()) > coarsestClock
+		}
+	}
 }
 
 // unknownYet is the version of a path that is seen for the first time, and so has not changed.

@@ -50,6 +50,9 @@ type Change struct {
 	// Turn is the message that the turn answered, and MessageID the call that made or preceded the change.
 	Turn      string `json:"turn"`
 	MessageID string `json:"messageId,omitzero"`
+	// MovedIn says that After is older than the change, and came from where nothing is recorded,
+	// such as an ignored file or another folder. It may be the user's only copy.
+	MovedIn bool `json:"movedIn,omitzero"`
 }
 
 // A step is what one checkpoint found. Its name sorts by time.
@@ -212,7 +215,7 @@ func (s *Service) Revert(sessionID, dir string, reversals ...Reversal) error {
 			return fmt.Errorf("cannot revert %s: %w", r.Path, err)
 		}
 		change := Change{Path: r.Path, Before: found[i].Version, After: r.Put.Version, By: ByRevert, Turn: r.Turn}
-		if err := s.record(sessionID, []Change{change}, []difference{{r.Path, found[i], r.Put}}, ""); err != nil {
+		if err := s.record(sessionID, []Change{change}, []difference{{path: r.Path, before: found[i], after: r.Put}}, ""); err != nil {
 			return err
 		}
 	}

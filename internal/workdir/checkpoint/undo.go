@@ -26,6 +26,8 @@ type Undo struct {
 	chains map[string][]Change
 	// gaps has the paths with an edit that no checkpoint saw, as when the host was killed.
 	gaps map[string]bool
+	// movedIn has the paths that hold a file which cannot be put back where it came from.
+	movedIn map[string]bool
 }
 
 // PlanUndo finds what messages did to the files of a working folder.
@@ -44,6 +46,7 @@ func (s *Service) PlanUndo(sessionID, dir string, messages []contract.Message) (
 			reviews[m.ID] = m.Card().Review
 		}
 	}
+	var own []Change
 	for _, step := range list {
 		u.Covered[step.Covered] = true
 		for _, c := range step.Changes {
@@ -51,10 +54,11 @@ func (s *Service) PlanUndo(sessionID, dir string, messages []contract.Message) (
 			if u.leaving[c.MessageID] && (c.By == ByOther || c.By == ByEither) {
 				u.chains[c.Path] = chain
 			} else if u.leaving[c.MessageID] || c.By == ByRevert && len(chain) > 0 {
-				u.chains[c.Path] = append(chain, c)
+				u.chains[c.Path], own = append(chain, c), append(own, c)
 			}
 		}
 	}
+	u.movedIn = MovedIn(own)
 	for _, m := range messages {
 		review := reviews[m.ID]
 		if review == nil {
@@ -71,6 +75,18 @@ func (s *Service) PlanUndo(sessionID, dir string, messages []contract.Message) (
 		}
 	}
 	return u, nil
+}
+
+// MovedIn returns the paths that have held a file which changes, oldest first, moved in from
+// somewhere unrecorded. It follows such a file through later edits and renames.
+func MovedIn(changes []Change) map[string]bool {
+	paths, versions := map[string]bool{}, map[string]bool{}
+	for _, c := range changes {
+		if c.After.Exists() && (c.MovedIn || paths[c.Path] || versions[c.After.ID]) {
+			paths[c.Path], versions[c.After.ID] = true, true
+		}
+	}
+	return paths
 }
 
 // Run puts each file back as it was before its first change, or with preview only says what it
@@ -125,6 +141,8 @@ func (u *Undo) actionFor(t tree, path string) contract.RewindOutcome {
 	now := t.read(path, File{Version: chain[len(chain)-1].After}, maxFile).Version
 	if now.Same(chain[0].Before) {
 		return ""
+	} else if u.movedIn[path] && now.Exists() {
+		return contract.RewindUnavailable
 	}
 	for _, c := range slices.Backward(chain) {
 		if !c.After.Same(now) && !c.Before.Same(now) { // one that was undone by hand is passed over

@@ -158,7 +158,7 @@ func (w *Watch) checkpoint(f *folder, finished string) {
 		watch.hadJobs = watch.hadJobs || hasJobs
 		changes := make([]Change, len(changed))
 		for i, d := range changed {
-			changes[i] = Change{Path: d.path, Before: d.before.Version, After: d.after.Version, Turn: watch.MessageID}
+			changes[i] = Change{Path: d.path, Before: d.before.Version, After: d.after.Version, Turn: watch.MessageID, MovedIn: d.movedIn}
 			changes[i].By, changes[i].MessageID = watch.author(f, d.path)
 		}
 		watch.hadJobs = hasJobs
