@@ -53,6 +53,11 @@ func (t tree) ready(ctx context.Context) (git.Repo, changes, error) {
 		return repo, changes{}, err
 	} else if branch == "" {
 		return repo, changes{}, contract.CodeConflict.Errorf("the worktree is on no branch, as during a rebase: finish that in %s, or switch back to %s", t.dir, t.Branch)
+	} else if branch != t.Branch { // it may be one of the user's own, which landing must not move
+		return repo, changes{}, &obstacle{
+			title: "The worktree is on another branch", files: []string{branch}, text: "Nothing was changed. Bring the work to " + t.Branch + ", and land again.",
+			prompt: fmt.Sprintf("Only the branch %[1]s can be landed, and you are on %[2]s. Switch to %[1]s and bring your work along, leaving %[2]s as it is.", t.Branch, branch) + leaveTheRest,
+		}
 	}
 	found, err := changesIn(ctx, repo, "none")
 	if err == nil && len(found.unmerged) > 0 {

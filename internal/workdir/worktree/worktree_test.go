@@ -319,3 +319,14 @@ func TestNamesThatLookLikeFlags(t *testing.T) {
 	r.is(r.repo.Read("-project/--all")+r.repo.Git("log", "-1", "--format=%s"), "work\n--orphan ../修复.lock @{1}")
 	r.hasNoWorktree()
 }
+
+func TestLandingMovesNoOtherBranchOfTheUser(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	r.repo.Git("branch", "release")
+	r.do("git switch --quiet release && echo new >new.txt")
+	r.refusesMerge("The worktree is on another branch: release")
+	r.do("git switch --quiet -")
+	r.merge()
+	r.is(r.repo.Read("new.txt"), "new\n")
+}
