@@ -37,6 +37,10 @@ changes nothing, and the exit status is 1. It never pushes.`,
 					return err
 				}
 				result, err := contract.WorktreesMerge.Call(cmd.Context(), client, p)
+				// An owner that quits cuts a merge short, and the next one carries it on.
+				for contract.CodeOf(err) == contract.CodeShuttingDown && cmd.Context().Err() == nil {
+					result, err = contract.WorktreesMerge.Call(cmd.Context(), client, p)
+				}
 				switch {
 				case ownerIsOlder(err):
 					return errNoWorktrees

@@ -13,6 +13,9 @@ import (
 // Merge implements [contract.WorktreesMerge].
 func (s *Service) Merge(ctx context.Context, p contract.MergeParams) (contract.MergeResult, error) {
 	result, err := s.merge(ctx, p)
+	if err != nil && ctx.Err() != nil { // that is the cause, whichever step noticed it
+		return result, ctx.Err()
+	}
 	if _, blocked := errors.AsType[*obstacle](err); blocked {
 		err = contract.CodeMergeBlocked.Errorf("%v", err)
 	}
@@ -41,6 +44,7 @@ func (s *Service) merge(ctx context.Context, p contract.MergeParams) (result con
 		if !p.Remove {
 			return nil
 		}
+		ctx := context.WithoutCancel(ctx) // the merge is made, so no caller will try again
 		if kept := s.Kept(ctx, task); kept != "" {
 			result.Note += " " + kept
 		} else if err := s.remove(ctx, task, t); err != nil {

@@ -5,6 +5,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -96,7 +97,7 @@ func (t tree) open(ctx context.Context) (git.Repo, error) {
 	}
 	_, _ = t.project.Run(ctx, "worktree repair -- ?", t.dir) // what counts is whether it opens now
 	if repo, _ = git.Open(ctx, t.dir, t.env); !isOurs(repo) {
-		return repo, errors.Join(ctx.Err(), contract.CodeConflict.Errorf(
+		return repo, cmp.Or[error](ctx.Err(), contract.CodeConflict.Errorf(
 			"%s is no longer a worktree of %s: save the files that you need from it, and delete it", t.dir, t.project.Top))
 	}
 	return repo, t.eachSubmodule(ctx, t.project, t.dir, func(sub git.Repo, dir, _ string) error {
