@@ -81,6 +81,23 @@ func (r Repo) WithPrograms() Repo {
 	return r
 }
 
+// WithFilters lets git run the repository's own filters, and none of its other programs.
+func (r Repo) WithFilters() Repo {
+	r.filters = nil
+	return r
+}
+
+// SkippedFilter returns the name of a filter that a tracked file needs and that is turned off, or "".
+func (r Repo) SkippedFilter(ctx context.Context) (string, error) {
+	for _, key := range r.filters {
+		name := strings.TrimPrefix(key[:strings.LastIndexByte(key, '.')], "filter.")
+		if files, err := r.Run(ctx, "ls-files :(attr:filter=?)", name); err != nil || files != "" {
+			return name, err
+		}
+	}
+	return "", nil
+}
+
 // WithEnv adds entries such as GIT_INDEX_FILE=path to git's environment.
 func (r Repo) WithEnv(entries ...string) Repo {
 	r.env = slices.Concat(r.env, entries)

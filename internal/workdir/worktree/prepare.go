@@ -91,6 +91,9 @@ func (s *Service) newTree(ctx context.Context, t tree, title string) (tree, erro
 	} else if head == "" {
 		return t, errors.New("the repository has no commit to start from, so make one first")
 	}
+	if err := t.checkFilters(ctx); err != nil {
+		return t, err
+	}
 	t.Name = nameFor(title)
 	t.dir, t.Branch = filepath.Join(s.root(), t.Name), "berth/"+t.Name
 	clash, err := commitOf(ctx, t.project, "refs/heads/berth")
@@ -148,7 +151,7 @@ func (s *Service) provide(ctx context.Context, turn *engine.Turn) error {
 
 // build makes a worktree, with its branch at start unless that is "", and copies to it from a checkout.
 func (s *Service) build(ctx context.Context, project contract.Group, t tree, start string, from git.Repo, brought []string) (notes []string, err error) {
-	if err := os.MkdirAll(s.root(), 0o700); err != nil {
+	if err := errors.Join(t.checkFilters(ctx), os.MkdirAll(s.root(), 0o700)); err != nil {
 		return nil, err
 	}
 	s.repositories.Lock(t.project.CommonDir)

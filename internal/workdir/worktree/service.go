@@ -30,6 +30,7 @@ type Config struct {
 		Uncommitted string   `toml:"uncommitted" oneof:"ask bring leave"`
 		Copy        []string `toml:"copy"`
 		Setup       string   `toml:"setup" config:"trusted"`
+		Filters     bool     `toml:"filters" config:"trusted"`
 	} `toml:"worktree"`
 }
 
@@ -94,7 +95,8 @@ func (s *Service) treeOf(ctx context.Context, task contract.Session) (t tree, er
 		return t, fmt.Errorf("the project's folder %s is missing: put it back, or /relink the project", task.Group)
 	}
 	t = tree{Worktree: task.Worktree, dir: filepath.Join(s.root(), task.Worktree.Name), env: environment(ctx)}
-	t.project, err = git.Open(ctx, string(task.Group), t.env)
+	t.filters = config.Decode[Config](s.Settings(task.Group).Values).Worktree.Filters
+	t.project, err = t.repoAt(ctx, string(task.Group))
 	return t, err
 }
 

@@ -35,6 +35,8 @@ type tree struct {
 	project git.Repo
 	dir     string
 	env     []string
+	// filters says that the repository's own filters may run.
+	filters bool
 }
 
 // nameFor makes a name of a title's first words, which is safe as a folder and as a branch.
@@ -88,15 +90,33 @@ func (t tree) ref() string { return "refs/heads/" + t.Branch }
 // folder is the place in the worktree that stands for the project's folder.
 func (t tree) folder() string { return filepath.Join(t.dir, t.project.Prefix) }
 
+// repoAt opens the project's checkout, or the worktree.
+func (t tree) repoAt(ctx context.Context, dir string) (git.Repo, error) {
+	repo, err := git.Open(ctx, dir, t.env)
+	if t.filters {
+		repo = repo.WithFilters()
+	}
+	return repo, err
+}
+
+// checkFilters refuses to check files out without their filter, since a commit would apply it a second time.
+func (t tree) checkFilters(ctx context.Context) error {
+	name, err := t.project.SkippedFilter(ctx)
+	if err == nil && name != "" {
+		err = fmt.Errorf("files need the git filter %q, a program that this repository names: allow it with worktree.filters = true in config.toml", name)
+	}
+	return err
+}
+
 // open opens a worktree that is made. If the project or the data folder has moved, it mends the links.
 func (t tree) open(ctx context.Context) (git.Repo, error) {
 	isOurs := func(repo git.Repo) bool { return repo.Top == t.dir && repo.CommonDir == t.project.CommonDir }
-	repo, _ := git.Open(ctx, t.dir, t.env)
+	repo, _ := t.repoAt(ctx, t.dir)
 	if back, _ := os.ReadFile(filepath.Join(repo.GitDir, "gitdir")); isOurs(repo) && (exists(strings.TrimSpace(string(back))) || !filepath.IsAbs(string(back))) {
 		return repo, nil
 	}
 	_, _ = t.project.Run(ctx, "worktree repair -- ?", t.dir) // what counts is whether it opens now
-	if repo, _ = git.Open(ctx, t.dir, t.env); !isOurs(repo) {
+	if repo, _ = t.repoAt(ctx, t.dir); !isOurs(repo) {
 		return repo, cmp.Or[error](ctx.Err(), contract.CodeConflict.Errorf(
 			"%s is no longer a worktree of %s: save the files that you need from it, and delete it", t.dir, t.project.Top))
 	}

@@ -330,3 +330,24 @@ func TestLandingMovesNoOtherBranchOfTheUser(t *testing.T) {
 	r.merge()
 	r.is(r.repo.Read("new.txt"), "new\n")
 }
+
+func TestARepositorysOwnFilterIsAllowedOrNothingIsMade(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, writesNew)
+	r.repo.Git("config", "filter.rot.clean", "tr a-z n-za-m")
+	r.repo.Git("config", "filter.rot.smudge", "tr a-z n-za-m")
+	r.repo.Write(".gitattributes", "secret filter=rot\n")
+	r.repo.Write("secret", "hello\n")
+	r.repo.Commit("Add a secret")
+	r.has(r.failureOf("one"), "worktree.filters = true")
+	r.hasNoWorktree()
+
+	r.repo.Write(".berth/config.toml", "[worktree]\nfilters = true\n")
+	r.has(r.failureOf("two"), "worktree.filters = true")
+	config := enginetest.Call(r.Rig, contract.ConfigGet, contract.ByPath{Path: r.repo.Dir})
+	enginetest.Call(r.Rig, contract.ConfigTrust, contract.TrustParams{Path: r.repo.Dir, Digest: config.Trust.Digest})
+	r.Chat("three")
+	r.is(r.tree().Read("secret"), "hello\n")
+	r.merge()
+	r.is(r.repo.Read("secret")+r.repo.Git("show", "--name-only", "--format="), "hello\nnew.txt")
+}
