@@ -28,6 +28,7 @@ func (s *Service) merge(ctx context.Context, p contract.MergeParams) (result con
 		if err != nil {
 			return err
 		}
+		wasGone := !isMade(t.dir)
 		if err := s.restore(ctx, task, t); err != nil {
 			return err
 		}
@@ -39,7 +40,10 @@ func (s *Service) merge(ctx context.Context, p contract.MergeParams) (result con
 			return err
 		}
 		if result.Note = fmt.Sprintf("Merged into %s, which is now at %.7s.", into, result.Commit); !moved {
-			result.Note = fmt.Sprintf("There was nothing to merge: %s has all of it.", into)
+			result.Note = fmt.Sprintf("There was nothing to merge: %s has all of %s.", into, t.Branch)
+		}
+		if wasGone {
+			result.Note = t.remade() + " " + result.Note
 		}
 		if !p.Remove {
 			return nil

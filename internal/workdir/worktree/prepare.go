@@ -122,7 +122,7 @@ func (s *Service) provide(ctx context.Context, turn *engine.Turn) error {
 	var start string
 	var brought, notes []string
 	if tip != "" && !exists(t.dir+making) {
-		notes = []string{"Its folder was gone, and is made again from " + t.Branch + ", without what was uncommitted."}
+		notes = []string{t.remade()}
 	} else {
 		var left string
 		if brought, left, err = s.uncommitted(ctx, turn, t); err != nil {
@@ -147,6 +147,11 @@ func (s *Service) provide(ctx context.Context, turn *engine.Turn) error {
 		return err
 	}
 	return turn.Tell(topic, append(notes, more...)...)
+}
+
+// remade tells the user that a worktree was made again, and where to find what it lacks.
+func (t tree) remade() string {
+	return "The worktree's folder was gone, and is made again from " + t.Branch + ", without what was uncommitted. berth diff --turn still prints each turn's changes."
 }
 
 // build makes a worktree, with its branch at start unless that is "", and copies to it from a checkout.

@@ -270,7 +270,7 @@ func TestAWorktreeDeletedOrMovedByHand(t *testing.T) {
 	r.must(os.RemoveAll(dir))
 	r.is(r.status().Unlanded(), "1 commit")
 	r.Chat("Go on")
-	r.Told("Its folder was gone")
+	r.Told("The worktree's folder was gone")
 	r.do("test -e work && echo more > more")
 
 	r.repo.Git("worktree", "move", dir, elsewhere)
@@ -350,4 +350,13 @@ func TestARepositorysOwnFilterIsAllowedOrNothingIsMade(t *testing.T) {
 	r.is(r.tree().Read("secret"), "hello\n")
 	r.merge()
 	r.is(r.repo.Read("secret")+r.repo.Git("show", "--name-only", "--format="), "hello\nnew.txt")
+}
+
+func TestAMergeSaysThatUncommittedWorkWentWithTheFolder(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, writesNew)
+	r.Chat("Add a file")
+	r.must(os.RemoveAll(r.tree().Dir))
+	r.has(r.merge().Note, "without what was uncommitted")
+	r.has(string(enginetest.Call(r.Rig, contract.ChangesPatch, contract.PatchParams{SessionID: r.Task, Turn: 1}).Patch), "+new")
 }
