@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/internal/workdir/git"
@@ -69,6 +70,14 @@ func (t tree) ready(ctx context.Context) (git.Repo, changes, error) {
 	if err != nil {
 		return repo, found, err
 	}
+	// Git lists an untracked repository as a folder, and would commit a link to it that leads nowhere.
+	if nested := slices.DeleteFunc(slices.Clone(found.untracked), func(name string) bool { return !strings.HasSuffix(name, "/") }); len(nested) > 0 {
+		return repo, found, &obstacle{
+			title: "The worktree holds another repository", files: nested,
+			text:   "Nothing was changed. Ignore it, make it a submodule or delete its .git, and land again.",
+			prompt: "A commit would leave out the files of the nested repository " + some(nested) + ". Ignore it, make it a submodule or vendor it, as fits the work." + leaveTheRest,
+		}
+	}
 	// A commit here would leave out what is uncommitted inside a submodule.
 	err = t.eachSubmodule(ctx, repo, "", func(sub git.Repo, path, _ string) error {
 		inner, err := changesIn(ctx, sub, "all")
@@ -89,6 +98,10 @@ func commit(ctx context.Context, repo git.Repo, found changes, message string) e
 	if err != nil || merging == "" && len(found.uncommitted()) == 0 {
 		return err
 	}
+	staged, err := repo.Run(ctx, "write-tree")
+	if err != nil {
+		return err
+	}
 	if _, err = repo.Run(ctx, "add --all"); err != nil {
 		return err
 	}
@@ -96,6 +109,9 @@ func commit(ctx context.Context, repo git.Repo, found changes, message string) e
 		return nil // the files are as HEAD has them, and only the index differed
 	}
 	if _, err = repo.Run(ctx, "commit --quiet --cleanup=whitespace --message=?", message); err != nil {
+		if ctx.Err() == nil { // one that was cut short may have been made
+			_, _ = repo.Run(ctx, "read-tree --reset ?", staged) // at worst the files stay staged
+		}
 		return fmt.Errorf("nothing was committed: %w", err)
 	}
 	return nil

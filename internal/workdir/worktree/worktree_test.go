@@ -360,3 +360,21 @@ func TestAMergeSaysThatUncommittedWorkWentWithTheFolder(t *testing.T) {
 	r.has(r.merge().Note, "without what was uncommitted")
 	r.has(string(enginetest.Call(r.Rig, contract.ChangesPatch, contract.PatchParams{SessionID: r.Task, Turn: 1}).Patch), "+new")
 }
+
+func TestARefusedCommitStagesNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	r.do("echo staged >a.txt; git add a.txt; echo more >>a.txt; echo new >new.txt")
+	r.hook("pre-commit", "echo not today >&2; exit 1")
+	r.refusesMerge("not today")
+}
+
+func TestANestedRepositoryIsNotLandedAsAnEmptyLink(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	r.do("git clone --quiet . vendored")
+	r.refusesMerge("holds another repository: vendored/")
+	r.do("rm -rf vendored/.git")
+	r.merge()
+	r.is(r.repo.Read("vendored/a.txt"), "a\n")
+}
