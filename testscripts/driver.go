@@ -90,6 +90,12 @@ type Steerer interface {
 	Queue(ctx context.Context) error
 }
 
+// A Detailer's renderer shows more of a frame than the conversation: dialogs, the toolbar's model,
+// notices, spending and jobs. The method only marks the driver, and is never called.
+type Detailer interface {
+	ShowsDetails()
+}
+
 // A Paster can paste.
 type Paster interface {
 	// PasteText pastes text, which may have several lines, into the composer.

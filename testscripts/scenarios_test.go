@@ -36,6 +36,10 @@ func whole(r testscripts.Renderer) testscripts.Renderer {
 		testscripts.Confirmer
 		testscripts.Searcher
 		testscripts.ProviderAdder
+		testscripts.Steerer
+		testscripts.Chooser
+		testscripts.FormFiller
+		testscripts.Detailer
 	}
 	open := r.Open
 	r.Open = func(ctx context.Context, term *testscripts.Terminal) (testscripts.Driver, error) {

@@ -19,6 +19,7 @@ func (sc *scene) needs(_ context.Context, names []string) error {
 		"Composer": need[Composer], "Sidebar": need[Sidebar], "Stopper": need[Stopper], "Steerer": need[Steerer], "Paster": need[Paster],
 		"Approver": need[Approver], "Chooser": need[Chooser], "Planner": need[Planner], "Confirmer": need[Confirmer],
 		"Searcher": need[Searcher], "ProviderAdder": need[ProviderAdder], "Quitter": need[Quitter], "FormFiller": need[FormFiller],
+		"Detailer": need[Detailer],
 	}
 	for _, name := range names {
 		if abilities[name] == nil {

@@ -65,6 +65,8 @@ func (d *driver) Send(context.Context) error {
 	return d.term.Type(enter)
 }
 
+func (d *driver) ShowsDetails() {}
+
 func (d *driver) Steer(ctx context.Context) error { return d.Send(ctx) }
 
 func (d *driver) Queue(ctx context.Context) error {

@@ -73,6 +73,9 @@ func (t *Tab) Steer(ctx context.Context) error { return t.Send(ctx) }
 // Queue implements [testscripts.Steerer].
 func (t *Tab) Queue(ctx context.Context) error { return t.Click(ctx, "#queue") }
 
+// ShowsDetails implements [testscripts.Detailer].
+func (t *Tab) ShowsDetails() {}
+
 // Quit implements [testscripts.Quitter]. Unlike a signal, it cannot overtake the last keys.
 func (t *Tab) Quit(ctx context.Context) error {
 	_, err := Eval[int](ctx, t, `(await import("/static/composer.js")).intend({do: "run", id: "quit"})`)

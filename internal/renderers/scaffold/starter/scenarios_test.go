@@ -39,6 +39,8 @@ func (d driver) Stop(context.Context) error                     { return d.term.
 func (d driver) PasteText(_ context.Context, text string) error { return d.term.Paste(text) }
 func (d driver) PasteFile(_ context.Context, path string) error { return d.term.Paste(path) }
 
+func (d driver) ShowsDetails() {}
+
 func (d driver) Confirm(ctx context.Context) error { return d.press(ctx, "] y", "y") }
 
 func (d driver) ApprovePlan(ctx context.Context, mode contract.PermissionMode) error {

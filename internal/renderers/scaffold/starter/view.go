@@ -27,9 +27,10 @@ func (s *screen) view(width, height int) []string {
 	top := []string{ansi.Truncate(help, width, "…"), ansi.Truncate(tasks(frame), width, "…"), rule}
 
 	lines := slices.Concat(wrap(status(frame), width), wrap(toolbar(frame.Toolbar), width), []string{rule}, wrap(composer(frame), width))
-	for _, m := range slices.Backward(frame.Transcript.Messages) {
+	for i, m := range slices.Backward(frame.Transcript.Messages) {
 		if len(lines) < height {
-			lines = append(wrap(message(m)+"\n", width), lines...)
+			text := join([]string{join(m.Notices, "\n"), message(m), footnote(frame.Transcript, i)}, "\n")
+			lines = append(wrap(text+"\n", width), lines...)
 		}
 	}
 	room := max(1, height-len(top))
@@ -69,6 +70,17 @@ func message(m *contract.Message) string {
 	return strings.TrimSpace(m.Content + "\n" + m.Trouble())
 }
 
+// footnote says what the turn that ends with a message spent, and whether a summary stands in for it.
+func footnote(transcript *contract.Transcript, index int) string {
+	var compacted string
+	if summary := transcript.SummaryAfter(index); contract.IsExtract(summary) {
+		compacted = "The model sees only an extract of the messages above."
+	} else if summary != "" {
+		compacted = "The model sees a summary of the messages above."
+	}
+	return join([]string{transcript.TurnSpent(index).Describe(), compacted}, "\n")
+}
+
 func status(frame contract.Frame) string {
 	var lines []string
 	for _, queued := range frame.Transcript.Queue {
@@ -81,7 +93,7 @@ func status(frame contract.Frame) string {
 		lines = append(lines, plan.Title, plan.Markdown, plan.Question, answerHint)
 	}
 	if open := frame.Transcript.Approvals; len(open) > 0 && open[0].Dialog != nil {
-		lines = append(lines, open[0].Dialog.Title, answerHint)
+		lines = append(lines, open[0].Dialog.Title, open[0].Dialog.Text, answerHint)
 	} else if len(open) > 0 {
 		what := cmp.Or(open[0].Command, open[0].Path)
 		lines = append(lines, fmt.Sprintf("Allow %s %s? Ctrl+Y allows it once, Ctrl+D denies it.", open[0].ToolName, what))
@@ -97,7 +109,7 @@ func status(frame contract.Frame) string {
 
 // toolbar says what the next prompt runs with.
 func toolbar(bar contract.Toolbar) string {
-	return join([]string{cmp.Or(bar.Model, "no model"), string(bar.Mode), string(bar.PermissionMode)}, " · ")
+	return join([]string{cmp.Or(bar.Model, "no model"), string(bar.Mode), string(bar.PermissionMode), bar.Spent.Brief()}, " · ")
 }
 
 func composer(frame contract.Frame) string {
