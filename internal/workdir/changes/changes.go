@@ -69,8 +69,8 @@ func (t task) turns() (ids []string) {
 }
 
 // files returns what one turn has changed, by path. With no turn, it compares each file that the
-// task has changed, as it first found it, with what is on the disk now, or
-// else, if the folder is gone, with what the task left.
+// task has changed, as it first found it or as [task.rebase] has it, with what is on the disk now,
+// or else, if the folder is gone, with what the task left.
 func (t task) files(turn string) ([]*file, error) {
 	byPath := map[string]*file{}
 	for _, c := range t.history {
@@ -88,6 +88,11 @@ func (t task) files(turn string) ([]*file, error) {
 		f.shared = f.shared || c.By == checkpoint.ByEither || !c.Before.Same(f.after.Version)
 		if f.after.Version = c.After; c.By != checkpoint.ByRevert {
 			f.last = c
+		}
+	}
+	if turn == "" {
+		if err := t.rebase(byPath); err != nil {
+			return nil, err
 		}
 	}
 	last := map[string]checkpoint.Version{}
@@ -111,10 +116,13 @@ func (t task) files(turn string) ([]*file, error) {
 		} else {
 			f.after = t.Checkpoints.Load(t.ID, f.after.Version)
 		}
-		if !f.before.Same(f.after.Version) {
-			f.before = t.Checkpoints.Load(t.ID, f.before.Version)
-			files = append(files, f)
+		if f.before.Same(f.after.Version) {
+			continue
 		}
+		if !f.rebased {
+			f.before = t.Checkpoints.Load(t.ID, f.before.Version)
+		}
+		files = append(files, f)
 	}
 	files = joinRenames(files)
 	for _, f := range files {

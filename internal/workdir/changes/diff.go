@@ -19,6 +19,8 @@ type file struct {
 	before, after checkpoint.File
 	// shared says that someone else has changed it too, or may have.
 	shared bool
+	// rebased says that before comes from the merge base, with its bytes, and not from the history.
+	rebased bool
 	// last is the last change that the task made to it.
 	last checkpoint.Change
 
