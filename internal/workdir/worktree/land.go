@@ -51,10 +51,10 @@ func (s *Service) merge(ctx context.Context, p contract.MergeParams) (result con
 		ctx := context.WithoutCancel(ctx) // the merge is made, so no caller will try again
 		if kept := s.Kept(ctx, task); kept != "" {
 			result.Note += " " + kept
-		} else if err := s.remove(ctx, task, t); err != nil {
+		} else if ignored, err := s.removeLanded(ctx, task, t); err != nil {
 			result.Note += fmt.Sprintf(" The worktree was not removed: %v.", err)
 		} else {
-			result.Note += " The worktree is removed."
+			result.Note += " " + cmp.Or(ignored, "The worktree is removed.")
 		}
 		return nil
 	})

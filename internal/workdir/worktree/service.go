@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/berth/berth/internal/kit/keyed"
 	"github.com/berth/berth/internal/settings"
 	"github.com/berth/berth/internal/settings/config"
@@ -179,6 +181,19 @@ func (s *Service) remove(ctx context.Context, task contract.Session, t tree) err
 	return t.remove(ctx)
 }
 
+// removeLanded is remove for a caller that may have seen no dialog. It returns a sentence that names
+// all the ignored files which went with the worktree, or "" if there were none.
+func (s *Service) removeLanded(ctx context.Context, task contract.Session, t tree) (string, error) {
+	status, err := t.status(ctx) // Kept is silent about a branch that cannot be read
+	if err == nil {
+		err = s.remove(ctx, task, t)
+	}
+	if err != nil || len(status.Ignored) == 0 {
+		return "", err
+	}
+	return "The worktree is removed, with what git ignores: " + english.WordSeries(status.Ignored, "and") + ".", nil
+}
+
 // Discard implements [contract.WorktreesDiscard].
 func (s *Service) Discard(ctx context.Context, p contract.DiscardParams) (contract.OK, error) {
 	err := s.whenIdle(ctx, p.SessionID, func(task contract.Session, t tree) error {
@@ -228,6 +243,7 @@ func (s *Service) Update(ctx context.Context, p contract.UpdateParams) (contract
 }
 
 // Delete implements [contract.SessionDelete]. The worktree goes with its last task, if all its work is landed.
+// The result then names the ignored files that went too.
 func (s *Service) Delete(ctx context.Context, p contract.ByID) (contract.DeleteResult, error) {
 	task, _ := s.Sessions.Summary(p.ID) // a task that cannot be read can be deleted
 	result, err := s.Sessions.Delete(ctx, p)
@@ -246,10 +262,7 @@ func (s *Service) Delete(ctx context.Context, p contract.ByID) (contract.DeleteR
 	if err != nil {
 		return result, nil
 	}
-	if _, err = t.status(ctx); err == nil { // Kept is silent about a branch that cannot be read
-		err = s.remove(ctx, task, t)
-	}
-	if err != nil {
+	if result.Kept, err = s.removeLanded(ctx, task, t); err != nil {
 		result.Kept = fmt.Sprintf("Its worktree was not removed: %v.", err)
 	}
 	return result, nil

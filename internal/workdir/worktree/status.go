@@ -72,6 +72,16 @@ func (t tree) unlandedIn(ctx context.Context, into string) (s contract.WorktreeS
 			return s, err
 		}
 		s.Files, s.Ignored, head = found.uncommitted(), found.ignored, "worktrees/"+filepath.Base(repo.GitDir)+"/HEAD"
+		err = t.eachSubmodule(ctx, repo, "", func(sub git.Repo, dir, _ string) error {
+			inner, err := changesIn(ctx, sub, "all")
+			for _, name := range inner.ignored {
+				s.Ignored = append(s.Ignored, filepath.ToSlash(dir)+"/"+name)
+			}
+			return err
+		})
+		if err != nil {
+			return s, err
+		}
 		for _, name := range s.Files {
 			if info, err := os.Lstat(filepath.Join(t.dir, name)); err == nil {
 				fmt.Fprintln(digest, info.Size(), info.ModTime().UnixNano())
