@@ -32,7 +32,7 @@ run: build
 
 # A test that lacks a program, such as a browser, says so in BERTH_SKIP_LOG.
 test:
-	@export BERTH_SKIP_LOG=$$(mktemp); $(GO) test ./...; status=$$?; \
+	@export BERTH_SKIP_LOG=$$(mktemp); $(GO) test -timeout 20m ./...; status=$$?; \
 	if [ -s "$$BERTH_SKIP_LOG" ]; then printf '\n==== SKIPPED ====\n'; sort -u "$$BERTH_SKIP_LOG"; fi; \
 	rm -f "$$BERTH_SKIP_LOG"; exit $$status
 
@@ -41,9 +41,9 @@ promises:
 	$(GO) -C internal/dev/apidiff run .
 	$(GO) test ./internal/dev/promises -skip 'ReleasedRenderers|BrokenHost'
 
-# The race detector needs a C compiler. The tests that kill processes are slow under it, and are left out.
+# The race detector needs a C compiler. The tests that kill processes or run the compiler are slow under it, and are left out.
 race:
-	CGO_ENABLED=1 $(GO) test -race -vet=off -skip Kill $(RACE)
+	CGO_ENABLED=1 $(GO) test -race -vet=off -timeout 20m -skip 'Kill|Recipe' $(RACE)
 
 # Long runs that kill the store, and the process that owns it, again and again.
 soak:

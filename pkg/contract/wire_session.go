@@ -237,7 +237,8 @@ type RenameResult struct {
 type DeleteResult struct {
 	OK      bool  `json:"ok"`
 	Version int64 `json:"version"`
-	// Kept says what unlanded work the task's worktree holds, which was therefore not removed.
+	// Kept says what became of the task's worktree: the unlanded work for which it was kept, or the
+	// ignored files that were removed with it.
 	Kept string `json:"kept,omitempty"`
 }
 

@@ -144,7 +144,7 @@ func TestKeyboardAlone(t *testing.T) {
 	tab.press("k", chromedp.ModifierCtrl)
 	tab.await(`document.activeElement.id === "query"`)
 	tab.press("rena\r")
-	tab.await(`document.activeElement.name === "text"`)
+	tab.await(`document.activeElement.dataset.field === "text"`)
 	tab.press("Renamed\r")
 	tab.see("#heading", "Renamed")
 
