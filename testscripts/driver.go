@@ -90,7 +90,7 @@ type Steerer interface {
 	Queue(ctx context.Context) error
 }
 
-// A Detailer's renderer shows more of a frame than the conversation: dialogs, the toolbar's model,
+// A Detailer drives a renderer that shows more than the conversation: dialogs, the toolbar's model,
 // notices, spending and jobs. The method only marks the driver, and is never called.
 type Detailer interface {
 	ShowsDetails()

@@ -87,7 +87,7 @@ func TestAServersTreeEndsWithAKilledBerth(t *testing.T) {
 	if child == 0 || syscall.Kill(child, 0) != nil {
 		t.Fatalf("the server's child, %d, does not run", child)
 	}
-	owner.process.kill()
+	owner.kill()
 	if !eventually(func() bool { return syscall.Kill(child, 0) != nil }) {
 		t.Error("the server's child outlived berth")
 	}

@@ -127,9 +127,10 @@ func TestAnyModelCarriesOn(t *testing.T) {
 					r.imports(s.from, r.put(s.file, strings.ReplaceAll(text, "The sum was fixed.", summary)))
 					r.Task = r.only().ID
 					p := contract.ProviderParams{Name: protocol, Protocol: protocol, BaseURL: &r.Model.URL, SecretValue: "key"}
-					if protocol == modeltest.Responses {
+					switch protocol {
+					case modeltest.Responses:
 						p.Protocol, p.APIStyle = contract.ProtocolOpenAI, new("responses")
-					} else if protocol == modeltest.OpenAI {
+					case modeltest.OpenAI:
 						p.Protocol = contract.ProtocolCompatible
 					}
 					provider := enginetest.Call(r.Rig, contract.ProvidersCreate, p).Provider

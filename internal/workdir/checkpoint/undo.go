@@ -69,7 +69,7 @@ func (s *Service) PlanUndo(sessionID, dir string, messages []contract.Message) (
 		if !slices.ContainsFunc(chain, func(c Change) bool { return reviews[c.MessageID] == nil }) {
 			delete(u.chains, review.Path)
 			u.Rest = append(u.Rest, m)
-		} else if review.State == contract.ReviewActive && review.Diff.Additions+review.Diff.Deletions > 0 &&
+		} else if review.State == contract.ReviewActive && review.Additions+review.Deletions > 0 &&
 			!slices.ContainsFunc(chain, func(c Change) bool { return c.MessageID == m.ID }) {
 			u.gaps[review.Path] = true
 		}

@@ -3,6 +3,7 @@
 package tty
 
 import (
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -24,7 +25,7 @@ func through(t *testing.T, typed string) string {
 	in := BracketPastes(r).(*input)
 	for buffer := make([]byte, 4096); in.readable(0); {
 		n, err := in.Read(buffer)
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			t.Fatal(err)
 		}
 		if part := string(buffer[:n]); in.pasting && (strings.ToValidUTF8(part, "") != part || strings.HasSuffix(part, "\r"+pasteEnd)) {
