@@ -27,7 +27,7 @@ func (s *Scheduler) watched(do work) work {
 		if err != nil {
 			return err
 		}
-		_, announced := s.Engine.(Announcer)
+		_, announced := s.engineOf(turn.Session).(Announcer)
 		if open := turn.rows.OpenRows(); len(open) > 0 { // the user's own command
 			first, announced = open[0], true
 		}

@@ -129,7 +129,7 @@ func (s *Scheduler) execute(t *task, previous contract.TurnStatus) error {
 		return giveUp(err)
 	}
 	turn.execution = plan.ID
-	s.launch(turn, s.Engine.Run)
+	s.launch(turn, s.answer)
 	return nil
 }
 

@@ -61,7 +61,7 @@ func (turn *Turn) accepted() contract.PromptResult {
 func (s *Scheduler) check(ctx context.Context, id string, from Origin) error {
 	s.Sessions.CountStoredOnce(ctx, id)
 	session, err := s.Sessions.Summary(id)
-	if checker, ok := s.Engine.(Checker); ok && err == nil {
+	if checker, ok := s.engineOf(session).(Checker); ok && err == nil {
 		err = checker.Check(ctx, session, from)
 	}
 	return err
@@ -193,7 +193,7 @@ func isComplete(reply contract.Message) bool {
 func (s *Scheduler) Compact(ctx context.Context, p contract.BySession) (contract.BeginTurnResult, error) {
 	return s.whenIdle(ctx, p.SessionID, func(t *task, from Origin) (*Turn, error) {
 		session, err := s.Sessions.Summary(t.id)
-		compactor, able := s.Engine.(Compactor)
+		compactor, able := s.engineOf(session).(Compactor)
 		switch {
 		case err != nil:
 			return nil, err

@@ -198,7 +198,7 @@ func (s *Scheduler) startQueued(t *task, queue []contract.Message, i int, from O
 	}
 	s.showQueue(t, queue)
 	s.withdrawPlan(t)
-	s.launch(turn, s.Engine.Run)
+	s.launch(turn, s.answer)
 	return nil
 }
 

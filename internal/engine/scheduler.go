@@ -19,9 +19,10 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// Services are what a [Scheduler] is built on. All but Prepare are required.
+// Services are what a [Scheduler] is built on. All but Outside and Prepare are required.
 type Services struct {
-	Engine Engine
+	// Engine is the built-in agent, and Outside runs the tasks that have chosen any other.
+	Engine, Outside Engine
 	// CommandTool names the tool that the user's own commands are recorded as.
 	CommandTool string
 	// RunCommand runs such a command, whose row is open, and saves the row.

@@ -78,7 +78,7 @@ func (s *Scheduler) converse(t *task, from Origin, start sessions.Start) (*Turn,
 	}
 	s.showQueue(t, paused(rest, true))
 	s.withdrawPlan(t)
-	s.launch(turn, s.Engine.Run)
+	s.launch(turn, s.answer)
 	return turn, nil
 }
 

@@ -12,6 +12,7 @@ func (h *Host) wireAgent() error {
 	h.agent = &agent.Agent{Models: new(provider.Client), Catalog: h.catalog, Tools: h.tools, Setup: h.library, Command: h.builtin.Bash, Shell: h.shell, Settings: h.settings.For}
 	s, err := engine.New(engine.Services{
 		Engine:        h.agent,
+		Outside:       h.outside,
 		CommandTool:   contract.ToolBash,
 		RunCommand:    h.agent.RunCommand,
 		Store:         h.store,
@@ -29,6 +30,7 @@ func (h *Host) wireAgent() error {
 		return err
 	}
 	h.onClose(s.Close)
+	h.wireAgentChoice()
 	rpc.Handle(h.table, contract.AgentPrompt, h.withResources(s.Prompt))
 	rpc.Handle(h.table, contract.AgentShell, s.Shell)
 	rpc.Handle(h.table, contract.AgentAbort, s.Abort)

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/berth/berth/internal/commands"
+	"github.com/berth/berth/internal/engine"
 	"github.com/berth/berth/internal/engine/agent"
 	"github.com/berth/berth/internal/models/catalog"
 	"github.com/berth/berth/internal/models/secrets"
@@ -75,6 +76,7 @@ type Host struct {
 	tools       *tools.Runner
 	library     *setup.Library
 	agent       *agent.Agent
+	outside     engine.Engine
 	v9          *v9.Service
 	mcp         *mcp.Service
 	plans       *plans.Service

@@ -17,6 +17,7 @@ const projectFile = ".berth/config.toml"
 // general is this package's section of config.toml.
 type general struct {
 	Model          modelName               `toml:"model"`
+	Agent          string                  `toml:"agent" config:"user"`
 	Mode           contract.Mode           `toml:"mode" oneof:"agent plan goal"`
 	PermissionMode contract.PermissionMode `toml:"permission_mode" oneof:"ask accept-edits auto" config:"user"`
 	Alerts         *bool                   `toml:"alerts" config:"user"`
@@ -112,6 +113,7 @@ func (g general) over(s contract.Settings) contract.Settings {
 	if c := g.Model.choices(); g.Model != "" {
 		s.DefaultProviderID, s.DefaultModelID = c.ProviderID, c.ModelID
 	}
+	s.DefaultAgent = cmp.Or(g.Agent, s.DefaultAgent)
 	s.DefaultMode = cmp.Or(g.Mode, s.DefaultMode)
 	s.DefaultPermissionMode = cmp.Or(g.PermissionMode, s.DefaultPermissionMode)
 	s.Alerts = cmp.Or(g.Alerts, s.Alerts)

@@ -10,10 +10,14 @@ import (
 // defaultContextWindow is what the protocol assumes of a model whose window is unknown.
 const defaultContextWindow = 128_000
 
-// over returns c, with base's value wherever c has none. A model goes with its provider.
+// over returns c, with base's value wherever c has none. A model goes with its provider,
+// and an agent's model and mode with the agent.
 func (c Choices) over(base Choices) Choices {
 	if c.ModelID == "" {
 		c.ProviderID, c.ModelID = cmp.Or(c.ProviderID, base.ProviderID), base.ModelID
+	}
+	if c.Agent = cmp.Or(c.Agent, base.Agent); c.Agent == base.Agent {
+		c.AgentModel, c.AgentMode = cmp.Or(c.AgentModel, base.AgentModel), cmp.Or(c.AgentMode, base.AgentMode)
 	}
 	c.Mode = cmp.Or(c.Mode, base.Mode)
 	c.ThinkingLevel = cmp.Or(c.ThinkingLevel, base.ThinkingLevel)
@@ -103,6 +107,7 @@ func (w *Window) chooseThen(t *task, c Choices, accepted func()) {
 			result, err := ask(b, SessionConfigure, ConfigureParams{
 				ID: t.ID, Mode: want.Mode, ProviderID: c.ProviderID, ModelID: c.ModelID,
 				ThinkingLevel: c.ThinkingLevel, PermissionMode: c.PermissionMode, Workplace: c.Workplace,
+				Agent: c.Agent, AgentModel: c.AgentModel, AgentMode: c.AgentMode,
 			})
 			if CodeOf(err) == codeConfigurationBlocked && c == (Choices{PermissionMode: c.PermissionMode}) {
 				result, err = ask(b, PermissionsSetMode, PermissionModeParams{t.ID, c.PermissionMode})
@@ -123,7 +128,7 @@ func (w *Window) chooseThen(t *task, c Choices, accepted func()) {
 }
 
 func (t *task) choices() Choices {
-	return Choices{string(t.ProviderID), string(t.ModelID), t.Mode, t.ThinkingLevel, t.PermissionMode, t.Workplace}
+	return Choices{string(t.ProviderID), string(t.ModelID), t.Mode, t.ThinkingLevel, t.PermissionMode, t.Workplace, t.Agent, t.AgentModel, t.AgentMode}
 }
 
 // startingChoices are those that a new session in a group is created with.

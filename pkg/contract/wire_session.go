@@ -113,6 +113,10 @@ type Choices struct {
 	ThinkingLevel  ThinkingLevel  `json:"thinkingLevel,omitempty"`
 	PermissionMode PermissionMode `json:"permissionMode,omitempty"`
 	Workplace      Workplace      `json:"workplace,omitempty"`
+	// Agent, AgentModel and AgentMode are as in [Traits]. Another agent starts with neither a model nor a mode.
+	Agent      string `json:"agent,omitempty"`
+	AgentModel string `json:"agentModel,omitempty"`
+	AgentMode  string `json:"agentMode,omitempty"`
 }
 
 // The session methods.
@@ -257,6 +261,10 @@ type ConfigureParams struct {
 	ThinkingLevel  ThinkingLevel  `json:"thinkingLevel,omitempty"`
 	PermissionMode PermissionMode `json:"permissionMode,omitempty"`
 	Workplace      Workplace      `json:"workplace,omitempty"`
+	// Agent, AgentModel and AgentMode are as in [Traits]. Another agent starts with neither a model nor a mode.
+	Agent      string `json:"agent,omitempty"`
+	AgentModel string `json:"agentModel,omitempty"`
+	AgentMode  string `json:"agentMode,omitempty"`
 }
 
 // UpdateParams are the params of [SessionUpdate].

@@ -21,6 +21,7 @@ type Settings struct {
 	DefaultPermissionMode PermissionMode `json:"defaultPermissionMode,omitempty"`
 	DefaultProviderID     string         `json:"defaultProviderId,omitempty"`
 	DefaultModelID        string         `json:"defaultModelId,omitempty"`
+	DefaultAgent          string         `json:"defaultAgent,omitempty"`
 	DefaultCommandShell   string         `json:"defaultCommandShell,omitempty"`
 	Theme                 string         `json:"theme,omitempty"`
 	EnterToSend           *bool          `json:"enterToSend,omitempty"`

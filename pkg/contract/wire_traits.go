@@ -6,6 +6,13 @@ package contract
 // no other code. It must be comparable, have a JSON name of its own with omitzero, and never be
 // renamed. The tag fork:"-" leaves it out of a fork, and export:"-" out of exports and imports.
 type Traits struct {
+	// Agent runs the task's turns: [BuiltinAgent], or an outside agent. A task that has chosen
+	// none takes the default at its first turn, and has the built-in one from then on.
+	Agent string `json:"agent,omitzero"`
+	// AgentModel is the id of one of an outside agent's models. Without it, the agent picks.
+	AgentModel string `json:"agentModel,omitzero"`
+	// AgentMode is the id of one of its modes. Without it, the mode matches the permission mode.
+	AgentMode string `json:"agentMode,omitzero"`
 	// Folder is where the task's tools run, if that is not its project. See [Session.WorkingFolder].
 	Folder string `json:"folder,omitzero" export:"-"`
 	// Work has the branch of the working folder, and the counts of what the task has changed there.

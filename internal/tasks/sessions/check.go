@@ -47,8 +47,8 @@ func modeOf(name contract.Mode) (contract.Mode, bool) {
 
 // checkChoices checks all but the mode, about which methods differ.
 func checkChoices(c contract.Choices) error {
-	if len(c.ProviderID) > maxChoice || len(c.ModelID) > maxChoice {
-		return contract.CodeTooLarge.Errorf("providerId and modelId may take %d bytes each", maxChoice)
+	if max(len(c.ProviderID), len(c.ModelID), len(c.Agent), len(c.AgentModel), len(c.AgentMode)) > maxChoice {
+		return contract.CodeTooLarge.Errorf("providerId, modelId, agent, agentModel and agentMode may take %d bytes each", maxChoice)
 	}
 	return cmp.Or(
 		checkOneOf("thinkingLevel", c.ThinkingLevel, contract.ThinkingLevels()),
@@ -72,6 +72,17 @@ func choose(session *contract.Session, c contract.Choices) {
 	session.ThinkingLevel = cmp.Or(c.ThinkingLevel, session.ThinkingLevel, contract.ThinkingOff)
 	session.PermissionMode = cmp.Or(c.PermissionMode, session.PermissionMode, contract.PermissionInherit)
 	session.Workplace = cmp.Or(c.Workplace, session.Workplace)
+	if c.Agent != "" && c.Agent != session.Agent {
+		session.Agent, session.AgentModel, session.AgentMode = c.Agent, "", ""
+	}
+	session.AgentModel, session.AgentMode = agentOption(c.AgentModel, session.AgentModel), agentOption(c.AgentMode, session.AgentMode)
+}
+
+func agentOption(chosen, old string) string {
+	if chosen == contract.AgentInherit {
+		return ""
+	}
+	return cmp.Or(chosen, old)
 }
 
 // storable returns m without the fields that its role does not have.

@@ -102,6 +102,7 @@ func (s *Service) Configure(_ context.Context, p contract.ConfigureParams) (cont
 	}
 	choices := contract.Choices{
 		ProviderID: p.ProviderID, ModelID: p.ModelID, Mode: mode, ThinkingLevel: p.ThinkingLevel, PermissionMode: p.PermissionMode, Workplace: p.Workplace,
+		Agent: p.Agent, AgentModel: p.AgentModel, AgentMode: p.AgentMode,
 	}
 	if err := checkChoices(choices); err != nil {
 		return contract.SessionResult{}, err

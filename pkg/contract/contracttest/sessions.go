@@ -49,6 +49,14 @@ func (s *session) choose(c contract.Choices) {
 	s.ThinkingLevel = cmp.Or(c.ThinkingLevel, s.ThinkingLevel)
 	s.PermissionMode = cmp.Or(c.PermissionMode, s.PermissionMode)
 	s.Workplace = cmp.Or(c.Workplace, s.Workplace)
+	if c.Agent != "" && c.Agent != s.Agent {
+		s.Agent, s.AgentModel, s.AgentMode = c.Agent, "", ""
+	}
+	for field, chosen := range map[*string]string{&s.AgentModel: c.AgentModel, &s.AgentMode: c.AgentMode} {
+		if *field = cmp.Or(chosen, *field); chosen == contract.AgentInherit {
+			*field = ""
+		}
+	}
 }
 
 func (h *Host) configure(s *session, p contract.ConfigureParams) (contract.SessionResult, *contract.Error) {
@@ -56,6 +64,7 @@ func (h *Host) configure(s *session, p contract.ConfigureParams) (contract.Sessi
 	next.choose(contract.Choices{
 		ProviderID: p.ProviderID, ModelID: p.ModelID, Mode: p.Mode,
 		ThinkingLevel: p.ThinkingLevel, PermissionMode: p.PermissionMode, Workplace: p.Workplace,
+		Agent: p.Agent, AgentModel: p.AgentModel, AgentMode: p.AgentMode,
 	})
 	if next.Session != s.Session && s.live.TurnID != "" {
 		return contract.SessionResult{}, contract.ErrorCode("PLAN_CONFIGURATION_BLOCKED").Errorf("a turn is running")

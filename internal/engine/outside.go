@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/berth/berth/internal/storage"
+	"github.com/berth/berth/internal/transport/rpc"
+	"github.com/berth/berth/pkg/contract"
+)
+
+// A Describer is an [Engine] that says which outside agents it runs, and what each offers.
+// The session that it is given may be one that is yet to be made, with no id.
+type Describer interface {
+	// Describe lists the agents as they would be for session. It starts none.
+	Describe(ctx context.Context, session contract.Session, peer *rpc.Peer) []contract.AgentInfo
+	// Discover starts session's agent, unless its models, modes and commands are known.
+	Discover(ctx context.Context, session contract.Session, peer *rpc.Peer) error
+}
+
+// engineOf returns the engine that runs a task's turns.
+func (s *Scheduler) engineOf(session contract.Session) Engine {
+	switch {
+	case session.OutsideAgent() == "":
+		return s.Engine
+	case s.Outside == nil:
+		return noOutside{}
+	}
+	return s.Outside
+}
+
+// noOutside stands in for [Services.Outside] where there is none.
+type noOutside struct{}
+
+func (noOutside) Run(_ context.Context, turn *Turn) error {
+	return contract.CodeNotFound.Errorf("this host cannot run %.80q: choose another agent with /agent", turn.Session.Agent)
+}
+
+// answer is the work of a turn of the conversation.
+func (s *Scheduler) answer(ctx context.Context, turn *Turn) error {
+	return s.engineOf(turn.Session).Run(ctx, turn)
+}
+
+// A memory is what an engine keeps of a task between turns. It is no part of the summary, so
+// no fork or export has it.
+type memory struct {
+	Folder   string          `json:"folder"`
+	PromptID string          `json:"promptId"`
+	State    json.RawMessage `json:"state"`
+}
+
+// memories has a record for each agent that has worked on a task, under the agent's name.
+const memories storage.SessionTable[memory] = "engineMemories"
+
+// Remember stores the engine's own state, such as the id of an outside agent's session, with
+// the id of the last prompt that this state has heard. It returns once that is on disk.
+func (turn *Turn) Remember(promptID string, state any) error {
+	encoded, err := json.Marshal(state)
+	if err != nil {
+		return err
+	}
+	m := memory{Folder: turn.Session.WorkingFolder(), PromptID: promptID, State: encoded}
+	return turn.scheduler.Store.Update(func(tx *storage.Tx) error { return memories.Put(tx, turn.Session.ID, turn.Session.Agent, m) })
+}
+
+// Recall decodes into state what [Turn.Remember] last stored for the task's agent, and returns
+// its prompt's id. It returns "" if there is nothing, or if that no longer holds: the prompt has
+// left the transcript, or the task works in another folder. Other agents may have worked since.
+func (turn *Turn) Recall(state any) (promptID string, err error) {
+	m, err := storage.Read(turn.scheduler.Store, func(tx *storage.Tx) (memory, error) {
+		m, _, err := memories.Get(tx, turn.Session.ID, turn.Session.Agent)
+		return m, err
+	})
+	if err != nil || m.PromptID == "" || m.Folder != turn.Session.WorkingFolder() {
+		return "", err
+	}
+	if _, stands, err := turn.scheduler.Sessions.Message(turn.Session.ID, m.PromptID); !stands || err != nil {
+		return "", err
+	}
+	return m.PromptID, json.Unmarshal(m.State, state)
+}
+
+// SetAgentMode records that an outside agent has changed its own mode. An empty id stands for
+// the mode that matches the task's permission mode. [Turn.Session] stays as it was.
+func (turn *Turn) SetAgentMode(id string) error {
+	_, err := turn.scheduler.Sessions.ChangeTraits(turn.Session.ID, func(t *contract.Traits) { t.AgentMode = id })
+	return err
+}
