@@ -41,9 +41,10 @@ promises:
 	$(GO) -C internal/dev/apidiff run .
 	$(GO) test ./internal/dev/promises -skip 'ReleasedRenderers|BrokenHost'
 
-# The race detector needs a C compiler. The tests that kill processes or run the compiler are slow under it, and are left out.
+# The race detector needs a C compiler. The tests that kill processes, run the compiler or chew through
+# megabytes are slow under it, and are left out.
 race:
-	CGO_ENABLED=1 $(GO) test -race -vet=off -timeout 20m -skip 'Kill|Recipe' $(RACE)
+	CGO_ENABLED=1 $(GO) test -race -vet=off -timeout 20m -skip 'Kill|Recipe|LargeImage|HugeLine|MiddleThatIsNotRead|AgainAndAgain|PlainScan' $(RACE)
 
 # Long runs that kill the store, and the process that owns it, again and again.
 soak:
