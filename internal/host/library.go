@@ -15,7 +15,7 @@ import (
 
 // wireLibrary adds the user's skills and commands to the sources of tools and commands. It reads no file.
 func (h *Host) wireLibrary() error {
-	h.library = &setup.Library{Reserved: h.commands.Reserves}
+	h.library = &setup.Library{Reserved: h.commands.Reserves, DeniedReads: h.permissions.DeniedReads}
 	if h.config.ConfigFile != "" {
 		h.library.Dir = filepath.Dir(h.config.ConfigFile)
 	}

@@ -30,9 +30,14 @@ type origin struct {
 	private string
 	// home is what ~ stands for.
 	home string
+	// denied, if not nil, reports whether a rule forbids reading a file. A link or an import is no way around that.
+	denied func(path string) bool
 }
 
-var errOutside = errors.New("it leads out of the repository")
+var (
+	errOutside = errors.New("it leads out of the repository")
+	errDenied  = errors.New("a rule of yours denies reading it")
+)
 
 // resolve follows the links in an absolute path.
 func (o origin) resolve(path string) (files.Place, error) {
@@ -71,6 +76,8 @@ func (o origin) read(path string) (document, error) {
 	place, err := o.resolve(path)
 	if err != nil {
 		return document{}, err
+	} else if o.denied != nil && o.denied(place.Path) {
+		return document{}, errDenied
 	}
 	file, info, err := place.Open()
 	if err != nil {

@@ -25,6 +25,8 @@ type Library struct {
 	Dir string
 	// Reserved, if not nil, reports whether a name is that of one of Berth's own commands.
 	Reserved func(name string) bool
+	// DeniedReads, if not nil, returns a test for the files that the user's rules keep from a task's model.
+	DeniedReads func(tools.Task) func(path string) bool
 
 	mu     sync.Mutex
 	issued []expansion // the latest prompts of commands that embed shell, oldest first
@@ -74,6 +76,9 @@ func (l *Library) siteOf(task tools.Task) *site {
 	if project, err := filepath.EvalSymlinks(task.Scope.Project); err == nil && task.Scope.Project != "" {
 		s.folders = fromRoot(project, home)
 		s.repository = origin{root: s.folders[0], private: task.Scope.Private, home: home}
+		if l.DeniedReads != nil {
+			s.repository.denied = l.DeniedReads(task)
+		}
 	}
 	return s
 }

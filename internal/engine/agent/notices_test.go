@@ -150,3 +150,17 @@ func TestAMiddleThatIsNotReadIsSaidOnce(t *testing.T) {
 	r.Chat("And?")
 	noticed(r)
 }
+
+func TestInstructionsCannotImportWhatARuleDenies(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t, "")
+	r.WriteFile("AGENTS.md", "See @.env and @style.txt")
+	r.WriteFile(".env", "KEY=hush")
+	r.WriteFile("style.txt", "Use tabs.")
+	enginetest.Call(r, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: "hi", Rules: []contract.Rule{{Pattern: "Read(.env)", Deny: true}}})
+	r.Ends("completed")
+	noticed(r, "@.env was not sent: a rule of yours denies reading it")
+	if sent := r.LastRequest().System; strings.Contains(sent, "hush") || !strings.Contains(sent, "Use tabs.") {
+		t.Errorf("the model got:\n%s", sent)
+	}
+}

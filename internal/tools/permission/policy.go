@@ -145,6 +145,17 @@ func (rule rule) name() string {
 	return fmt.Sprintf("%q (%s)", rule.Pattern, rule.Source)
 }
 
+// DeniedReads returns a test of whether a deny rule keeps the file at an absolute path from a task's model.
+func (s *Service) DeniedReads(task tools.Task) func(path string) bool {
+	read := tools.Request{Session: task.Session, Tool: contract.ToolRead, Effect: tools.Read, Rules: task.Rules}
+	p := s.policyFor(read)
+	return func(path string) bool {
+		place, err := task.Scope.Resolve(path)
+		_, found := p.forbid(tools.Request{Tool: read.Tool, Effect: read.Effect, Access: tools.Access{Place: place}})
+		return err == nil && found == script.Present
+	}
+}
+
 // Evaluate returns what protocol v9 decides about a call, or "" if the user must be asked. There the
 // permission mode counts in Plan and Goal too, no command is free for only reading, and an allow
 // rule covers a command only if that is one program with fixed arguments.
