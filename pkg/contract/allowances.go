@@ -12,6 +12,7 @@ type Allowance struct {
 }
 
 // RefreshAllowances fills the frame's Allowances. Call it when a permission picker opens.
+// The frame is Refreshing until they are in.
 func (w *Window) RefreshAllowances() {
 	defer w.bench.lock()()
 	w.loadAllowances()
@@ -35,7 +36,7 @@ func (w *Window) Revoke(a Allowance) {
 
 func (w *Window) loadAllowances() {
 	b, view, t, group := w.bench, w.view, w.task, w.currentGroup()
-	b.spawn(func() {
+	b.spawnRefresh(func() {
 		// What cannot be listed is not offered, and the picker still works.
 		var found []Allowance
 		if t != nil {

@@ -48,6 +48,20 @@ func (b *Workbench) spawn(work func()) {
 	}()
 }
 
+// spawnRefresh is spawn for a load that frames report as [Frame.Refreshing].
+func (b *Workbench) spawnRefresh(load func()) {
+	b.refreshing++
+	b.spawn(func() {
+		load()
+		b.refreshing--
+		for _, w := range b.windows {
+			if b.refreshing == 0 || !w.ready {
+				w.wake()
+			}
+		}
+	})
+}
+
 // after runs f with the lock held once d has passed, unless the workbench has stopped.
 func (b *Workbench) after(d time.Duration, f func()) {
 	time.AfterFunc(d, func() {
@@ -59,7 +73,10 @@ func (b *Workbench) after(d time.Duration, f func()) {
 }
 
 // A reload runs one load at a time, so that a late reply cannot replace a newer one.
-type reload struct{ running, stale bool }
+type reload struct {
+	running, stale bool
+	tried          bool // a load has ended, well or not
+}
 
 // refresh runs load soon, or again after the run in progress. It retries if load fails.
 func (b *Workbench) refresh(r *reload, load func() error) {
@@ -68,13 +85,13 @@ func (b *Workbench) refresh(r *reload, load func() error) {
 		return
 	}
 	r.running = true
-	b.spawn(func() {
+	b.spawnRefresh(func() {
 		var err error
 		for r.stale {
 			r.stale = false
 			err = load()
 		}
-		r.running = false
+		r.running, r.tried = false, true
 		if err != nil {
 			b.after(retryDelay, func() { b.refresh(r, load) })
 		}

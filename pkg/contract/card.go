@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -187,12 +188,7 @@ func (d toolDetails) summary() string {
 }
 
 func (d toolDetails) output() string {
-	var parts []string
-	for _, part := range []string{d.Content, d.Stdout, d.Stderr, d.Error} {
-		if part = strings.TrimRight(part, "\r\n"); part != "" {
-			parts = append(parts, part)
-		}
-	}
+	parts := slices.DeleteFunc([]string{d.Content, d.Stdout, d.Stderr, d.Error}, func(part string) bool { return part == "" })
 	for _, raw := range d.Matches {
 		var match struct {
 			Path, Text string
@@ -203,6 +199,9 @@ func (d toolDetails) output() string {
 		} else if json.Unmarshal(raw, &match) == nil {
 			parts = append(parts, fmt.Sprintf("%s:%d: %s", match.Path, match.Line, match.Text))
 		}
+	}
+	for i := range len(parts) - 1 { // the last ends as it did while the call ran
+		parts[i] = strings.TrimSuffix(parts[i], "\n")
 	}
 	return strings.Join(parts, "\n")
 }

@@ -20,6 +20,16 @@ type catalogue struct {
 	projectsJob, providersJob, settingsJob reload
 }
 
+// answered reports whether the host has answered for each thing that a toolbar is made of.
+func (c *catalogue) answered() bool {
+	for _, d := range c.described {
+		if d.job.running {
+			return false
+		}
+	}
+	return c.projectsJob.tried && c.providersJob.tried && c.settingsJob.tried
+}
+
 func (b *Workbench) loadProjects() error {
 	list, err := ask(b, ProjectsList, None{})
 	if err == nil && !slices.Equal(b.projects, list.Projects) {
@@ -42,8 +52,12 @@ func (b *Workbench) loadSettings() error {
 	return err
 }
 
+func (b *Workbench) usableProviders() (ProviderList, error) {
+	return ask(b, ProvidersList, ProviderQuery{IncludeDisabled: new(false), IncludeEnvironment: true})
+}
+
 func (b *Workbench) loadProviders() error {
-	list, err := ask(b, ProvidersList, ProviderQuery{IncludeDisabled: new(false), IncludeEnvironment: true})
+	list, err := b.usableProviders()
 	cached, cacheErr := ask(b, ProvidersListModels, ModelQuery{})
 	if err = errors.Join(err, cacheErr); err != nil {
 		return err
@@ -152,15 +166,21 @@ func (b *Workbench) provider(key string) *Provider {
 }
 
 // RefreshModels asks each provider's server for its models. Call it when a model picker opens.
+// The frame is Refreshing until all have answered.
 func (w *Window) RefreshModels() {
 	b := w.bench
 	defer b.lock()()
-	for _, p := range b.providers {
-		b.spawn(func() {
-			_, err := ask(b, ProvidersDiscoverModels, ProviderParams{ID: p.ID})
-			w.report(p.Name+" did not list its models", err)
-		})
-	}
+	b.spawnRefresh(func() {
+		list, err := b.usableProviders() // at launch, the catalogue may not have them yet
+		w.report("The models were not listed", err)
+		for _, p := range list.Providers {
+			b.spawnRefresh(func() {
+				_, err := ask(b, ProvidersDiscoverModels, ProviderParams{ID: p.ID})
+				w.report(p.Name+" did not list its models", err)
+			})
+		}
+	})
+	w.wake()
 }
 
 // SaveSettings changes the settings that patch has.

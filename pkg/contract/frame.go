@@ -6,8 +6,13 @@ package contract
 //
 // Its text is as users, models and files wrote it: escape it, or use [Printable].
 type Frame struct {
-	// Ready says that the first list of sessions is in.
+	// Ready says that the window has its first sidebar, transcript and toolbar from the host.
+	// Until then they are placeholders. Once true, it stays so.
 	Ready bool
+	// Refreshing says that some part is being read from the host, as after [Window.RefreshModels],
+	// [Window.RefreshAllowances] or [Window.LoadOlder]. It is true in the first frame after such a
+	// call, and the next frame in which it is false has what came of it.
+	Refreshing bool
 	// Offline is why the host cannot be reached, if it cannot.
 	Offline string
 	// View changes whenever the window goes somewhere else: time to reset the scroll.
@@ -168,7 +173,6 @@ func (w *Window) frame() Frame {
 	w.showConfigNotice()
 	w.showOffer()
 	f := Frame{
-		Ready:      b.ready,
 		Offline:    b.offline,
 		View:       w.view,
 		Group:      w.currentGroup(),
@@ -191,6 +195,9 @@ func (w *Window) frame() Frame {
 	if f.Task != nil {
 		f.Toolbar.Spent = f.Task.Spent
 	}
+	// Making the toolbar may start a load, so these come after it.
+	w.ready = w.ready || b.ready && b.answered() && !w.log.loading
+	f.Ready, f.Refreshing = w.ready, b.refreshing > 0 || w.log.reading
 	f.Dialog = w.dialog(f)
 	return f
 }

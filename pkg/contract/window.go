@@ -15,6 +15,7 @@ type Window struct {
 	changes chan struct{}
 	closed  bool
 	hidden  bool
+	ready   bool // a frame has been Ready
 
 	view   int
 	task   *task // nil on the home

@@ -1,5 +1,10 @@
 package contract
 
+import (
+	"bytes"
+	"encoding/json"
+)
+
 // The methods of the built-in agent.
 const (
 	// AgentPrompt stores a prompt and starts a turn, or queues it behind the running
@@ -200,8 +205,9 @@ type AgentUpdate struct {
 
 // A Change is one step of a session. Its type says which other fields are set.
 type Change struct {
-	Type       ChangeType  `json:"type"`
-	Message    *Message    `json:"message,omitempty"`
+	Type    ChangeType `json:"type"`
+	Message *Message   `json:"message,omitempty"`
+	// Index counts from 0, and is in every change of the type [ChangeMessage].
 	Index      int         `json:"index,omitempty"`
 	MessageID  string      `json:"messageId,omitempty"`
 	Text       string      `json:"text,omitempty"`
@@ -212,6 +218,23 @@ type Change struct {
 	Spent      *Spending   `json:"spent,omitempty"`
 }
 
+// MarshalJSON implements [json.Marshaler], so that the index of the first message is not left out.
+func (c Change) MarshalJSON() ([]byte, error) {
+	type fields Change
+	wire := struct {
+		fields
+		Index *int `json:"index,omitempty"`
+	}{fields: fields(c)}
+	if c.Type == ChangeMessage || c.Index != 0 {
+		wire.Index = &c.Index
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false) // that is left to the caller's encoder
+	err := encoder.Encode(wire)
+	return out.Bytes(), err
+}
+
 // ChangeType is the kind of a [Change]. Readers skip kinds that they do not know.
 type ChangeType string
 
@@ -219,23 +242,23 @@ type ChangeType string
 const (
 	// ChangeTurnStarted has no fields.
 	ChangeTurnStarted ChangeType = "turn.started"
-	// ChangeTurnEnded has Status, Error if it failed, and Spent if it made requests. No live row outlasts it.
+	// ChangeTurnEnded has `status`, `error` if it failed, and `spent` if it made requests. No live row outlasts it.
 	ChangeTurnEnded ChangeType = "turn.ended"
-	// ChangeRow opens the live row Message, or resets the one with its id.
+	// ChangeRow opens the live row `message`, or resets the one with its id.
 	ChangeRow ChangeType = "row"
-	// ChangeRowDropped closes the live row MessageID with nothing stored.
+	// ChangeRowDropped closes the live row `messageId` with nothing stored.
 	ChangeRowDropped ChangeType = "row.dropped"
-	// ChangeText adds Text to the content of the live row MessageID.
+	// ChangeText adds `text` to the content of the live row `messageId`.
 	ChangeText ChangeType = "text"
-	// ChangeThinking adds Text to the thinking of the live row MessageID.
+	// ChangeThinking adds `text` to the thinking of the live row `messageId`.
 	ChangeThinking ChangeType = "thinking"
-	// ChangeMessage says that Message is stored at Index, new or changed, and closes the
+	// ChangeMessage says that `message` is stored at `index`, new or changed, and closes the
 	// live row with its id. It is cut as in a window.
 	ChangeMessage ChangeType = "message"
 	// ChangeRewritten says that the transcript was replaced, and must be read again.
 	ChangeRewritten ChangeType = "rewritten"
-	// ChangeCompacted has the new Compaction.
+	// ChangeCompacted has the new `compaction`.
 	ChangeCompacted ChangeType = "compacted"
-	// ChangeActivity has the new Activity.
+	// ChangeActivity has the new `activity`.
 	ChangeActivity ChangeType = "activity"
 )

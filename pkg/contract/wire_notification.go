@@ -4,11 +4,11 @@ package contract
 const (
 	// NotificationList lists notifications, newest first.
 	NotificationList Method[NotificationQuery, Inbox] = "notification.list"
-	// NotificationMarkRead marks one as read.
+	// NotificationMarkRead marks a notification as read.
 	NotificationMarkRead Method[ByID, OK] = "notification.markRead"
-	// NotificationMarkAllRead marks all as read.
+	// NotificationMarkAllRead marks every notification as read.
 	NotificationMarkAllRead Method[None, OK] = "notification.markAllRead"
-	// NotificationClear removes all.
+	// NotificationClear removes every notification.
 	NotificationClear Method[None, OK] = "notification.clear"
 )
 

@@ -10,7 +10,7 @@ const (
 	PermissionsEvaluate Method[EvaluateParams, Evaluation] = "permissions.evaluate"
 	// PermissionsListSessionGrants lists the tools allowed for the rest of a session.
 	PermissionsListSessionGrants Method[BySession, Grants] = "permissions.listSessionGrants"
-	// PermissionsClearSessionGrants takes those grants back.
+	// PermissionsClearSessionGrants takes back all that was allowed for the rest of a session.
 	PermissionsClearSessionGrants Method[BySession, OK] = "permissions.clearSessionGrants"
 	// PermissionsSetMode sets a session's permission mode, during a turn too. Its open requests
 	// that the new mode allows are allowed.

@@ -144,11 +144,11 @@ func (a *API) fields(expr ast.Expr) []field {
 			}
 			continue
 		}
-		tag := reflect.StructTag(strings.Trim(f.Tag.Value, "`"))
+		tag := tagOf(f)
 		name, _, _ := strings.Cut(tag.Get("json"), ",")
 		doc := f.Doc.Text()
-		if rest, ok := strings.CutPrefix(doc, f.Names[0].Name+" "); ok {
-			doc = "`" + name + "` " + rest
+		if rest, ok := strings.CutPrefix(doc, f.Names[0].Name); ok && strings.IndexAny(rest, " ,") == 0 {
+			doc = a.withWireNames("`"+name+"`"+rest, expr)
 		}
 		_, pointer := f.Type.(*ast.StarExpr)
 		fields = append(fields, field{name, a.prose(doc), f.Type, rpc.Required(tag), pointer && rpc.Required(tag)})
@@ -156,7 +156,21 @@ func (a *API) fields(expr ast.Expr) []field {
 	return fields
 }
 
-var goName = regexp.MustCompile(`\[\*?[A-Z]\w*\]|\b[A-Z][a-z]+[A-Z]\w*`)
+// withWireNames gives the fields of a struct their names on the wire, wherever a comment mentions them.
+func (a *API) withWireNames(comment string, owner ast.Expr) string {
+	for _, f := range a.structOf(owner).Fields.List {
+		if f.Tag != nil && len(f.Names) > 0 {
+			name, _, _ := strings.Cut(tagOf(f).Get("json"), ",")
+			midSentence := regexp.MustCompile(`([^.\s]\s+)` + f.Names[0].Name + `\b`)
+			comment = midSentence.ReplaceAllString(comment, "$1`"+name+"`")
+		}
+	}
+	return comment
+}
+
+func tagOf(f *ast.Field) reflect.StructTag { return reflect.StructTag(strings.Trim(f.Tag.Value, "`")) }
+
+var goName = regexp.MustCompile(`\[\*?[A-Z]\w*\]|\b[A-Z][a-z]+[A-Z]\w*|\b[A-Z]{2,}[a-z]\w*`)
 
 // prose puts a comment on one line, with each constant under its name on the wire.
 func (a *API) prose(comment string) string {

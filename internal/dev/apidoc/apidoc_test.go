@@ -5,10 +5,25 @@ import (
 	"flag"
 	"os"
 	"regexp"
+	"slices"
 	"testing"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated docs")
+
+// The reference is sorted by name, so a summary cannot lean on the one declared before it.
+func TestSummariesStandAlone(t *testing.T) {
+	api, err := Load("../../../pkg/contract")
+	if err != nil {
+		t.Fatal(err)
+	}
+	leans := regexp.MustCompile(`^$|^\w+ (those|these|them|it|one|all|the same)(\.| as | \w+ back)|^\w+ (those|these) |^[A-Z]\w*[A-Z]`)
+	for _, call := range slices.Concat(api.Methods, api.Events) {
+		if summary := api.summary(call); leans.MatchString(summary) {
+			t.Errorf("%s: %q must name what it acts on, and its comment must start with the constant's name", call.Name, summary)
+		}
+	}
+}
 
 func TestDocsAreCurrent(t *testing.T) {
 	api, err := Load("../../../pkg/contract")

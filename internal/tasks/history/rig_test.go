@@ -101,7 +101,7 @@ func outline(task *contract.SessionDetail) (lines []string) {
 		line := fmt.Sprintf("%s: %s", m.Role, m.Content)
 		if m.Role == contract.RoleTool {
 			card := m.Card()
-			line = fmt.Sprintf("%s%s %s(%s) [%s] %q", m.AgentName, card.Kind, card.Tool, card.Subject, card.Summary, card.Output)
+			line = fmt.Sprintf("%s%s %s(%s) [%s] %q", m.AgentName, card.Kind, card.Tool, card.Subject, card.Summary, strings.TrimSuffix(card.Output, "\n"))
 			if card.Proposed != nil {
 				line += " " + card.Proposed.Hunks[0].Header
 			}

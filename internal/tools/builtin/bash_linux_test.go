@@ -57,7 +57,7 @@ func TestLongOutputKeepsBothEndsInOrder(t *testing.T) {
 	row := r.Run("Bash", bash(`echo a; echo b >&2; seq 20000; echo FAIL >&2; exit 1`, ""))
 	r.Want(row, failed, "a\nb\n1\n2\n", "!\n10000\n", "20000\nFAIL\n", "Exit code 1")
 	text := tools.ModelText(row)
-	if n := utf8.RuneCountInString(text); n > 30_000 || !strings.HasSuffix(row.Card().Output, "FAIL") {
+	if n := utf8.RuneCountInString(text); n > 30_000 || !strings.HasSuffix(row.Card().Output, "FAIL\n") {
 		t.Errorf("the model reads %d characters, or the card lacks the end", n)
 	}
 	cut := regexp.MustCompile(`(\d+)\n\[… lines (\d+) to (\d+) are left out; the whole output is in (.*) …\]\n(\d+)`).FindStringSubmatch(text)
@@ -85,7 +85,7 @@ func TestWhatACommandLeavesRunningIsAJob(t *testing.T) {
 	r, _ := jobRig(t)
 	row := r.Run("Bash", bash(`env -i setsid sleep 600 >/dev/null 2>&1 & echo $!`, ""))
 	r.Want(row, done, "processes that it started still run", "Exit code 0")
-	proc := "/proc/" + row.Card().Output
+	proc := "/proc/" + strings.TrimSpace(row.Card().Output)
 	_, err := os.Stat(proc)
 	r.OK(err)
 	r.Want(r.Run("Job", `{"id":1,"action":"stop"}`), done, "stopped by you")
