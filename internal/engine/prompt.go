@@ -143,7 +143,12 @@ func (s *Scheduler) Shell(ctx context.Context, p contract.PromptParams) (contrac
 	call.ID, call.ToolCallID = id, id
 	turn, err := s.beginAside(t, Origin{Peer: rpc.PeerOf(ctx)}, sessions.Start{
 		ID: turnFor(t.id, id), ClearDraft: p.ClearDraft,
-		Also: func(tx *storage.Tx) error { return tx.Checkpoint(t.id, call) }, // on disk before it starts
+		Also: func(tx *storage.Tx) error {
+			if err := sessions.NameAfterCommand(tx, t.id, call); err != nil {
+				return err
+			}
+			return tx.Checkpoint(t.id, call) // on disk before it starts
+		},
 	})
 	if err != nil {
 		return contract.PromptResult{}, err
