@@ -9,6 +9,7 @@ import (
 	gfm "github.com/yuin/goldmark/extension/ast"
 	markup "github.com/yuin/goldmark/renderer/html"
 
+	"github.com/berth/berth/plugins/internal/dialect"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
 
@@ -45,6 +46,13 @@ func (d *document) inlines(lines []paint.Line, parent ast.Node, style paint.Styl
 			add(style, tick)
 			lines = d.inlines(lines, n, style.With(t.Code))
 			add(style, tick)
+		case *dialect.Math:
+			for i, line := range strings.Split(n.Source, "\n") {
+				if i > 0 {
+					lines = append(lines, nil)
+				}
+				add(style.With(t.Code), strings.TrimSuffix(line, "\r"))
+			}
 		case *ast.Emphasis:
 			lines = d.inlines(lines, n, style.With([]paint.Style{t.Italic, t.Bold}[n.Level-1]))
 		case *gfm.Strikethrough:

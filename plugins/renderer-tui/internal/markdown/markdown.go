@@ -6,13 +6,12 @@ import (
 	"strings"
 
 	"github.com/alecthomas/chroma/v2"
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 
+	"github.com/berth/berth/plugins/internal/dialect"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
 
@@ -29,8 +28,7 @@ type Renderer struct {
 
 // New returns a renderer whose code blocks have a button that calls copyCode.
 func New(theme *paint.Theme, copyCode func(code string)) *Renderer {
-	md := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList))
-	return &Renderer{theme: theme, copyCode: copyCode, parser: md.Parser(), lexers: map[string]chroma.Lexer{}}
+	return &Renderer{theme: theme, copyCode: copyCode, parser: dialect.NewParser(), lexers: map[string]chroma.Lexer{}}
 }
 
 // Render draws a whole text, with base as the style of its prose.
@@ -85,6 +83,8 @@ func (d *document) block(n ast.Node, width int) []paint.Line {
 		return d.code(string(n.Language(d.source)), string(n.Lines().Value(d.source)), width)
 	case *ast.CodeBlock:
 		return d.code("", string(n.Lines().Value(d.source)), width)
+	case *dialect.MathBlock:
+		return d.base.With(t.Code).Break(n.Source, width)
 	case *ast.HTMLBlock:
 		html := string(n.Lines().Value(d.source))
 		if n.HasClosure() {

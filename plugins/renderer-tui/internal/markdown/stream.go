@@ -7,6 +7,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
 
+	"github.com/berth/berth/plugins/internal/dialect"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
 
@@ -152,7 +153,7 @@ func pieces(root ast.Node) (nodes []ast.Node) {
 func (d *document) settledStart(n ast.Node) (start int, ok bool) {
 	// A table is cut out of a paragraph, and it and what is left of that share a position.
 	cut := func(n ast.Node) bool { return n != nil && n.Kind() == gfm.KindTable }
-	if n.Pos() < 0 || cut(n) || cut(n.PreviousSibling()) && n.Pos() <= n.PreviousSibling().LastChild().Pos() {
+	if n.Pos() < 0 || dialect.SharesLine(n) || cut(n) || cut(n.PreviousSibling()) && n.Pos() <= n.PreviousSibling().LastChild().Pos() {
 		return 0, false
 	}
 	start = d.lineStart(n.Pos())

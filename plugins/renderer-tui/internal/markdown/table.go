@@ -9,17 +9,22 @@ import (
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
 )
 
+// A cell is the lines of a table's cell, before they are wrapped.
+type cell []paint.Line
+
 func (d *document) table(n *gfm.Table, width int) (lines []paint.Line) {
 	const narrowestColumn = 6
 	t := d.theme
-	var rows [][]paint.Line
+	var rows [][]cell
 	widths := make([]int, len(n.Alignments))
 	style := d.base.With(t.Bold)
 	for row := n.FirstChild(); row != nil; row, style = row.NextSibling(), d.base {
-		cells := make([]paint.Line, len(widths))
-		for i, cell := 0, row.FirstChild(); cell != nil && i < len(cells); i, cell = i+1, cell.NextSibling() {
-			cells[i] = paint.Join(d.inlines([]paint.Line{nil}, cell, style)...)
-			widths[i] = min(max(widths[i], cells[i].Width(), 1), width)
+		cells := make([]cell, len(widths))
+		for i, node := 0, row.FirstChild(); node != nil && i < len(cells); i, node = i+1, node.NextSibling() {
+			cells[i] = d.inlines([]paint.Line{nil}, node, style)
+			for _, line := range cells[i] {
+				widths[i] = min(max(widths[i], line.Width(), 1), width)
+			}
 		}
 		rows = append(rows, cells)
 	}
@@ -48,10 +53,12 @@ func (d *document) table(n *gfm.Table, width int) (lines []paint.Line) {
 	return lines
 }
 
-func (d *document) tableRow(cells []paint.Line, widths []int, alignments []gfm.Alignment) []paint.Line {
+func (d *document) tableRow(cells []cell, widths []int, alignments []gfm.Alignment) []paint.Line {
 	wrapped, height := make([][]paint.Line, len(cells)), 0
 	for i, cell := range cells {
-		wrapped[i] = cell.Wrap(widths[i])
+		for _, line := range cell {
+			wrapped[i] = append(wrapped[i], line.Wrap(widths[i])...)
+		}
 		height = max(height, len(wrapped[i]))
 	}
 	lines := make([]paint.Line, height)
@@ -77,13 +84,19 @@ func (d *document) tableRow(cells []paint.Line, widths []int, alignments []gfm.A
 }
 
 // records draws a table that is too wide for columns, with each cell after its heading.
-func records(rows [][]paint.Line, width int) (lines []paint.Line) {
+func records(rows [][]cell, width int) (lines []paint.Line) {
 	if len(rows) == 1 {
-		rows = append(rows, make([]paint.Line, len(rows[0])))
+		rows = append(rows, slices.Repeat([]cell{{nil}}, len(rows[0])))
 	}
 	for _, cells := range rows[1:] {
 		for i, cell := range cells {
-			lines = append(lines, paint.Join(rows[0][i], cell.Indent(2)).Wrap(width)...)
+			var heading paint.Line
+			for _, line := range rows[0][i] {
+				heading = paint.Join(heading, line, paint.Line{paint.Gap(1)})
+			}
+			for _, line := range cell {
+				lines, heading = append(lines, paint.Join(heading, line.Indent(1)).Wrap(width)...), paint.Line{paint.Gap(1)}
+			}
 		}
 		lines = append(lines, nil)
 	}

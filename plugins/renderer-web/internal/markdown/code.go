@@ -8,6 +8,8 @@ import (
 	"github.com/alecthomas/chroma/v2"
 	"github.com/alecthomas/chroma/v2/lexers"
 	"github.com/yuin/goldmark/ast"
+
+	"github.com/berth/berth/plugins/internal/dialect"
 )
 
 // maxHighlighted is the size of the largest block that is worth the time to colour.
@@ -19,6 +21,9 @@ func drawCode(source []byte, n ast.Node) string {
 		language = string(fenced.Language(source))
 	}
 	code := string(n.Lines().Value(source))
+	if language == "math" {
+		return "<p>" + drawFormula(dialect.Formula{Source: code, TeX: code, Display: true}) + "</p>\n"
+	}
 	// The parser ends the last line itself. Text that streams on must continue that line.
 	if lines := n.Lines(); lines.Len() > 0 && source[lines.At(lines.Len()-1).Stop-1] != '\n' {
 		code = strings.TrimSuffix(code, "\n")

@@ -19,14 +19,18 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/plugins/internal/dialect"
 )
 
 var engine = goldmark.New(
-	goldmark.WithExtensions(
-		extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-		extension.Strikethrough, extension.Linkify, extension.TaskList,
-	),
-	goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(guarded{}, 0))),
+	goldmark.WithParser(dialect.NewParser()),
+	goldmark.WithExtensions(extension.Linkify),
+	goldmark.WithRendererOptions(renderer.WithNodeRenderers(
+		util.Prioritized(guarded{}, 0),
+		util.Prioritized(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 0),
+		util.Prioritized(extension.NewStrikethroughHTMLRenderer(), 0),
+		util.Prioritized(extension.NewTaskCheckBoxHTMLRenderer(), 0),
+	)),
 )
 
 // Render returns the HTML of a whole text.
@@ -38,7 +42,7 @@ func render(source []byte) template.HTML {
 	return template.HTML(out.String())
 }
 
-// guarded draws the nodes that could make the page run or fetch something, and code.
+// guarded draws the nodes that could make the page run or fetch something, code and maths.
 type guarded struct{}
 
 func (guarded) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
@@ -49,6 +53,8 @@ func (guarded) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	r.Register(ast.KindHTMLBlock, leaf(drawBlockHTML))
 	r.Register(ast.KindCodeBlock, leaf(drawCode))
 	r.Register(ast.KindFencedCodeBlock, leaf(drawCode))
+	r.Register(dialect.KindMath, leaf(drawMath))
+	r.Register(dialect.KindMathBlock, leaf(drawMathBlock))
 }
 
 // leaf adapts a function that draws a node with no children.

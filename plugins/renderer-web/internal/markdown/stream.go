@@ -5,6 +5,8 @@ import (
 	"html/template"
 
 	"github.com/yuin/goldmark/text"
+
+	"github.com/berth/berth/plugins/internal/dialect"
 )
 
 const (
@@ -49,7 +51,7 @@ func (s *Stream) Add(piece string) Step {
 func settledLength(source []byte) int {
 	document := engine.Parser().Parse(text.NewReader(source))
 	for n := document.LastChild(); n != nil; n = n.PreviousSibling() {
-		if n.Pos() < 0 || n.Pos() > len(source) {
+		if n.Pos() < 0 || n.Pos() > len(source) || dialect.SharesLine(n) {
 			continue
 		}
 		start := bytes.LastIndexByte(source[:n.Pos()], '\n') + 1
