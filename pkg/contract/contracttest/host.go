@@ -32,6 +32,7 @@ type Host struct {
 	holds  map[*hold]bool
 
 	commands []command
+	files    []string
 	state
 }
 

@@ -38,6 +38,7 @@ func (h *Host) table() map[string]handler {
 	answer(m, contract.WorkspaceSet, h.setWorkspace)
 	answer(m, contract.ProjectsList, func(contract.None) contract.ProjectList { return h.projectList() })
 	answer(m, contract.ProjectsUpdate, h.updateProject)
+	answer(m, contract.FilesComplete, h.completeFiles)
 	answer(m, contract.SettingsGet, func(contract.None) contract.Settings { return h.settings })
 	answer(m, contract.SettingsSet, h.setSettings)
 	answer(m, contract.ProvidersList, func(contract.ProviderQuery) contract.ProviderList {

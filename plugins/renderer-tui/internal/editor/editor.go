@@ -44,6 +44,12 @@ func (e *Editor) Text() string { return e.text }
 // AtEnd says whether the cursor is after the last character.
 func (e *Editor) AtEnd() bool { return e.cursor == len(e.text) }
 
+// Split returns the text on each side of the cursor.
+func (e *Editor) Split() (before, rest string) { return e.text[:e.cursor], e.text[e.cursor:] }
+
+// MoveBefore puts the cursor before rest, which is the end of the text.
+func (e *Editor) MoveBefore(rest string) { e.cursor = len(strings.TrimSuffix(e.text, rest)) }
+
 // Reset starts afresh with text, and the cursor at its end.
 func (e *Editor) Reset(text string) {
 	e.state, e.undo, e.killed, e.typing, e.top = state{text, len(text)}, nil, "", false, 0

@@ -18,6 +18,7 @@ type composer struct {
 	editor.Editor
 	offer     int    // the highlighted completion
 	dismissed string // the text for which no completions are wanted
+	rest      string // what followed the cursor at the last edit
 
 	box    image.Rectangle
 	origin image.Point // where the text starts
@@ -29,7 +30,9 @@ func (m *Model) edit(change func()) {
 	change()
 	if m.composer.Text() != before {
 		m.composer.offer, m.composer.dismissed = 0, ""
+		_, m.composer.rest = m.composer.Split()
 		m.win.EditDraft(before, m.composer.Text())
+		m.win.SetCursor(m.composer.rest)
 	}
 }
 
@@ -53,6 +56,8 @@ func (m *Model) composerKey(name string, key tea.KeyPressMsg) {
 	case m.scrollKey(name):
 	case name == "backspace" && empty && files > 0:
 		m.win.Detach(files - 1)
+	case name == "alt+a" && files > 0:
+		m.pickAttached()
 	case name == "up" && empty && len(m.frame.Transcript.Queue) > 0:
 		m.pickQueued()
 	case name == "up" && m.recall(-1), name == "down" && m.recall(1):
@@ -100,15 +105,19 @@ func (m *Model) recall(step int) bool {
 	return true
 }
 
-// completing says whether the text ends in a word that Tab is meant to finish.
+// completing says whether the cursor follows a word that Tab is meant to finish.
 func (m *Model) completing() bool {
-	text := m.composer.Text()
+	text, _ := m.composer.Split()
 	start := strings.LastIndexAny(text, " \t\n") + 1
 	return strings.HasPrefix(text[start:], "@") || start == 0 && strings.HasPrefix(text, "/")
 }
 
+// completions are offered only where the user typed, so that the arrow keys can pass through a mention.
 func (m *Model) completions() []contract.Completion {
-	if c := &m.composer; m.focus != inComposer || !c.AtEnd() || c.Text() == c.dismissed {
+	c := &m.composer
+	_, rest := c.Split()
+	moved := rest != c.rest && (rest != "" || strings.HasSuffix(c.Text(), c.rest))
+	if m.focus != inComposer || moved || c.Text() == c.dismissed {
 		return nil
 	}
 	return m.frame.Composer.Completions
@@ -136,7 +145,9 @@ func (m *Model) completionKey(name string) bool {
 }
 
 func (m *Model) complete(offer contract.Completion) {
-	m.edit(func() { m.composer.SetText(offer.Text) })
+	m.edit(func() {
+		m.composer.SetText(offer.Text)
+	})
 }
 
 func (m *Model) drawCompletions(width, height int) []paint.Line {
@@ -155,10 +166,7 @@ func (m *Model) drawCompletions(width, height int) []paint.Line {
 // drawComposer returns the box, and the cursor's place in the text.
 func (m *Model) drawComposer(width, rows int) ([]paint.Line, image.Point) {
 	t, c := m.theme, &m.composer
-	var lines []paint.Line
-	if files := m.drawAttachments(m.frame.Composer.Attachments, m.win.Detach); files != nil {
-		lines = files.Wrap(width - 4)
-	}
+	lines := m.drawAttached(width-4, min(max(rows/3, 1), 3))
 	c.origin = image.Pt(4, 1+len(lines))
 
 	edge, prompt := t.Rule, t.Muted
@@ -188,6 +196,29 @@ func (m *Model) placeholder() string {
 		return "Type to steer this turn, or to queue a prompt…"
 	}
 	return "Type a prompt, / for commands, @ for files, ! for the shell…"
+}
+
+// drawAttached lists the composer's files, or counts them if they need more rows than there are.
+func (m *Model) drawAttached(width, rows int) []paint.Line {
+	files := m.frame.Composer.Attachments
+	if len(files) == 0 {
+		return nil
+	}
+	if lines := m.drawAttachments(files, m.win.Detach).Wrap(width); len(lines) <= rows {
+		return lines
+	}
+	count := m.theme.Code.Line("▤ " + english.Plural(len(files), "file", ""))
+	last := m.theme.Muted.Line(", the last " + files[len(files)-1].Name)
+	return []paint.Line{paint.Spread(paint.Join(count, last), m.button("alt+a", "List", m.pickAttached), width)}
+}
+
+func (m *Model) pickAttached() {
+	m.dialog = &dialog{title: "Remove an attached file", choices: func(string) (choices []choice) {
+		for i, file := range m.frame.Composer.Attachments {
+			choices = append(choices, choice{label: file.Name, do: func() { m.win.Detach(i) }})
+		}
+		return choices
+	}}
 }
 
 // drawAttachments lists files, each with a button to remove it unless detach is nil.

@@ -20,7 +20,7 @@ type squeeze struct {
 // fitRequest finds the least squeeze with which a waiting edit is whole on a screen of this size.
 func (m *Model) fitRequest() {
 	r, open := &m.request, m.frame.Transcript.Approvals
-	if r.fitted == m.size || m.focus == inRequest || len(open) == 0 || open[0].Diff == nil {
+	if r.fitted == m.size || m.focus == inRequest || m.focus == inTranscript || len(open) == 0 || open[0].Diff == nil {
 		return
 	}
 	r.fitted, r.squeeze, r.body = m.size, squeeze{}, nil

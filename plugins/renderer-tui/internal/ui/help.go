@@ -22,6 +22,7 @@ func (m *Model) keyHelp() []contract.Item {
 		{Label: "@file, !command", Detail: "Name a file; run a command with no model"},
 		{Label: "↑", Detail: "When empty: edit the queue, or bring an earlier prompt back"},
 		{Label: "Backspace", Detail: "When empty: remove the last attachment"},
+		{Label: "Alt+A", Detail: "List the attachments, to remove one"},
 		{Label: "Ctrl+_", Detail: "Undo"},
 
 		{Section: "Sidebar and transcript", Label: "↑ ↓", Detail: "Choose a task or a message; the bottom line lists its keys"},

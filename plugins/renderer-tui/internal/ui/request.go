@@ -157,8 +157,11 @@ func (m *Model) drawRequest(width, room int) []paint.Line {
 		r.body, r.width = m.requestBody(width-4), width
 	}
 	const chrome = 3 // the frame, and the line under the body
-	if m.focus != inRequest && !r.tight {
-		room = min(room, max(room*3/4, 12))
+	switch {
+	case m.focus == inTranscript: // on a small screen, this is the way to read what led to the request
+		room /= 3
+	case m.focus != inRequest && !r.tight:
+		room = max(room*3/4, min(room-2, 12))
 	}
 	answers := m.drawAnswers(width-4, true)
 	if r.whole = len(r.body)+len(answers)+chrome <= room; !r.whole {

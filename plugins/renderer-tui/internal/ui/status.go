@@ -51,6 +51,8 @@ func (m *Model) drawActivity() paint.Line {
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	spinner := t.Accent.Text(string(frames[now.UnixNano()/int64(spinnerStep)%int64(len(frames))]) + " ")
 	switch retry := log.Retry; {
+	case m.frame.Offline != "": // nobody knows what still runs
+		return nil
 	case retry != nil:
 		countdown := fmt.Sprintf("Trying again in %s (%d of %d). ", until(retry.At), retry.Attempt, retry.Of)
 		return paint.Line{spinner, t.Warn.Text(countdown), t.Muted.Text(retry.Reason)}
@@ -74,7 +76,7 @@ func elapsed(since contract.Time, now time.Time) string {
 // drawJobs names the task's newest job on one row, and counts the others.
 func (m *Model) drawJobs(width int) []paint.Line {
 	t, jobs := m.theme, m.frame.Transcript.Jobs
-	if len(jobs) == 0 || m.request.id != "" { // a request needs the room
+	if len(jobs) == 0 || m.frame.Offline != "" || m.request.id != "" { // a request needs the room
 		return nil
 	}
 	job, others := jobs[len(jobs)-1], either(len(jobs) > 1, fmt.Sprintf(" · %d more", len(jobs)-1), "")
