@@ -12,6 +12,9 @@ func (t *tab) applyHarmless(in intent) bool {
 	switch w := t.win; in.Do {
 	case "edit":
 		w.EditDraft(in.Before, in.Value)
+		w.SetCursor(in.Rest)
+	case "all-groups":
+		t.allGroups = true
 	case "filter":
 		w.SetFilter(in.Value)
 	case "query":

@@ -31,6 +31,7 @@ func (t *tab) nextUpdate(page *screen) (u update, changed bool) {
 	u = update{Ack: t.record.Applied, Saved: t.saved, effects: t.effects}
 	t.effects = effects{}
 	dialog, next, wipes := t.drawDialog(f), t.destinations(f), t.wipes
+	page.painter.AllGroups = t.allGroups
 	kept, home := t.unsaved, ""
 	if f.Task != nil {
 		home = t.win.Bookmark().HomeText

@@ -8,17 +8,11 @@ package server
 
 import (
 	"context"
-	"embed"
-	"io/fs"
 	"net/http"
 	"sync"
 
 	"github.com/berth/berth/pkg/contract"
-	"github.com/berth/berth/plugins/renderer-web/internal/view"
 )
-
-//go:embed static
-var static embed.FS
 
 // Config is what a [Server] needs.
 type Config struct {
@@ -60,8 +54,9 @@ func New(config Config) *Server {
 	s.journal = journal{records: config.Records, save: config.Save}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	for _, pattern := range []string{"GET /{$}", "GET /home", "GET /task/{id}"} {
-		s.routes.HandleFunc(pattern, servePage)
+		s.routes.HandleFunc(pattern, s.servePage)
 	}
+	s.routes.HandleFunc("GET /styles.css", serveStyles)
 	s.routes.Handle("GET /static/{file}", http.FileServerFS(static))
 	s.routes.HandleFunc("GET /socket", s.serveSocket)
 	s.routes.HandleFunc("POST /upload", s.serveUpload)
@@ -75,13 +70,4 @@ func (s *Server) Close() {
 	s.cancel()
 	s.mu.Unlock()
 	s.sockets.Wait()
-}
-
-func servePage(w http.ResponseWriter, _ *http.Request) {
-	modules, _ := fs.Glob(static, "static/*.js") // the pattern is well formed
-	for i := range modules {
-		modules[i] = "/" + modules[i]
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_ = view.Page(w, modules) // the browser has gone
 }

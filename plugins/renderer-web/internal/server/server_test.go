@@ -26,6 +26,7 @@ type site struct {
 	*httptest.Server
 	host    *contracttest.Host
 	wire    *wire
+	scripts gate // for main.js, without which no module runs
 	process atomic.Pointer[process]
 }
 
@@ -44,7 +45,12 @@ func newSite(t *testing.T) *site {
 
 func startSite(t *testing.T, host *contracttest.Host) *site {
 	s := &site{T: t, host: host}
-	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.process.Load().ServeHTTP(w, r) }))
+	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/static/main.js" {
+			s.scripts.pass()
+		}
+		s.process.Load().ServeHTTP(w, r)
+	}))
 	s.wire = &wire{Listener: s.Listener}
 	s.Listener = s.wire
 	s.launch(nil)

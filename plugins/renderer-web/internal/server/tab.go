@@ -37,7 +37,8 @@ type tab struct {
 	edited     int // the last intent that edited the composer
 	unsaved    []unsaved
 	confirming bool
-	wipes      int // counts the intents on which the page wiped its task
+	wipes      int  // counts the intents on which the page wiped its task
+	allGroups  bool // the page has asked for the whole sidebar
 	dialog     dialog
 	effects    effects
 	uploads    map[int]chan upload // by the intent that announced each, until its request comes

@@ -34,7 +34,9 @@ type intent struct {
 	Index int    `json:"index"`
 	// Before is what the composer held before the intent.
 	Before string `json:"before"`
-	Form   form   `json:"form"`
+	// Rest is what follows the caret after an edit.
+	Rest string `json:"rest"`
+	Form form   `json:"form"`
 }
 
 func (in intent) on() bool { return in.Value == "true" }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/berth/berth/pkg/contract"
@@ -9,6 +10,9 @@ import (
 
 // A Painter keeps one page up to date. The zero value is for a page that has been sent nothing.
 type Painter struct {
+	// AllGroups draws the whole sidebar. Without it, the groups that are far out of sight are left out.
+	AllGroups bool
+
 	shell  shellPainter
 	task   taskPainter
 	view   int
@@ -22,7 +26,7 @@ func (p *Painter) Paint(f contract.Frame, dialog *Dialog) (shell, task []Patch) 
 		p.view = f.View
 		p.ForgetTask()
 	}
-	p.shell.paint(f)
+	p.shell.paint(f, p.AllGroups)
 	if p.shell.filled["dialog"] == "" || !reflect.DeepEqual(dialog, p.dialog) {
 		p.dialog = dialog
 		p.shell.fill("dialog", dialog)
@@ -45,6 +49,7 @@ type shellPainter struct {
 type sidebarInputs struct {
 	*contract.Sidebar
 	Ready    bool
+	All      bool
 	Group    contract.Group
 	Selected string
 	Minute   time.Time // rows show their age
@@ -58,8 +63,8 @@ type groupView struct {
 	Minute         time.Time
 }
 
-func (s *shellPainter) paint(f contract.Frame) {
-	in := sidebarInputs{Sidebar: f.Sidebar, Ready: f.Ready, Group: f.Group, Minute: time.Now().Truncate(time.Minute)}
+func (s *shellPainter) paint(f contract.Frame, all bool) {
+	in := sidebarInputs{Sidebar: f.Sidebar, Ready: f.Ready, All: all, Group: f.Group, Minute: time.Now().Truncate(time.Minute)}
 	if f.Task != nil {
 		in.Selected = f.Task.ID
 	}
@@ -69,7 +74,7 @@ func (s *shellPainter) paint(f contract.Frame) {
 	s.last = in
 	groups := make(map[contract.Group]groupView, len(in.Groups))
 	var keys []string
-	for _, g := range in.Groups {
+	for _, g := range s.groupsToDraw(in) {
 		v := groupView{SidebarGroup: g, Filter: in.Filter, Ready: in.Ready, Minute: in.Minute}
 		if g.Group == in.Group {
 			v.Selected, v.Current = in.Selected, in.Selected == ""
@@ -82,8 +87,27 @@ func (s *shellPainter) paint(f contract.Frame) {
 	}
 	s.groups = groups
 	s.order("groups", keys)
+	s.fill("other-groups", len(in.Groups)-len(keys))
 	s.fill("hits", in)
 	s.fill("sidebar-foot", in)
+}
+
+// screenful is about how many lines of the sidebar a screen has room for.
+const screenful = 40
+
+// groupsToDraw returns the first groups: enough to fill a screen, to reach a task after the
+// current group, and to keep as many as were drawn before.
+func (s *shellPainter) groupsToDraw(in sidebarInputs) []contract.SidebarGroup {
+	current := slices.IndexFunc(in.Groups, func(g contract.SidebarGroup) bool { return g.Group == in.Group })
+	lines, past := 0, false
+	for i, g := range in.Groups {
+		if !in.All && lines >= screenful && past && i >= len(s.groups) {
+			return in.Groups[:i]
+		}
+		lines += 1 + len(g.Rows)
+		past = past || i > current && len(g.Rows) > 0
+	}
+	return in.Groups
 }
 
 // A taskPainter draws the selected task, or the home.
@@ -124,7 +148,7 @@ func (t *taskPainter) paint(f contract.Frame) {
 		t.paintMessages(log)
 	}
 	empty := len(log.Messages) == 0 && !log.Loading && !log.Running
-	working := log.Running && log.Retry == nil && len(log.Approvals) == 0 && log.Plan == nil
+	working := log.Running && f.Offline == "" && log.Retry == nil && len(log.Approvals) == 0 && log.Plan == nil
 	notice := noticeView{Note: f.Note, Offline: f.Offline, Unsaved: log.Unsaved, Group: f.Group}
 	for _, g := range f.Sidebar.Groups {
 		notice.Missing = notice.Missing || g.Group == f.Group && g.Missing

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"html/template"
-	"io"
 	"net/url"
 	"strconv"
 	"strings"
@@ -37,13 +36,6 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"millis":          func(t contract.Time) int64 { return int64(t) },
 	"permissionModes": contract.PermissionModes,
 }).ParseFS(files, "templates/*.html"))
-
-// Page writes the document that every address of the workbench serves. Its modules are
-// the paths of the scripts to load.
-func Page(w io.Writer, modules []string) error { return templates.ExecuteTemplate(w, "page", modules) }
-
-// Locked writes the document for a visitor who has no token.
-func Locked(w io.Writer) error { return templates.ExecuteTemplate(w, "locked", nil) }
 
 // TaskURL returns the address of a task.
 func TaskURL(id string) string { return "/task/" + url.PathEscape(id) }

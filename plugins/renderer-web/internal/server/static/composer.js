@@ -15,7 +15,16 @@ let composing = false;
 /** The index of the completion that Enter would take. */
 let chosen = 0;
 
-field.value = journal.text + field.value;
+/** What was typed before this module had loaded. It follows the text that the tab had before. */
+export const typedEarly = { text: field.value, caret: field.selectionEnd };
+if (journal.seq > 0) field.value = journal.text;
+
+/** Says whether a bare Enter sends. The document has the setting, and updates keep it current. */
+export const enterSends = () => "enterSends" in document.body.dataset;
+
+const afterCaret = () => field.value.slice(field.selectionEnd);
+/** What followed the caret at the last edit. */
+let typedBefore = "";
 
 /** Sends an intent, after any typing that has not been reported. @param {import("./link.js").Intent} intent */
 export function intend(intent) {
@@ -25,7 +34,7 @@ export function intend(intent) {
 
 export function reportTyping() {
   if (field.value === journal.text) return;
-  changedAt = link.send({ do: "edit", value: field.value });
+  changedAt = link.send({ do: "edit", value: field.value, rest: afterCaret() });
   journal.text = field.value;
 }
 
@@ -80,6 +89,7 @@ export function recall(step) {
 function typed() {
   recalling = false;
   chosen = 0;
+  typedBefore = afterCaret();
   completions.hidden = false;
   fit();
   // One edit is on its way at a time. The rest go together when it has been answered.
@@ -87,6 +97,12 @@ function typed() {
 }
 
 field.addEventListener("input", typed);
+// Completions are for where the user typed. Once the caret has left, the arrows and Enter are the text's.
+document.addEventListener("selectionchange", () => {
+  if (completions.hidden || afterCaret() === typedBefore) return;
+  completions.hidden = true;
+  markChosen();
+});
 field.addEventListener("compositionstart", () => (composing = true));
 field.addEventListener("compositionend", () => {
   composing = false;
@@ -114,8 +130,10 @@ export function keep(text) {
 
 /** @param {HTMLElement} offer */
 export function complete(offer) {
-  field.value = offer.dataset.text ?? field.value;
+  const { text = "", rest = "" } = offer.dataset;
+  field.value = text;
   field.focus();
+  field.setSelectionRange(text.length - rest.length, text.length - rest.length);
   typed();
 }
 

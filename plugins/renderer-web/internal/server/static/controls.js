@@ -1,7 +1,7 @@
 // Clicks and keys. A control with data-do sends that intent; one with data-page has
 // something for the page to do first, or instead.
 
-import { complete, completionKey, field, forIME, intend, recall } from "./composer.js";
+import { complete, completionKey, enterSends, field, forIME, intend, recall } from "./composer.js";
 import { anchorTo, closeDialog, dialog, filledIn, holdsForm, openDialog, setQuery, suggest, typesAhead } from "./dialog.js";
 import { element } from "./dom.js";
 import { picker, refuse } from "./files.js";
@@ -43,6 +43,18 @@ function showSidebar(show) {
 }
 const toggleSidebar = () => document.body.classList.toggle("flipped");
 narrow.addEventListener("change", () => document.body.classList.remove("flipped"));
+
+let shownView = -1;
+/** @type {Element | null} */
+let shownError = null;
+
+/** Closes the drawer of a narrow screen when the tab has moved, or has an error to show under it. @param {number} view */
+export function syncDrawer(view) {
+  const error = document.querySelector("#notices .error");
+  if (narrow.matches && ((shownView >= 0 && view !== shownView) || (error && error !== shownError))) showSidebar(false);
+  shownView = view;
+  shownError = error;
+}
 
 /** Gives the screen and the keyboard to the task that was just opened. */
 function arrive() {
@@ -199,7 +211,7 @@ function fieldKey(event) {
     if (completionKey(event, sendAndStay)) return true;
     if ((name === "arrowup" || name === "arrowdown") && recall(name === "arrowup" ? -1 : 1)) return true;
     const queues = name === "alt+enter" && state?.running === true;
-    const sends = queues || name === "ctrl+enter" || (name === "enter" && state?.enterToSend !== false);
+    const sends = queues || name === "ctrl+enter" || (name === "enter" && enterSends());
     if (sends) sendAndStay(queues);
     return sends;
   }

@@ -147,7 +147,8 @@ function morph(old, node) {
   if (!(old instanceof Element && node instanceof Element) || old.isEqualNode(node)) return;
   if (toggled.has(old)) node.toggleAttribute("open", old.hasAttribute("open"));
   for (const name of old.getAttributeNames()) {
-    if (!node.hasAttribute(name) && name !== "style") old.removeAttribute(name);
+    // These two are the page's own.
+    if (!node.hasAttribute(name) && name !== "style" && name !== "tabindex") old.removeAttribute(name);
   }
   for (const { name, value } of node.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);

@@ -7,6 +7,7 @@
  * @property {string} [id]
  * @property {string} [value]
  * @property {number} [index]
+ * @property {string} [rest]
  * @property {{text?: string, values?: Record<string, string>, secrets?: Record<string, string>}} [form]
  *
  * @typedef {Intent & {seq: number, before: string}} Numbered
@@ -109,13 +110,16 @@ export const link = {
 
   /** @param {(update: Update) => void} onUpdate @param {() => void} onStatus */
   connect(onUpdate, onStatus, failures = 0) {
-    const ws = (socket = new WebSocket(`${location.origin.replace("http", "ws")}/socket`));
-    ws.onopen = () => {
+    const unused = !socket && early.socket.readyState <= WebSocket.OPEN;
+    const ws = (socket = unused ? early.socket : new WebSocket(early.socket.url));
+    const greet = () => {
       ws.send(JSON.stringify(journal));
       failures = 0;
       link.status = "connected";
       onStatus();
     };
+    if (ws.readyState === WebSocket.OPEN) greet();
+    else ws.onopen = greet;
     ws.onmessage = ({ data }) => {
       afterPaint(() => ws.readyState === WebSocket.OPEN && ws.send("{}"));
       receive(JSON.parse(data), onUpdate);

@@ -2,14 +2,17 @@
 
 import { keepTime } from "./clock.js";
 import { field, intend, reportTyping, syncComposer } from "./composer.js";
-import { copy, focusSearch, syncFilter } from "./controls.js";
+import { copy, focusSearch, syncDrawer, syncFilter } from "./controls.js";
 import { syncDialog } from "./dialog.js";
 import { applyPatch, element, keepingFocus } from "./dom.js";
+import { syncGroups } from "./groups.js";
 import { link } from "./link.js";
 import "./repeats.js";
+import { replay } from "./replay.js";
 import { syncRequest } from "./request.js";
+import "./stops.js";
 import { showTrouble } from "./stranded.js";
-import { go, state, syncTask } from "./task.js";
+import { go, state, syncRunning, syncTask } from "./task.js";
 
 const troubles = {
   connected: "",
@@ -29,7 +32,10 @@ function show(update) {
   if (!state) return;
   syncDialog(state.dialog);
   syncFilter(state.filter);
+  syncDrawer(state.view);
+  syncGroups();
   if (document.documentElement.dataset.theme !== state.theme) document.documentElement.dataset.theme = state.theme;
+  document.body.toggleAttribute("data-enter-sends", state.enterToSend);
   if (update.copy) copy(update.copy);
   if (update.search) focusSearch();
   if (state.alerts && "Notification" in window) notify(update.alert);
@@ -64,6 +70,7 @@ function showStatus() {
   showTrouble(element("connection"), trouble);
   element("send", HTMLButtonElement).disabled = Boolean(trouble);
   document.body.classList.toggle("offline", Boolean(trouble));
+  syncRunning();
   if (!trouble) reportVisibility();
 }
 
@@ -84,4 +91,5 @@ addEventListener("pagehide", () => {
   reportTyping();
   link.store();
 });
+replay();
 link.connect(show, showStatus);

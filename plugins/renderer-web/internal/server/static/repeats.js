@@ -2,7 +2,7 @@
 // key, would act twice or hit whatever took the first one's place, so they stop here, before
 // any other listener hears of them.
 
-import { state } from "./task.js";
+import { enterSends } from "./composer.js";
 
 const controls = "button, a, [data-do], [data-page]";
 /** The controls that are meant to be clicked many times in a row. */
@@ -38,7 +38,7 @@ addEventListener("keydown", (event) => {
   else if (key === "Escape") ignore(event);
   else if (key === " " && target !== pressedIn) ignore(event);
   else if (key === "Enter") {
-    const breaksLine = target === pressedIn && target instanceof HTMLTextAreaElement && (shiftKey || state?.enterToSend === false);
+    const breaksLine = target === pressedIn && target instanceof HTMLTextAreaElement && (shiftKey || !enterSends());
     if (!breaksLine) ignore(event);
   }
 }, true);

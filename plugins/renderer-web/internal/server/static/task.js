@@ -80,6 +80,11 @@ export function send(queued) {
 
 const idlePlaceholder = field.placeholder;
 
+/** Offers to steer or stop a turn only while there is a connection to do it over. */
+export function syncRunning() {
+  showRunning(link.status === "connected" && journal.ack >= movedAt && state?.running === true);
+}
+
 /** @param {boolean} running */
 function showRunning(running) {
   document.body.classList.toggle("running", running);
@@ -98,7 +103,7 @@ export function syncTask(update) {
   if (moved) resetScroll();
   else if (wasRunning !== state.running) element("announcer").textContent = state.running ? "Working" : "The turn has ended";
   shownView = state.view;
-  showRunning(state.running);
+  syncRunning();
   const patches = update.task ?? [];
   if (patches.length > 0) keepingPlace(() => patches.forEach(applyPatch), state.detached);
   if (document.title !== state.title) document.title = state.title;
