@@ -39,7 +39,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	d := doctor{app: a}
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the store, the providers, your set-up and the renderers",
+		Short: "Check the store, the providers, the agents, your set-up and the renderers",
 		Long: `Doctor reads every record of the store, asks each provider's server for its list of models, and
 starts each renderer as far as the handshake. It lists what a turn in the current folder would
 load, and the files that it would skip. The exit status is 1 if it finds a problem.`,
@@ -146,7 +146,7 @@ func (d *doctor) checkProviders(ctx context.Context, host contract.Caller) error
 	if id := settings.DefaultProviderID; id != "" && !slices.ContainsFunc(list.Providers, func(p contract.Provider) bool { return p.ID == id || strings.EqualFold(p.Name, id) }) {
 		d.note("settings", "the provider of the default model %s is gone, disabled or not in this environment; choose a model in the toolbar", settings.DefaultModelID)
 	}
-	return err
+	return errors.Join(err, d.checkAgents(ctx, host, len(list.Providers) > 0, settings.DefaultAgent))
 }
 
 // checkConfig checks the user's config.toml, and that of the project in the current folder.

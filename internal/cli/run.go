@@ -23,6 +23,9 @@ type runRequest struct {
 	task       string
 	resume     bool
 	model      modelFlag
+	agent      string
+	agentModel string
+	agentMode  string
 	permission choiceFlag[contract.PermissionMode]
 	mode       choiceFlag[contract.Mode]
 	thinking   choiceFlag[contract.ThinkingLevel]
@@ -39,6 +42,7 @@ type runRequest struct {
 func (a *app) runCommand() *cobra.Command {
 	var r runRequest
 	var worktree bool
+	var model string
 	r.permission.options, r.mode.options, r.thinking.options = contract.PermissionModes(), contract.Modes(), contract.ThinkingLevels()
 	cmd := &cobra.Command{
 		Use:   "run PROMPT",
@@ -49,6 +53,7 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 		Example: `  berth run "what does this project do?"
   git diff | berth run "review this"
   berth run "/review main"
+  berth run --agent claude "explain the failing test"
   berth run --continue --permission-mode accept-edits "now fix it"
   berth run --allow 'go test *' --strict --timeout 10m "why do the tests fail?"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -60,6 +65,14 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 			}
 			if r.task = strings.TrimSpace(r.task); r.task == "" && cmd.Flags().Changed("task") {
 				return usagef("--task is empty: berth tasks lists the ids")
+			}
+			if r.agent = strings.TrimSpace(r.agent); r.agent == "" && cmd.Flags().Changed("agent") {
+				return usagef("--agent is empty: berth doctor lists the agents")
+			}
+			if r.agent != "" && !strings.EqualFold(r.agent, contract.BuiltinAgent) {
+				r.agentModel = strings.TrimSpace(model)
+			} else if err := r.model.Set(model); err != nil && cmd.Flags().Changed("model") {
+				return usagef("invalid argument %q for \"-m, --model\" flag: %v", model, err)
 			}
 			if cmd.Flags().Changed("worktree") {
 				r.worktree = &worktree
@@ -80,7 +93,9 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 	flags := cmd.Flags()
 	flags.StringVar(&r.task, "task", "", "carry on in the task with this `id`")
 	flags.BoolVarP(&r.resume, "continue", "c", false, "carry on in this project's latest task with messages")
-	flags.VarP(&r.model, "model", "m", "the model to use")
+	flags.StringVarP(&model, "model", "m", "", "the model to use, as `PROVIDER/MODEL`; after --agent, one of that agent's")
+	flags.StringVar(&r.agent, "agent", "", "the agent to use, by `NAME`: berth, claude, codex, opencode, gemini, or one from config.toml")
+	flags.StringVar(&r.agentMode, "agent-mode", "", "one of an outside agent's own modes, by `id`")
 	r.permission.define(cmd, "permission-mode", "what runs without approval, as a `MODE`")
 	r.mode.define(cmd, "mode", "work at once, or only plan, as a `MODE`")
 	r.thinking.define(cmd, "thinking", "how much the model thinks, as a `LEVEL`")
@@ -93,7 +108,7 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 	flags.BoolVar(&r.strict, "strict", false, "fail if a tool call was denied")
 	flags.BoolVar(&r.json, "json", false, "print the turn's events, one JSON object a line")
 	cmd.MarkFlagsMutuallyExclusive("task", "continue")
-	for _, flag := range []string{"task", "model", "allow", "deny", "max-steps", "timeout"} {
+	for _, flag := range []string{"task", "model", "agent", "agent-mode", "allow", "deny", "max-steps", "timeout"} {
 		completeWith(cmd, flag)
 	}
 	return cmd
@@ -113,6 +128,14 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 	if err != nil {
 		return err
 	}
+	outside, err := r.chooseAgent(ctx, client, &choices, defaults.DefaultAgent)
+	if err != nil {
+		return err
+	}
+	for _, warning := range cmp.Or(outside, new(contract.AgentInfo)).Warnings {
+		a.warn("%s", warning)
+	}
+	r.agent = cmp.Or(choices.Agent, contract.BuiltinAgent)
 	if r.prompt, err = a.expandCommand(ctx, client, r); err != nil || r.prompt == "" {
 		return err
 	}
@@ -155,7 +178,7 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 			_, unremoved := contract.SessionDelete.Call(lasting, client, contract.ByID{ID: task.ID})
 			err = errors.Join(err, unremoved)
 		}
-		return err
+		return suggestAgents(ctx, client, r.dir, err)
 	}
 	defer a.sayHowToLand(lasting, client, task.ID)
 	printer := a.newPrinter(r.json)
@@ -206,11 +229,7 @@ func (a *app) runSettings(ctx context.Context, host contract.Caller, r runReques
 
 // carryOn finds the task to continue, and gives it the choices that were made.
 func (r runRequest) carryOn(ctx context.Context, host contract.Caller, choices contract.Choices) (contract.Session, error) {
-	find := r.namedTask
-	if r.resume {
-		find = r.latestTask
-	}
-	task, err := find(ctx, host)
+	task, err := r.findTask(ctx, host)
 	if err == nil && task.Status != contract.StatusIdle {
 		err = errBusy
 	}
@@ -218,9 +237,17 @@ func (r runRequest) carryOn(ctx context.Context, host contract.Caller, choices c
 		_, err = contract.SessionConfigure.Call(ctx, host, contract.ConfigureParams{
 			ID: task.ID, Mode: cmp.Or(choices.Mode, task.Mode), ThinkingLevel: choices.ThinkingLevel,
 			ProviderID: choices.ProviderID, ModelID: choices.ModelID, PermissionMode: choices.PermissionMode, Workplace: choices.Workplace,
+			Agent: choices.Agent, AgentModel: choices.AgentModel, AgentMode: choices.AgentMode,
 		})
 	}
 	return task, err
+}
+
+func (r runRequest) findTask(ctx context.Context, host contract.Caller) (contract.Session, error) {
+	if r.resume {
+		return r.latestTask(ctx, host)
+	}
+	return r.namedTask(ctx, host)
 }
 
 var errBusy = errors.New("that task is busy, and the prompt was not sent: let its turn end, or answer what it waits for")

@@ -44,7 +44,7 @@ func (s *Scheduler) Prompt(ctx context.Context, p contract.PromptParams) (contra
 	prompt.ID, prompt.Content, prompt.Attachments = cmp.Or(p.MessageID, prompt.ID), p.Content, p.Attachments
 	turn, err := s.converse(t, from, sessions.Start{ID: turnFor(t.id, prompt.ID), Prompt: &prompt, ClearDraft: p.ClearDraft})
 	if contract.CodeOf(err) == contract.CodeAgentBusy {
-		prompt.Steer = p.Steer
+		prompt.Steer = p.Steer && s.takesSteering(ctx, t.turn)
 		return s.enqueue(t, from, prompt, p.ClearDraft)
 	} else if err != nil {
 		return contract.PromptResult{}, err
@@ -60,7 +60,10 @@ func (turn *Turn) accepted() contract.PromptResult {
 // that the turn adds to a total which has what the task spent before.
 func (s *Scheduler) check(ctx context.Context, id string, from Origin) error {
 	s.Sessions.CountStoredOnce(ctx, id)
-	session, err := s.Sessions.Summary(id)
+	session, _, err := s.next(id)
+	if err == nil {
+		err = s.checkMode(ctx, session, from.Peer)
+	}
 	if checker, ok := s.engineOf(session).(Checker); ok && err == nil {
 		err = checker.Check(ctx, session, from)
 	}

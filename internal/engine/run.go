@@ -16,6 +16,9 @@ type work func(context.Context, *Turn) error
 
 // begin stores the start of a turn, which must then be launched. The task is locked.
 func (s *Scheduler) begin(t *task, from Origin, start sessions.Start) (*Turn, error) {
+	if err := s.keepDefaultAgent(t.id); err != nil {
+		return nil, err
+	}
 	start.NoNotification = from.Quiet
 	rows, err := s.Sessions.Begin(rpc.WithPeer(context.Background(), from.Peer), t.id, start)
 	if err != nil {

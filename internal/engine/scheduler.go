@@ -19,10 +19,12 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// Services are what a [Scheduler] is built on. All but Outside and Prepare are required.
+// Services are what a [Scheduler] is built on. All but Outside, DefaultAgent and Prepare are required.
 type Services struct {
 	// Engine is the built-in agent, and Outside runs the tasks that have chosen any other.
 	Engine, Outside Engine
+	// DefaultAgent names the agent of the tasks that follow the default.
+	DefaultAgent func() string
 	// CommandTool names the tool that the user's own commands are recorded as.
 	CommandTool string
 	// RunCommand runs such a command, whose row is open, and saves the row.

@@ -13,6 +13,7 @@ func (h *Host) wireAgent() error {
 	s, err := engine.New(engine.Services{
 		Engine:        h.agent,
 		Outside:       h.outside,
+		DefaultAgent:  h.defaultAgent,
 		CommandTool:   contract.ToolBash,
 		RunCommand:    h.agent.RunCommand,
 		Store:         h.store,
@@ -30,7 +31,6 @@ func (h *Host) wireAgent() error {
 		return err
 	}
 	h.onClose(s.Close)
-	h.wireAgentChoice()
 	rpc.Handle(h.table, contract.AgentPrompt, h.withResources(s.Prompt))
 	rpc.Handle(h.table, contract.AgentShell, s.Shell)
 	rpc.Handle(h.table, contract.AgentAbort, s.Abort)

@@ -83,7 +83,7 @@ func TestFilesWinOverWhatIsStored(t *testing.T) {
 func TestTheSettingsDialog(t *testing.T) {
 	c := configure(t, "[models.'Ollama/qwen3']\nmax_output_tokens = 99", "mode = 'plan'")
 	form := c.run("settings", contract.DialogAnswer{}).Dialog
-	c.shows(contract.Outcome{Dialog: form}, `{"dialog":{"fields":[{"options":[{"value":"ollama/qwen3"}]},{"value":"plan","readOnly":true,"source":".berth/config.toml:1"},{},{},{},{},{},{}]}}`)
+	c.shows(contract.Outcome{Dialog: form}, `{"dialog":{"fields":[{"options":[{"value":"ollama/qwen3"}]},{"value":"plan","readOnly":true,"source":".berth/config.toml:1"},{},{"name":"agent"},{},{},{},{},{}]}}`)
 	for name, value := range map[string]string{"model": "nobody/x", "mode": "goal", "permission_mode": "all", "compaction.reserve_tokens": "1.5"} {
 		for _, f := range c.fill(form, name, value).Dialog.Fields {
 			if (f.Error != "") != (f.Name == name) {

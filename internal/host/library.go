@@ -24,7 +24,7 @@ func (h *Host) wireLibrary() error {
 		task, err := h.taskIn(ctx, scope)
 		return h.library.Commands(task), err
 	})
-	h.commands.Add(inventory.Command(h.getContext))
+	h.commands.Add(h.builtinOnly(inventory.Command(h.getContext)))
 	rpc.Handle(h.table, contract.ContextGet, h.getContext, rpc.Waits)
 	h.capabilities = append(h.capabilities, "context")
 	return nil

@@ -54,6 +54,11 @@ func preferences(providers []contract.Provider) []preference {
 			return nil
 		},
 	}, {
+		key:   "agent",
+		field: contract.Field{Label: "Agent", Placeholder: contract.BuiltinAgent, Help: "By its name in /agent. An outside agent has models of its own."},
+		get:   func(s settings) any { return s.DefaultAgent },
+		set:   func(s *settings, text string) error { s.DefaultAgent = text; return nil },
+	}, {
 		key: "alerts",
 		field: contract.Field{
 			Section: "Running tasks", Label: "Alerts", Type: contract.FieldToggle,

@@ -15,6 +15,7 @@ type catalogue struct {
 	models          []ModelOption
 	settings        Settings
 	preferred       Choices // the model from the command line
+	agentsEdition   int     // counts the changes to the outside agents
 	described       map[ModelRef]*description
 
 	projectsJob, providersJob, settingsJob reload

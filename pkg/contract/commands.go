@@ -35,6 +35,7 @@ const (
 	ActionMode        Action = "mode"
 	ActionThinking    Action = "thinking"
 	ActionPermissions Action = "permissions"
+	ActionAgent       Action = "agent"
 	ActionWorktree    Action = "worktree"
 )
 
@@ -51,6 +52,8 @@ type Command struct {
 	// run, opens its page about a task, or else is the action of its name.
 	run  func(w *Window, argument string) error
 	page func(w *Window, t *task) *page
+	// able, unless it is nil, says whether an agent has what the command needs.
+	able func(Abilities) bool
 	// own is set for a command of the renderer, and onHost for one of the host.
 	own    func(argument string, answer DialogAnswer) (Outcome, error)
 	onHost bool
@@ -70,8 +73,9 @@ func Commands() []Command {
 		{Name: "search", Argument: "TEXT", Help: "Search titles and messages", run: runSearch},
 		{Name: "attach", Argument: "FILE", Help: "Attach a file", run: runAttach, page: attachPage},
 		{Name: "model", Argument: "PROVIDER/MODEL", Help: "Choose the model", run: (*Window).chooseModel, page: modelPage},
-		{Name: "mode", Argument: "MODE", Help: "Work at once, or plan first", run: chooser(Modes(), modeOf), page: modePage},
-		{Name: "thinking", Argument: "LEVEL", Help: "Choose how much the model thinks", run: chooser(ThinkingLevels(), thinkingOf), page: thinkingPage},
+		{Name: "mode", Argument: "MODE", Help: "Work at once, or plan first", run: runMode, page: modePage},
+		{Name: "thinking", Argument: "LEVEL", Help: "Choose how much the model thinks", run: chooser(ThinkingLevels(), thinkingOf), page: thinkingPage, able: func(can Abilities) bool { return can.Thinking }},
+		{Name: "agent", Argument: "NAME", Help: "Choose Berth’s agent, Claude Code, Codex or another", run: runAgent, page: agentPage},
 		{Name: "permissions", Argument: "MODE", Help: "Choose what needs approval", run: runPermissions, page: permissionsPage},
 		{Name: "worktree", Argument: "on|off", Help: "Choose whether the task works in a worktree of its own", run: runWorktree, page: worktreePage},
 		{Name: "deny", Argument: "WORDS", Help: "Deny the call that waits, and tell the model why", NeedsTask: true, run: runDeny, page: denyPage},
@@ -85,7 +89,7 @@ func Commands() []Command {
 		{Name: "rewind", Help: "Go back to before the last prompt, files too", NeedsTask: true, run: onLastPrompt((*Window).previewRewind)},
 		{Name: "undo", Help: "Undo the last edit to a file", NeedsTask: true, run: runUndo},
 		{Name: "subagent", Help: "Show or hide the latest subagent's transcript", NeedsTask: true, run: runSubagent},
-		{Name: "compact", Help: "Summarise this task to free context", NeedsTask: true, run: plain(func(w *Window) { callOnTask(w, "Not compacted", AgentCompact, bySession) })},
+		{Name: "compact", Help: "Summarise this task to free context", NeedsTask: true, run: plain(func(w *Window) { callOnTask(w, "Not compacted", AgentCompact, bySession) }), able: func(can Abilities) bool { return can.Compact }},
 		{Name: "copy", Help: "Copy the last reply", NeedsTask: true},
 		{Name: "archived", Help: "Show or hide archived tasks", run: plain(func(w *Window) { w.setShowArchived(!w.showArchived) })},
 		{Name: "relink", Argument: "FOLDER", Help: "Point this project at its new folder", run: func(w *Window, path string) error { return w.relink(w.currentGroup(), path) }},
@@ -99,13 +103,13 @@ func Commands() []Command {
 
 // Commands lists those that work where the window is, for a palette.
 func (f Frame) Commands() []Command {
-	return slices.DeleteFunc(allCommands(f.otherCommands), func(c Command) bool { return c.NeedsTask && f.Task == nil })
+	return slices.DeleteFunc(allCommands(f.otherCommands, f.Toolbar.Can()), func(c Command) bool { return c.NeedsTask && f.Task == nil })
 }
 
-// allCommands adds others to those of every window. Where names clash, the renderer's command
-// wins, and the host's loses.
-func allCommands(others []Command) []Command {
-	all := Commands()
+// allCommands adds others to those of every window that an agent can carry out. Where names clash,
+// the renderer's command wins, and the host's loses.
+func allCommands(others []Command, can Abilities) []Command {
+	all := slices.DeleteFunc(Commands(), func(c Command) bool { return c.able != nil && !c.able(can) })
 	for _, c := range others {
 		if i := indexOfCommand(all, c.Name); i < 0 {
 			all = append(all, c)
@@ -157,7 +161,7 @@ func (w *Window) sendCommand(name, argument string) Action {
 
 // run carries out a command of the window or the renderer, and passes any other to the host.
 func (w *Window) run(name, argument, typed string) (Action, error) {
-	commands := allCommands(w.own)
+	commands := allCommands(w.own, w.outsideAgent().abilities())
 	i := indexOfCommand(commands, name)
 	if i < 0 {
 		w.runOnHost(w.invocation(name, argument), typed)

@@ -33,6 +33,9 @@ func providersPage(w *Window, _ *task) *page {
 				}
 				d.Items = append(d.Items, item)
 			}
+			if len(f.Providers) == 0 {
+				d.Items = w.offerAgents(d, f.Toolbar)
+			}
 			for _, preset := range presets {
 				d.Items = append(d.Items, Item{ID: add + preset.Name, Section: section, Icon: "plus", Label: preset.Name, Detail: preset.BaseURL})
 				section = ""
@@ -41,6 +44,9 @@ func providersPage(w *Window, _ *task) *page {
 		},
 		answer: func(a DialogAnswer) reply {
 			defer b.lock()()
+			if r, ok := w.answerAgentOffer(a); ok {
+				return r
+			}
 			if i := slices.IndexFunc(presets, func(p ProviderForm) bool { return add+p.Name == a.Item }); i >= 0 {
 				return reply{open: providerPage(w, presets[i], Provider{})}
 			}

@@ -8,11 +8,16 @@ import (
 // The dialogs that choose what the next prompt runs with.
 
 func modelPage(w *Window, _ *task) *page {
-	if b := w.bench; b.providersLoaded && len(b.providers) == 0 {
+	if w.bench.needsProvider() && w.outsideAgent() == nil {
 		return providersPage(w, nil)
 	}
 	return &page{
-		opened: w.RefreshModels,
+		opened: func() {
+			w.RefreshModels()
+			w.lookForAgents()
+			defer w.bench.lock()()
+			w.discoverAgent()
+		},
 		draw: func(f Frame) *Dialog {
 			d := &Dialog{
 				Kind: DialogList, Title: "Model", Search: "Filter, or type PROVIDER/MODEL", FreeText: true,
@@ -21,13 +26,28 @@ func modelPage(w *Window, _ *task) *page {
 			for _, m := range f.Toolbar.Models {
 				d.Items = append(d.Items, Item{ID: m.ProviderID + "/" + m.ModelID, Label: m.Label, Current: m.ProviderID == f.Toolbar.ProviderID && m.Label == f.Toolbar.Model})
 			}
+			if f.Toolbar.Outside != nil {
+				d.Items = append(w.agentModels(d, f.Toolbar), sectioned(builtinLabel, d.Items)...)
+			}
+			d.Items = append(d.Items, w.offerAgents(d, f.Toolbar)...)
 			return d
 		},
 		answer: func(a DialogAnswer) reply {
-			if a.Button != "" {
-				return reply{open: providersPage(w, nil)}
+			defer w.bench.lock()()
+			if r, ok := w.answerAgentOffer(a); ok {
+				return r
 			}
-			w.ChooseModel(a.Item + a.Text)
+			switch id, ofAgent := strings.CutPrefix(a.Item, modelItem); {
+			case a.Button != "":
+				return reply{open: providersPage(w, nil)}
+			case ofAgent:
+				w.pick(Choices{AgentModel: id})
+			case a.Item != "":
+				c, _ := ParseModel(a.Item)
+				w.pick(c)
+			default:
+				return reply{err: w.chooseModel(a.Text)}
+			}
 			return reply{}
 		},
 	}
@@ -39,9 +59,8 @@ func choicePage[T ~string](w *Window, title string, options []T, describe func(T
 		draw: func(f Frame) *Dialog {
 			d := &Dialog{Kind: DialogList, Title: title}
 			for i, option := range options {
-				words := strings.ReplaceAll(string(option), "-", " ")
 				d.Items = append(d.Items, Item{
-					ID: string(option), Key: strconv.Itoa(i + 1), Label: strings.ToUpper(words[:1]) + words[1:],
+					ID: string(option), Key: strconv.Itoa(i + 1), Label: capitalised(strings.ReplaceAll(string(option), "-", " ")),
 					Detail: describe(option), Current: option == *field(&f.Toolbar.Choices),
 				})
 			}
@@ -60,7 +79,12 @@ func modeOf(c *Choices) *Mode                     { return &c.Mode }
 func thinkingOf(c *Choices) *ThinkingLevel        { return &c.ThinkingLevel }
 func permissionModeOf(c *Choices) *PermissionMode { return &c.PermissionMode }
 
-func modePage(w *Window, _ *task) *page { return choicePage(w, "Mode", Modes(), Mode.Describe, modeOf) }
+func modePage(w *Window, _ *task) *page {
+	if w.outsideAgent() != nil {
+		return agentModePage(w)
+	}
+	return choicePage(w, "Mode", Modes(), Mode.Describe, modeOf)
+}
 
 func thinkingPage(w *Window, _ *task) *page {
 	return choicePage(w, "Thinking", ThinkingLevels(), func(ThinkingLevel) string { return "" }, thinkingOf)

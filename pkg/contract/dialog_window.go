@@ -66,7 +66,7 @@ func helpPage(w *Window, _ *task) *page {
 		for _, key := range w.keys {
 			d.Items = append(d.Items, Item{Section: key.Section, Label: key.Label, Detail: key.Detail})
 		}
-		for _, c := range allCommands(f.otherCommands) {
+		for _, c := range allCommands(f.otherCommands, f.Toolbar.Can()) {
 			d.Items = append(d.Items, Item{Section: section, Label: c.usage(), Detail: c.Help})
 			section = ""
 		}

@@ -129,8 +129,15 @@ type Toolbar struct {
 	Model string
 	// Models are those known. Any other can be typed: see [Window.ChooseModel].
 	Models []ModelOption
-	// NeedsProvider says that no prompt can run until a provider is added.
+	// NeedsProvider says that no prompt can run until a provider is added, or an outside agent chosen.
 	NeedsProvider bool
+	// InstalledAgents are the labels of the outside agents to offer while NeedsProvider is set.
+	InstalledAgents []string
+	// Outside is the chosen outside agent, or nil for the built-in one. If it follows no level of
+	// thinking, ThinkingLevel is empty. If it may act unasked, PermissionMode is [PermissionAuto].
+	Outside *AgentInfo
+	// Warnings are to be read before the next prompt is sent. Show them near the composer.
+	Warnings []string
 	// ContextUsed is the tokens in the last request and its reply, out of ContextWindow.
 	ContextUsed, ContextWindow int
 	// Spent is the task's total.
@@ -190,8 +197,8 @@ func (w *Window) frame() Frame {
 		f.Task = new(b.row(w.task))
 	}
 	f.otherCommands = w.otherCommands()
-	f.Composer.Completions = w.completions(f)
 	f.Toolbar = w.toolbar(f.Transcript)
+	f.Composer.Completions = w.completions(f)
 	if f.Task != nil {
 		f.Toolbar.Spent = f.Task.Spent
 	}

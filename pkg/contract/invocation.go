@@ -21,6 +21,7 @@ type invocation struct {
 	view  int
 	task  *task
 	group Group
+	agent string
 
 	// shown has the newest version of each of its dialogs, by id.
 	shown map[string]*Dialog
@@ -48,24 +49,26 @@ func (w *Window) AddCommand(info CommandInfo, run func(argument string, answer D
 }
 
 func (w *Window) invocation(name, argument string) *invocation {
-	return &invocation{name: name, argument: argument, view: w.view, task: w.task, group: w.currentGroup(), shown: map[string]*Dialog{}}
+	return &invocation{name: name, argument: argument, view: w.view, task: w.task, group: w.currentGroup(), agent: w.choices().Agent, shown: map[string]*Dialog{}}
 }
 
-func scopeOf(t *task, group Group) CommandScope {
+func scopeOf(t *task, group Group, agent string) CommandScope {
 	if t != nil && !t.creating {
-		return CommandScope{SessionID: t.ID}
+		return CommandScope{SessionID: t.ID, Agent: agent}
 	}
-	return CommandScope{ProjectPath: string(group)}
+	return CommandScope{ProjectPath: string(group), Agent: agent}
 }
+
+func (w *Window) scope() CommandScope { return scopeOf(w.task, w.currentGroup(), w.choices().Agent) }
 
 // askHost sends an answer, or none, to a command of the host. It first waits for the task's
 // earlier writes, but holds up no later one.
 func (w *Window) askHost(c *invocation, answer DialogAnswer) (Outcome, error) {
-	b, scope := w.bench, scopeOf(nil, c.group)
+	b, scope := w.bench, scopeOf(nil, c.group, c.agent)
 	if c.task != nil {
 		written := make(chan struct{})
 		b.enqueue(c.task, func(t *task) {
-			scope = scopeOf(t, c.group)
+			scope = scopeOf(t, c.group, c.agent)
 			close(written)
 		})
 		if err := b.await(written); err != nil {
@@ -240,7 +243,7 @@ func (w *Window) refreshLive(c *invocation) {
 // otherCommands returns the renderer's commands and the host's. The host is asked each time
 // that the user begins to look for one, so that a launch costs nothing and a new file is seen.
 func (w *Window) otherCommands() []Command {
-	h, scope := &w.hostCommands, scopeOf(w.task, w.currentGroup())
+	h, scope := &w.hostCommands, w.scope()
 	wanted := len(w.stack) > 0 || strings.HasPrefix(w.composer().text, "/")
 	moved := scope != h.scope
 	if moved {
@@ -248,11 +251,25 @@ func (w *Window) otherCommands() []Command {
 	}
 	if wanted && (moved || !h.wanted) {
 		w.loadCommands()
+		w.discoverCommands()
 	}
 	if h.wanted = wanted; len(h.list) == 0 {
 		return w.own
 	}
 	return slices.Concat(w.own, h.list)
+}
+
+// discoverCommands learns an outside agent's commands if the user is still looking for one a moment
+// later. Whoever only types /new so starts no agent.
+func (w *Window) discoverCommands() {
+	if w.choices().outsideAgent() == "" {
+		return
+	}
+	w.bench.after(slowCommand, func() {
+		if p := w.topPage(); strings.HasPrefix(w.composer().text, "/") || p != nil && p.command == paletteName {
+			w.discoverAgent()
+		}
+	})
 }
 
 func (w *Window) loadCommands() {

@@ -32,19 +32,22 @@ func (b *Workbench) PreferModel(model string) {
 	defer b.lock()()
 	if c, _ := ParseModel(model); c.ModelID != "" {
 		b.preferred = c
+		b.preferred.Agent = BuiltinAgent
 	}
 	b.changed()
 }
 
 // Choose sets the toolbar choices that c has. On the home they are stored nowhere until
-// there is a session. A model also becomes the default for new tasks. Choosing to be asked,
+// there is a session. A model or an agent also becomes the default for new tasks, and a provider's
+// model chooses the built-in agent. Choosing to be asked,
 // or to plan, ends what [AllowSession] has allowed.
 func (w *Window) Choose(c Choices) {
 	defer w.bench.lock()()
 	w.pick(c)
 }
 
-// ChooseModel chooses a model that was typed: as PROVIDER/MODEL, or as a model alone.
+// ChooseModel chooses a model that was typed: as PROVIDER/MODEL, or as a model alone. With an
+// outside agent, it is one of that agent's.
 func (w *Window) ChooseModel(text string) {
 	defer w.bench.lock()()
 	w.report("The model was not changed", w.chooseModel(text))
@@ -54,6 +57,13 @@ func (w *Window) chooseModel(text string) error {
 	b := w.bench
 	if text = strings.TrimSpace(text); text == "" {
 		return nil
+	}
+	if agent := w.outsideAgent(); agent != nil {
+		id, err := findOption(agent, agent.Models, text)
+		if err == nil {
+			w.pick(Choices{AgentModel: id})
+		}
+		return err
 	}
 	c := Choices{ProviderID: w.choices().ProviderID, ModelID: text}
 	named, ok := ParseModel(text)
@@ -72,12 +82,20 @@ func (w *Window) chooseModel(text string) error {
 }
 
 func (w *Window) pick(c Choices) {
+	if c.ModelID != "" && c.Agent == "" && w.choices().outsideAgent() != "" {
+		c.Agent = BuiltinAgent
+	}
+	defaults := Settings{DefaultAgent: c.Agent}
+	if c.ModelID != "" {
+		defaults.DefaultProviderID, defaults.DefaultModelID = c.ProviderID, c.ModelID
+	}
 	makeDefault := func() {
-		if c.ModelID != "" {
+		if defaults != (Settings{}) {
 			w.bench.preferred = Choices{}
-			w.saveSettings(Settings{DefaultProviderID: c.ProviderID, DefaultModelID: c.ModelID})
+			w.saveSettings(defaults)
 		}
 	}
+	c = w.withAgent(c)
 	if w.task == nil {
 		w.homeChoices = c.over(w.homeChoices)
 		makeDefault()
@@ -134,7 +152,7 @@ func (t *task) choices() Choices {
 // startingChoices are those that a new session in a group is created with.
 func (b *Workbench) startingChoices(group Group) Choices {
 	s := b.settings
-	start := Choices{Mode: s.DefaultMode}
+	start := Choices{Mode: s.DefaultMode, Agent: s.DefaultAgent}
 	if p := b.provider(s.DefaultProviderID); p != nil {
 		start.ProviderID, start.ModelID = p.ID, s.DefaultModelID
 	}
@@ -153,6 +171,12 @@ func (w *Window) choices() Choices {
 		if c = t.chosen.over(t.choices()); b.lostProvider(t) {
 			c.ProviderID, c.ModelID = "", ""
 		}
+		if !t.FollowsDefaultAgent() {
+			c.Agent = cmp.Or(c.Agent, BuiltinAgent)
+		}
+	}
+	for _, option := range []*string{&c.AgentModel, &c.AgentMode} {
+		*option = either(*option == AgentInherit, "", *option)
 	}
 	if c.PermissionMode == PermissionInherit {
 		c.PermissionMode = ""
@@ -176,15 +200,35 @@ func (w *Window) toolbar(log *Transcript) Toolbar {
 	b := w.bench
 	bar := Toolbar{Choices: w.choices(), Models: b.models, ContextWindow: defaultContextWindow}
 	bar.Workplace = w.workplace()
-	bar.NeedsProvider = b.providersLoaded && len(b.providers) == 0
 	var last *Message
 	for _, m := range slices.Backward(log.Messages) {
 		if n := len(log.Compactions); n > 0 && log.Compactions[n-1].ThroughMessageID == m.ID {
 			break // what was counted up to here has been summarised since
 		}
 		if m.Usage != nil && m.ParentToolCallID == "" { // a subagent has a context of its own
-			last, bar.ContextUsed = m, int(m.Usage.TotalTokens)
+			if m.OutsideAgent() == bar.outsideAgent() {
+				last, bar.ContextUsed = m, int(m.Usage.TotalTokens)
+			}
 			break
+		}
+	}
+	if agent := w.outsideAgent(); agent != nil {
+		bar.showAgent(agent)
+	} else {
+		w.showModel(&bar, last)
+	}
+	bar.Warnings = bar.warnings(log)
+	return bar
+}
+
+func (b *Workbench) needsProvider() bool { return b.providersLoaded && len(b.providers) == 0 }
+
+// showModel fits a toolbar to the built-in agent's model. last is the reply that counted the context, if any.
+func (w *Window) showModel(bar *Toolbar, last *Message) {
+	b := w.bench
+	if bar.NeedsProvider = b.needsProvider(); bar.NeedsProvider {
+		for _, agent := range w.installedAgents() {
+			bar.InstalledAgents = append(bar.InstalledAgents, agent.Label)
 		}
 	}
 	model := bar.ModelID
@@ -211,7 +255,6 @@ func (w *Window) toolbar(log *Transcript) Toolbar {
 		}
 	}
 	bar.ContextWindow = cmp.Or(known.ContextWindow, bar.ContextWindow)
-	return bar
 }
 
 // ContextPercent is how much of the context is in use, rounded up and at most 100.

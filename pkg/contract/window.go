@@ -37,6 +37,7 @@ type Window struct {
 	dialogs
 	own          []Command // the renderer's, and those that need dialogs
 	hostCommands hostCommands
+	agents       hostAgents
 	running      []*invocation // commands that the host has yet to answer
 }
 

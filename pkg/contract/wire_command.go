@@ -18,12 +18,14 @@ const (
 	DialogChanged Event[DialogChange] = "dialog.changed"
 )
 
-// A CommandScope is where a command is listed or run. With neither field, it is the home of
+// A CommandScope is where a command is listed or run. With no field, it is the home of
 // the tasks that have no project.
 type CommandScope struct {
 	SessionID string `json:"sessionId,omitempty"`
 	// ProjectPath counts only without a session, which has a project of its own.
 	ProjectPath string `json:"projectPath,omitempty"`
+	// Agent stands in for the task's agent or, on a home, for the default one.
+	Agent string `json:"agent,omitempty"`
 }
 
 // CommandList is the result of [CommandsList].

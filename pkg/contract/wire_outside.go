@@ -1,5 +1,7 @@
 package contract
 
+import "strings"
+
 // BuiltinAgent is the name of Berth's own agent. Any other names an outside agent: a program
 // that runs a task's turns over the Agent Client Protocol.
 const BuiltinAgent = "berth"
@@ -15,8 +17,20 @@ func (t Traits) OutsideAgent() string {
 	return t.Agent
 }
 
+// FollowsDefaultAgent reports whether the task is to take the default agent: it is empty, and
+// has chosen neither an agent nor a model.
+func (s Session) FollowsDefaultAgent() bool {
+	return s.Agent == "" && s.ModelID == "" && s.MessageCount == 0
+}
+
 // AgentProvider returns the providerId of an outside agent's replies.
 func AgentProvider(agent string) string { return agentProviderPrefix + agent }
+
+// OutsideAgent returns the name of the outside agent that wrote a reply, or "".
+func (m *Message) OutsideAgent() string {
+	name, ok := strings.CutPrefix(m.ProviderID, agentProviderPrefix)
+	return either(ok, name, "")
+}
 
 const agentProviderPrefix = "agent:"
 

@@ -6,8 +6,8 @@ package contract
 // no other code. It must be comparable, have a JSON name of its own with omitzero, and never be
 // renamed. The tag fork:"-" leaves it out of a fork, and export:"-" out of exports and imports.
 type Traits struct {
-	// Agent runs the task's turns: [BuiltinAgent], or an outside agent. A task that has chosen
-	// none takes the default at its first turn, and has the built-in one from then on.
+	// Agent runs the task's turns: [BuiltinAgent], or an outside agent. Without it the built-in
+	// one does, unless [Session.FollowsDefaultAgent].
 	Agent string `json:"agent,omitzero"`
 	// AgentModel is the id of one of an outside agent's models. Without it, the agent picks.
 	AgentModel string `json:"agentModel,omitzero"`

@@ -143,7 +143,11 @@ func (b *Workbench) hear(n RawEvent) {
 	case string(HostResync):
 		b.resync()
 		b.refreshDialogs(DialogChange{})
+		b.outdateAgents()
 	case string(CommandsChanged):
+		b.refreshCommands()
+	case string(AgentsChanged):
+		b.outdateAgents()
 		b.refreshCommands()
 	case string(ProjectsChanged):
 		b.refresh(&b.projectsJob, b.loadProjects)

@@ -58,6 +58,8 @@ type history struct {
 	measured int
 	// notices say what was not read of the transcript. They outlast a summary, which lacks it too.
 	notices []string
+	// handedOver says that the last reply was an outside agent's.
+	handedOver bool
 }
 
 // A step is a prompt, or one reply with its tool calls.
@@ -139,7 +141,10 @@ func (h *history) addReply(m contract.Message) {
 	}
 	h.steps = append(h.steps, s)
 	h.grow(s.tokens())
-	if m.Usage != nil && m.Usage.TotalTokens > 0 {
+	if m.ProviderID != "" {
+		h.handedOver = m.OutsideAgent() != ""
+	}
+	if m.Usage != nil && m.Usage.TotalTokens > 0 && !h.handedOver { // an outside agent counts a context of its own
 		h.measured = int(m.Usage.TotalTokens)
 	}
 }

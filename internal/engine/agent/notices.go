@@ -48,6 +48,9 @@ func (r *run) notices() (notices []string) {
 	add(window, r.turn.LimitNotice(r.target.Model, r.target.Facts.Price))
 	add(r.briefing.notices...)
 	add(h.notices...)
+	if h.handedOver {
+		notices = append(notices, "Berth's own agent was given the transcript so far.")
+	}
 	slices.Reverse(notices)
 	return notices
 }
