@@ -1,7 +1,9 @@
 package ui
 
 import (
+	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/berth/berth/pkg/contract"
@@ -9,13 +11,15 @@ import (
 
 func (m *Model) pickSetting() {
 	bar := m.frame.Toolbar
-	m.menu("For the next prompt", []choice{
-		{key: "m", label: "Mode", detail: string(bar.Mode), do: m.command("mode")},
-		{key: "p", label: "Permissions", detail: string(bar.PermissionMode), do: m.command("permissions")},
+	choices := []choice{
+		{key: "m", label: "Mode", detail: bar.ModeName(), do: m.command("mode")},
+		{key: "p", label: "Permissions", detail: bar.PermissionName(), do: m.command("permissions")},
 		{key: "t", label: "Thinking", detail: string(bar.ThinkingLevel), do: m.command("thinking")},
 		{key: "l", label: "Model", detail: bar.Model, do: m.command("model")},
 		{key: "w", label: "Work in", detail: string(bar.Workplace), do: m.command("worktree")},
-	})
+		{key: "a", label: "Agent", detail: cmp.Or(bar.Agent, contract.BuiltinAgent), do: m.command("agent")},
+	}
+	m.menu("For the next prompt", slices.DeleteFunc(choices, func(c choice) bool { return c.key == "t" && !bar.Can().Thinking }))
 }
 
 // pickFolder asks for a folder, starting beside that of a group. Tab goes into one.

@@ -32,6 +32,9 @@ func (m *Model) drawStatus(width int) (lines []paint.Line) {
 	if why := f.Transcript.NotStarted; why != "" {
 		say(t.Bad, "The next turn did not start: "+why)
 	}
+	for _, warning := range f.Toolbar.Warnings {
+		say(t.Warn, warning)
+	}
 	switch {
 	case m.flash != "":
 		say(t.Accent, m.flash)

@@ -14,6 +14,9 @@ const maxItems = 200
 
 func contextMenu(bar contract.Toolbar) *view.Dialog {
 	detail := fmt.Sprintf("%d of %d tokens are in use", bar.ContextUsed, bar.ContextWindow)
+	if !bar.Can().Compact {
+		return &view.Dialog{Menu: true, Title: "Context", Items: []view.Item{{Label: "Start a new task", Detail: detail, Do: "run", ID: "new"}}}
+	}
 	return &view.Dialog{Menu: true, Title: "Context", Items: []view.Item{
 		{Label: "Summarise to free context", Detail: detail, Do: "run", ID: "compact"},
 		{Label: "Defaults and limits…", Detail: "Set the size of a model’s window", Do: "run", ID: "settings"},

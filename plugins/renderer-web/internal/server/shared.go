@@ -29,7 +29,7 @@ func pageKeys() []contract.Item {
 
 // isToolbarMenu reports whether a command's dialog opens beside a chip of the toolbar.
 func isToolbarMenu(command string) bool {
-	return slices.Contains([]string{"model", "mode", "thinking", "permissions", "worktree"}, command)
+	return slices.Contains([]string{"model", "agent", "mode", "thinking", "permissions", "worktree"}, command)
 }
 
 // answerDialog passes an answer to the window's dialog. The intent's index is that dialog's serial.

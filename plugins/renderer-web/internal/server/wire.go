@@ -78,6 +78,7 @@ type state struct {
 	Home        bool   `json:"home"`
 	HomeFiles   bool   `json:"homeFiles"`
 	Running     bool   `json:"running"`
+	Steers      bool   `json:"steers"`
 	Detached    bool   `json:"detached"`
 	Filter      string `json:"filter"`
 	Dialog      int    `json:"dialog"`

@@ -3,6 +3,7 @@ package view
 import (
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/berth/berth/pkg/contract"
@@ -127,6 +128,7 @@ type (
 	}
 	introView struct {
 		Empty, Loading, HasOlder, NeedsProvider bool
+		Agents                                  string
 	}
 	activityView struct {
 		contract.Activity
@@ -136,6 +138,7 @@ type (
 	noticeView struct {
 		Note             *contract.Note
 		Offline, Unsaved string
+		Warnings         []string
 		Group            contract.Group
 		Missing          bool
 	}
@@ -149,7 +152,7 @@ func (t *taskPainter) paint(f contract.Frame) {
 	}
 	empty := len(log.Messages) == 0 && !log.Loading && !log.Running
 	working := log.Running && f.Offline == "" && log.Retry == nil && len(log.Approvals) == 0 && log.Plan == nil
-	notice := noticeView{Note: f.Note, Offline: f.Offline, Unsaved: log.Unsaved, Group: f.Group}
+	notice := noticeView{Note: f.Note, Offline: f.Offline, Unsaved: log.Unsaved, Warnings: f.Toolbar.Warnings, Group: f.Group}
 	for _, g := range f.Sidebar.Groups {
 		notice.Missing = notice.Missing || g.Group == f.Group && g.Missing
 	}
@@ -157,7 +160,7 @@ func (t *taskPainter) paint(f contract.Frame) {
 	bar.Models = nil
 
 	t.region("heading", headingView{f.Group, f.Task})
-	t.region("intro", introView{empty, log.Loading, log.HasOlder, f.Toolbar.NeedsProvider})
+	t.region("intro", introView{empty, log.Loading, log.HasOlder, f.Toolbar.NeedsProvider, strings.Join(bar.InstalledAgents, " or ")})
 	t.region("activity", activityView{log.Activity, log.Running, log.CanRetry, log.HasNewer, working, log.Since})
 	t.region("requests", log.Approvals)
 	t.region("notices", notice)

@@ -20,6 +20,7 @@
  * @property {boolean} home
  * @property {boolean} homeFiles
  * @property {boolean} running
+ * @property {boolean} steers says that a running turn can read a prompt
  * @property {boolean} detached
  * @property {string} filter
  * @property {number} dialog

@@ -89,8 +89,12 @@ export function syncRunning() {
 function showRunning(running) {
   document.body.classList.toggle("running", running);
   element("stop").hidden = !running;
-  element("send").title = running ? "Steer this turn (Enter)" : "Send (Enter)";
-  field.placeholder = running ? "Type to steer this turn, or to queue a prompt" : idlePlaceholder;
+  const [title, placeholder] = state?.steers
+    ? ["Steer this turn (Enter)", "Type to steer this turn, or to queue a prompt"]
+    : ["Queue for after this turn (Enter)", "Type to queue a prompt"];
+  element("queue").hidden = !state?.steers;
+  element("send").title = running ? title : "Send (Enter)";
+  field.placeholder = running ? placeholder : idlePlaceholder;
 }
 
 /** @param {import("./link.js").Update} update */
