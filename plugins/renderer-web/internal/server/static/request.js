@@ -7,10 +7,21 @@ const requests = element("requests");
 /** The subjects that have been scrolled to their end. @type {WeakSet<Element>} */
 const read = new WeakSet();
 
+/** The request whose other answers were asked for, in a window too small to show them at first. @type {Element | null} */
+let unfolded = null;
+
+requests.addEventListener("click", ({ target }) => {
+  if (!(target instanceof Element && target.matches(".more-answers"))) return;
+  unfolded = target.closest(".request");
+  syncRequest();
+  if (unfolded instanceof HTMLElement) unfolded.focus();
+});
+
 /** Says, under a subject that does not fit, that there is more of it. */
 export function syncRequest() {
   const subject = requests.querySelector(".subject");
   if (subject && subject.scrollHeight - subject.scrollTop - subject.clientHeight < 2) read.add(subject);
+  requests.classList.toggle("unfolded", requests.contains(unfolded));
   requests.classList.toggle("overflowing", subject !== null && !read.has(subject));
 }
 
