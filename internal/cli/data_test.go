@@ -121,9 +121,10 @@ func TestTasksAndSearch(t *testing.T) {
 		t.Errorf("found %q", out)
 	}
 	u.shows("search --json xyzzy", `"sessionId":"old"`)
-	u.start("search", "absent").exits(0, "no prompt or reply contains")
+	u.start("search", "absent").exits(0, "no prompt, reply or command contains")
 	u.start("search", " ").exits(2, "name the text")
-	u.start("search", "-n", "101", "x").exits(2, "from 1 to 100")
+	u.start("search", "-n", "-1", "x").exits(2, "0 for all")
+	u.start("search", "-n", "1", "a").exits(0, "--limit 0 prints them all")
 }
 
 func TestExportToAFile(t *testing.T) {

@@ -15,7 +15,8 @@ func taskID(ctx context.Context, host contract.Caller, start string) (string, er
 	if got.Session != nil || err != nil {
 		return start, nil // whoever reads a damaged task says what is wrong with it
 	}
-	tasks, err := listTasks(ctx, host, contract.ListParams{}, 0)
+	tasks, err := listTasks(ctx, host, contract.ListParams{IDPrefix: start}, 0)
+	// An older berth may own the store, and it lists every task.
 	tasks = slices.DeleteFunc(tasks, func(t contract.Session) bool { return !strings.HasPrefix(t.ID, start) })
 	switch {
 	case err != nil:

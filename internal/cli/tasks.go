@@ -85,12 +85,17 @@ func (a *app) printTasks(tasks []contract.Session) error {
 		a.warn("no tasks")
 		return nil
 	}
+	var groups []contract.Group
+	for _, t := range tasks {
+		groups = append(groups, t.Group)
+	}
+	names := contract.GroupNames(groups)
 	// Outside text comes last, because tabwriter does not know how wide CJK and emoji are.
 	table, now := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0), time.Now()
 	fmt.Fprintln(table, "ID\tAGE\tMESSAGES\tSTATUS\tPROJECT: TITLE")
 	for _, t := range tasks {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", contract.PrintableLine(t.ID), t.UpdatedAt.Age(now), t.MessageCount, t.Status,
-			contract.PrintableLine(t.Group.Name()+": "+cmp.Or(t.Title, contract.DefaultTitle)))
+			contract.PrintableLine(names[t.Group]+": "+cmp.Or(t.Title, contract.DefaultTitle)))
 	}
 	return table.Flush()
 }

@@ -9,7 +9,7 @@ import (
 func (h *Host) wireSearch() error {
 	h.index = search.Open(h.store, h.log.Named("search"))
 	h.onClose(h.index.Close)
-	h.capabilities = append(h.capabilities, "search")
+	h.capabilities = append(h.capabilities, "search", "finding")
 	rpc.Handle(h.table, contract.SearchQuery, h.index.Query)
 	return nil
 }

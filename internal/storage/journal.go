@@ -74,13 +74,15 @@ func (tx *Tx) SessionOf(gen int64) (contract.Session, bool, error) {
 type Text struct {
 	Index                        int
 	ID, Role, CreatedAt, Content []byte
+	// Others is a JSON object with the rest of the message.
+	Others []byte
 }
 
 // Texts calls fn for the messages of gen in [from, to). A damaged one has no content.
 // fn must not use the transaction.
 func (tx *Tx) Texts(gen int64, from, to int, fn func(Text)) error {
 	return tx.eachRecord(gen, from, to, func(index int, r record) error {
-		fn(Text{index, r.id, r.role, r.createdAt, r.content})
+		fn(Text{index, r.id, r.role, r.createdAt, r.content, r.others})
 		return nil
 	})
 }

@@ -69,6 +69,7 @@ type lister struct {
 	contract.ListParams
 	tx    *Tx
 	query string
+	words []string
 	after key // the position that the cursor names, or nil
 	found []*head
 	more  []contract.Cursor
@@ -100,7 +101,7 @@ type Busy struct {
 // List lists sessions as session.list does, drafts included. With PerGroup, the busy sessions are
 // listed as pinned ones are, wherever they stand, and one that waits counts as not archived.
 func (tx *Tx) List(p contract.ListParams, busy ...Busy) (Listing, error) {
-	l := lister{ListParams: p, tx: tx, query: fold(strings.TrimSpace(p.Query))}
+	l := lister{ListParams: p, tx: tx, query: fold(strings.TrimSpace(p.Query)), words: strings.Fields(fold(p.Words))}
 	if err := l.run(busy); err != nil {
 		return Listing{}, err
 	}
@@ -171,19 +172,41 @@ func (l *lister) run(busy []Busy) error {
 	return nil
 }
 
+// wants reports whether a session, which is resolved, passes the filters.
 func (l *lister) wants(s *head) bool {
-	return (l.Archived == nil || *l.Archived == s.Archived) && (l.query == "" || strings.Contains(fold(s.Title), l.query))
+	lacks := func(word string) bool {
+		return !strings.Contains(fold(s.Title), word) && !strings.Contains(fold(s.Group.Name()), word)
+	}
+	return (l.Archived == nil || *l.Archived == s.Archived) && (l.query == "" || strings.Contains(fold(s.Title), l.query)) &&
+		strings.HasPrefix(s.ID, l.IDPrefix) && !slices.ContainsFunc(l.words, lacks)
 }
 
-// page adds the first sessions of some groups, and a cursor if there are more.
-func (l *lister) page(path contract.Group, groups []int64) (err error) {
-	var page []*head
+// candidates returns, in no order, at least as many sessions of some groups as a page could need, and one more.
+func (l *lister) candidates(groups []int64) (page []*head, err error) {
+	if l.IDPrefix != "" {
+		err = l.tx.eachHeadFrom(l.IDPrefix, func(h head) error {
+			if slices.Contains(groups, h.group) && l.wants(&h) && bytes.Compare(position(h.UpdatedAt, h.ID), l.after) >= 0 {
+				page = append(page, &h)
+			}
+			return nil
+		})
+		return page, err
+	}
 	for _, group := range groups {
 		for flags := range byte(flagsEnd) {
 			if page, err = l.appendRange(page, group, flags); err != nil {
-				return err
+				return nil, err
 			}
 		}
+	}
+	return page, nil
+}
+
+// page adds the first sessions of some groups, and a cursor if there are more.
+func (l *lister) page(path contract.Group, groups []int64) error {
+	page, err := l.candidates(groups)
+	if err != nil {
+		return err
 	}
 	slices.SortFunc(page, listOrder)
 	if l.Limit == 0 || len(page) <= l.Limit {
@@ -219,10 +242,10 @@ func (l *lister) appendRange(page []*head, group int64, flags byte) ([]*head, er
 				return unlessMissing(err)
 			}
 		}
-		if err != nil || !l.wants(h) {
-			return err
+		if err == nil {
+			err = l.tx.resolve(h)
 		}
-		if err := l.tx.resolve(h); err != nil {
+		if err != nil || !l.wants(h) {
 			return err
 		}
 		l.spare = l.spare[1:]

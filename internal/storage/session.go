@@ -142,8 +142,11 @@ func (tx *Tx) owner(n int64) (h head, found bool, err error) {
 }
 
 // eachHead calls fn for every session that can be read, by id.
-func (tx *Tx) eachHead(fn func(head) error) error {
-	return tx.scan(key{kindSession}, nil, func(e entry) error {
+func (tx *Tx) eachHead(fn func(head) error) error { return tx.eachHeadFrom("", fn) }
+
+// eachHeadFrom is [Tx.eachHead] for the ids that start with prefix.
+func (tx *Tx) eachHeadFrom(prefix string, fn func(head) error) error {
+	return tx.scan(sessionKey(prefix), nil, func(e entry) error {
 		h, err := tx.head(string(e.key()[1:]))
 		if err != nil {
 			return err

@@ -82,6 +82,7 @@ func Commands() []Command {
 		{Name: "rename", Argument: "TITLE", Help: "Rename this task", NeedsTask: true, run: runRename, page: renamePage},
 		{Name: "pin", Help: "Pin or unpin this task", NeedsTask: true, run: plain(func(w *Window) { w.pin(w.task, !w.task.Pinned) })},
 		{Name: "archive", Help: "Archive or restore this task", NeedsTask: true, run: plain(func(w *Window) { w.archive(w.task, !w.task.Archived) })},
+		{Name: unarchiveName, Help: "Restore this task, or the one archived last", run: plain((*Window).unarchive)},
 		{Name: "delete", Help: "Delete this task", NeedsTask: true, page: deletePage},
 		{Name: "fork", Help: "Carry on in a copy of this task", NeedsTask: true, run: plain(func(w *Window) { w.fork("") })},
 		{Name: "retry", Help: "Carry on after a failure or a stop", NeedsTask: true, run: plain((*Window).retry)},

@@ -1,64 +1,8 @@
 package contract
 
-import (
-	"slices"
-	"strings"
-	"time"
-)
+import "time"
 
-// The dialogs that lead elsewhere: the palette, the help and the inbox.
-
-const paletteName = "palette"
-
-func paletteCommand() Command {
-	return Command{Name: paletteName, Help: "Find a command or a task", page: palettePage}
-}
-
-// palettePage lists the commands, then the sidebar's tasks, then what can be done to the project.
-// An item's id is its kind, a space, and what it is about.
-func palettePage(w *Window, _ *task) *page {
-	return &page{
-		draw: func(f Frame) *Dialog {
-			d := &Dialog{Kind: DialogList, Title: "Commands", Search: "Type a command or a task"}
-			for _, c := range f.Commands() {
-				item := Item{ID: "run " + c.Name, Label: "/" + c.Name, Detail: c.Help}
-				if i := slices.IndexFunc(w.keys, func(key Item) bool { return key.ID == c.Name }); i >= 0 {
-					item.State = w.keys[i].Label
-				}
-				if c.Name != paletteName {
-					d.Items = append(d.Items, item)
-				}
-			}
-			for _, g := range f.Sidebar.Groups {
-				for _, row := range g.Rows {
-					d.Items = append(d.Items, Item{ID: "open " + row.ID, Label: row.Title, Detail: "Go to this task in " + g.Name})
-				}
-				if g.Group == f.Group && g.Group != Temporary {
-					for _, verb := range []string{either(g.Folded, "Unfold", "Fold"), either(g.Pinned, "Unpin", "Pin"), "Close"} {
-						d.Items = append(d.Items, Item{ID: verb + " " + string(g.Group), Label: verb + " project", Detail: g.Name})
-					}
-				}
-			}
-			return d
-		},
-		answer: func(a DialogAnswer) (r reply) {
-			switch verb, subject, _ := strings.Cut(a.Item, " "); verb {
-			case "run":
-				r.Command = subject
-			case "open":
-				r.SessionID = subject
-			case "Fold", "Unfold":
-				w.FoldGroup(Group(subject), verb == "Fold")
-			case "Pin", "Unpin":
-				w.PinProject(Group(subject), verb == "Pin")
-			case "Close":
-				w.CloseProject(Group(subject))
-				r.Note = "Closed " + Group(subject).Name() + ". Opening it again brings its tasks back."
-			}
-			return r
-		},
-	}
-}
+// The dialogs that lead elsewhere: the help and the inbox.
 
 func helpPage(w *Window, _ *task) *page {
 	return &page{draw: func(f Frame) *Dialog {

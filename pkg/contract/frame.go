@@ -19,6 +19,8 @@ type Frame struct {
 	View int
 	// Group is that of the selected task, or of the home.
 	Group Group
+	// GroupName is what to call it, as in the sidebar: see [GroupNames].
+	GroupName string
 	// Task is the selected task, or nil on the home.
 	Task       *Row
 	Sidebar    *Sidebar
@@ -57,6 +59,8 @@ type Sidebar struct {
 	Filter string
 	// Hits are the messages that match the filter.
 	Hits []Hit
+	// MoreHits says that [Window.ShowMoreHits] would add older ones.
+	MoreHits bool
 	// Searching says that more rows and hits may be on their way.
 	Searching    bool
 	ShowArchived bool
@@ -93,6 +97,8 @@ type Transcript struct {
 	HasOlder, HasNewer bool
 	// Focus is the id of the message that [Window.Jump] went to.
 	Focus string
+	// Find is what was searched for then. Show and mark its [Occurrences] in that message.
+	Find string
 	// Compactions mark where a summary stands in for the messages before it.
 	Compactions []Compaction
 	// Running says that the Send control should offer Stop.
@@ -158,6 +164,8 @@ type Note struct {
 	IsError bool
 	// Code is the host's, if the host refused. [CodeNoProvider] should lead to adding one.
 	Code ErrorCode
+	// Undo names the command that takes back what the note reports, for a button.
+	Undo string
 }
 
 // An Alert says that a task finished, failed or waits.
@@ -196,6 +204,7 @@ func (w *Window) frame() Frame {
 	if w.task != nil {
 		f.Task = new(b.row(w.task))
 	}
+	f.GroupName = w.nameOf(f.Group)
 	f.otherCommands = w.otherCommands()
 	f.Toolbar = w.toolbar(f.Transcript)
 	f.Composer.Completions = w.completions(f)

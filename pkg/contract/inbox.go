@@ -1,6 +1,9 @@
 package contract
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // An inbox mirrors the host's notifications.
 type inbox struct {
@@ -85,7 +88,7 @@ func (b *Workbench) alerts() (alerts []Alert, unread int) {
 	}
 	listed := map[string]bool{}
 	for _, n := range b.notifications {
-		if !listed[n.SessionID] {
+		if !listed[n.SessionID] && !b.isDeleted(n.SessionID) {
 			listed[n.SessionID] = true
 			alerts = append(alerts, b.alertOf(n))
 		}
@@ -98,12 +101,18 @@ func (b *Workbench) alerts() (alerts []Alert, unread int) {
 	return alerts, unread
 }
 
+// isDeleted reports whether a task was deleted, and has not been imported again.
+func (b *Workbench) isDeleted(id string) bool { return b.deleted[id] > 0 && b.tasks[id] == nil }
+
 func waitingAlert(t *task) Alert {
 	return Alert{SessionID: t.ID, Title: t.Title, What: "Waiting for you", At: t.UpdatedAt, Unread: true}
 }
 
 func (b *Workbench) alertOf(n Notification) Alert {
-	alert := Alert{SessionID: n.SessionID, Title: n.SessionTitle, What: "Finished", At: n.CreatedAt}
+	alert := Alert{SessionID: n.SessionID, Title: cmp.Or(n.RenamedTo, n.SessionTitle), What: "Finished", At: n.CreatedAt}
+	if t := b.tasks[n.SessionID]; t != nil && t.known() {
+		alert.Title = t.Title
+	}
 	alert.Unread = n.ReadAt == 0 && !b.marking[n.ID]
 	if n.Kind == TaskFailed {
 		alert.What = "Failed"

@@ -84,6 +84,7 @@ func (b *Workbench) hearSession(s Session) {
 	if t == nil {
 		return
 	}
+	b.searchAgain()
 	t.aheadOfSummary = false
 	if t.Status == StatusWaiting && before != StatusWaiting {
 		b.raise(waitingAlert(t))
@@ -114,6 +115,7 @@ func (b *Workbench) hearAgent(update AgentUpdate) {
 // forget drops a deleted session. A window that shows it goes home with the text being typed.
 func (b *Workbench) forget(d Deletion) {
 	b.deleted[d.ID] = max(b.deleted[d.ID], d.Version)
+	b.searchAgain()
 	if t := b.tasks[d.ID]; t != nil && t.Version <= d.Version {
 		b.abandon(t, nil, &Note{Text: "That task has been deleted."})
 		b.fill(b.group(t.Group))
@@ -178,6 +180,8 @@ func (b *Workbench) loadList() error {
 		if w.task != nil {
 			w.log.compare(w, w.task.Session)
 		}
+		w.findHits()
+		w.findTitles()
 	}
 	b.fillAll()
 	b.changed()
@@ -222,6 +226,10 @@ func (b *Workbench) get(t *task, params GetParams) (*SessionDetail, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case detail == nil && !t.gone && !t.known() && b.deleted[t.ID] == 0:
+		why := CodeNotFound.Errorf("There is no task with the id %.80q. Check the address, or search for its title.", t.ID)
+		b.abandon(t, nil, &Note{Text: why.Message, IsError: true})
+		return nil, why
 	case detail == nil:
 		b.forget(Deletion{t.ID, t.Version})
 		return nil, CodeNotFound.Errorf("That task no longer exists.")

@@ -50,23 +50,9 @@ func (w *Window) Pin(id string, pinned bool) {
 
 func (w *Window) pin(t *task, pinned bool) {
 	w.write(t, "The task was not changed", func(id string) error {
-		return w.update(UpdateParams{ID: id, Pinned: &pinned})
+		_, err := w.update(UpdateParams{ID: id, Pinned: &pinned})
+		return err
 	})
-}
-
-// Archive puts a task away, or restores it. If it is put away while selected, the home opens.
-func (w *Window) Archive(id string, archived bool) {
-	defer w.bench.lock()()
-	w.archive(w.bench.tasks[id], archived)
-}
-
-func (w *Window) archive(t *task, archived bool) {
-	call := func(id string) error { return w.update(UpdateParams{ID: id, Archived: &archived}) }
-	if archived {
-		w.remove(t, "The task was not archived", call)
-	} else {
-		w.write(t, "The task was not restored", call)
-	}
 }
 
 // Delete removes a task, with its draft, for good. The renderer asks the user first.
@@ -102,13 +88,12 @@ func (w *Window) remove(t *task, failed string, call func(id string) error) {
 	b.changed()
 }
 
-func (w *Window) update(params UpdateParams) error {
+func (w *Window) update(params UpdateParams) (SessionResult, error) {
 	result, err := ask(w.bench, SessionUpdate, params)
 	if err == nil {
 		w.bench.learn(result.Session, result.Session.Version)
-		w.sayKept(result.Kept)
 	}
-	return err
+	return result, err
 }
 
 // Fork copies the selected task up to and including a message, or all of it if the id is

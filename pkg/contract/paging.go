@@ -43,12 +43,18 @@ func (w *Window) LoadLatest() {
 // Jump shows the message of a search hit, with those around it.
 func (w *Window) Jump(hit Hit) {
 	defer w.bench.lock()()
-	w.open(hit.SessionID)
+	w.jump(hit.SessionID, hit.MessageID, w.query())
+}
+
+func (w *Window) jump(sessionID, messageID, find string) {
+	w.open(sessionID)
 	w.view++
-	w.log = &transcript{focus: hit.MessageID, paging: paging{loading: true}}
-	w.log.read(w, GetParams{MessageLimit: messagePage, MessageBefore: new(hit.MessageIndex + messagePage/2)}, false)
+	w.log = &transcript{focus: messageID, find: find, paging: paging{loading: true}}
+	w.log.read(w, GetParams{MessageLimit: messagePage, Around: messageID}, false)
 	w.wake()
 }
+
+func (l *transcript) leaveHit() { l.focus, l.find, l.drawn = "", "", nil }
 
 // open starts the transcript of a task that was just selected. An empty one needs no call.
 func (l *transcript) open(w *Window) {
@@ -62,7 +68,7 @@ func (l *transcript) open(w *Window) {
 
 func (l *transcript) goToEnd(w *Window) {
 	w.view++
-	l.focus, l.drawn = "", nil
+	l.leaveHit()
 	l.read(w, GetParams{MessageLimit: messagePage}, false)
 }
 
@@ -70,7 +76,9 @@ func (l *transcript) goToEnd(w *Window) {
 func (l *transcript) reload(w *Window) {
 	const most = 20 * messagePage
 	params := GetParams{MessageLimit: min(max(len(l.messages), messagePage), most)}
-	if l.detached() {
+	if l.loading {
+		params.Around = l.focus
+	} else if l.detached() {
 		params.MessageBefore = new(l.start + len(l.messages))
 	}
 	l.read(w, params, false)
@@ -80,7 +88,7 @@ func (l *transcript) reload(w *Window) {
 func (l *transcript) read(w *Window, params GetParams, extend bool) {
 	b, t := w.bench, w.task
 	l.reads++
-	l.reading, l.held = true, nil
+	l.reading, l.held, params.Find = true, nil, l.find
 	this, unanswered := l.reads, slices.Clone(t.sending)
 	acknowledged := slices.DeleteFunc(slices.Clone(l.expected), func(m *Message) bool { return slices.Contains(unanswered, m) })
 	b.spawn(func() {
@@ -107,6 +115,10 @@ func (l *transcript) read(w *Window, params GetParams, extend bool) {
 				l.settle(prompt.ID)
 			}
 			l.replace(detail)
+			if id := params.Around; id != "" && !slices.ContainsFunc(detail.Messages, func(m Message) bool { return m.ID == id }) {
+				l.leaveHit()
+				w.say(&Note{Text: "This task no longer has that message, so its end is shown.", IsError: true})
+			}
 			l.replay(w, held)
 		}
 		w.wake()

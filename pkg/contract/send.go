@@ -74,6 +74,7 @@ func (w *Window) submit(t *task, id string, steering bool) {
 	if w.log.detached() {
 		w.log.goToEnd(w)
 	}
+	w.log.leaveHit()
 	w.say(nil)
 	b.touch(t)
 

@@ -1,27 +1,29 @@
 package contract
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A listing is how one window lists the tasks.
 type listing struct {
 	pages        map[Group]int // how often ShowMore was asked of each group
 	showArchived bool
+	archivals    []archival
 	foldedTemp   bool // Temporary is no project, so the host keeps nothing about it
 
-	filter    string
-	hits      []Hit
-	searchJob reload
+	search
 
-	drawn        *Sidebar // nil when out of date
+	names        map[Group]string // of the groups, as of the last sidebar
+	drawn        *Sidebar         // nil when out of date
 	drawnEdition int
 }
 
 // ShowMore adds a page of rows to a group.
 func (w *Window) ShowMore(group Group) {
 	defer w.bench.lock()()
+	if w.query() != "" {
+		w.titlePages[group]++
+		w.findTitles()
+		return
+	}
 	if w.pages == nil {
 		w.pages = map[Group]int{}
 	}
@@ -42,48 +44,6 @@ func (w *Window) setShowArchived(show bool) {
 	w.redrawSidebar()
 }
 
-// SetFilter keeps the rows whose title contains text, archived or not, and searches the
-// messages for it. Call it on every key: only the last search is waited for.
-func (w *Window) SetFilter(text string) {
-	defer w.bench.lock()()
-	w.setFilter(text)
-}
-
-func (w *Window) setFilter(text string) {
-	if w.filter == text {
-		return
-	}
-	w.filter = text
-	if w.query() == "" {
-		w.hits = nil
-	} else {
-		w.bench.refresh(&w.searchJob, w.search)
-	}
-	w.redrawSidebar()
-}
-
-func (w *Window) query() string { return strings.TrimSpace(w.filter) }
-
-func (w *Window) search() error {
-	const limit = 50
-	b, query := w.bench, w.query()
-	defer w.redrawSidebar()
-	if query == "" {
-		return nil
-	}
-	found, err := ask(b, SearchQuery, SearchParams{Query: query, Limit: new(limit)})
-	if w.query() != query {
-		return nil
-	}
-	w.hits = found.Hits
-	w.report("Search failed", err)
-	w.redrawSidebar()
-	list, err := ask(b, SessionList, ListParams{Query: query, Limit: limit, Drafts: true})
-	b.learnList(list)
-	w.report("Search failed", err)
-	return nil // the next key tries again
-}
-
 func (w *Window) redrawSidebar() {
 	w.drawn = nil
 	w.wake()
@@ -96,8 +56,9 @@ func (w *Window) sidebar() *Sidebar {
 	if w.drawn != nil && w.drawnEdition == b.edition {
 		return w.drawn
 	}
-	s := &Sidebar{Filter: w.filter, Hits: w.hits, ShowArchived: w.showArchived}
-	s.Searching = w.searchJob.running && w.query() != ""
+	s := &Sidebar{Filter: w.filter, Hits: w.hits.Hits, MoreHits: w.hits.NextCursor != "", ShowArchived: w.showArchived}
+	s.Searching = w.hitsOf != w.query() || w.titlesOf != w.query()
+	w.nameGroups()
 	for _, group := range w.headings() {
 		if w.query() == "" {
 			w.list(&group)
@@ -115,13 +76,13 @@ func (w *Window) sidebar() *Sidebar {
 func (w *Window) headings() []SidebarGroup {
 	var groups []SidebarGroup
 	current := w.currentGroup()
-	for _, p := range w.bench.projects {
+	for _, p := range namesakesTogether(w.bench.projects) {
 		if key := Group(p.Path); !p.Closed || key == current || w.query() != "" || w.bench.waitsIn(key) {
-			groups = append(groups, SidebarGroup{Group: key, Name: p.Name, Pinned: p.Pinned, Folded: p.Folded, Missing: p.Missing})
+			groups = append(groups, SidebarGroup{Group: key, Name: w.nameOf(key), Pinned: p.Pinned, Folded: p.Folded, Missing: p.Missing})
 		}
 	}
 	if current != Temporary && !slices.ContainsFunc(groups, func(g SidebarGroup) bool { return g.Group == current }) {
-		groups = slices.Insert(groups, 0, SidebarGroup{Group: current, Name: current.Name()})
+		groups = slices.Insert(groups, 0, SidebarGroup{Group: current, Name: w.nameOf(current)})
 	}
 	return append(groups, SidebarGroup{Group: Temporary, Name: Temporary.Name(), Folded: w.foldedTemp})
 }
@@ -154,20 +115,6 @@ func (w *Window) list(out *SidebarGroup) {
 		if !out.Folded {
 			out.Rows, out.More = append(out.Rows, row), more
 		}
-	}
-}
-
-func (w *Window) listMatches(out *SidebarGroup) {
-	b, g, query := w.bench, w.bench.group(out.Group), strings.ToLower(w.query())
-	out.Folded, out.Status = false, StatusIdle
-	for _, t := range slices.Concat(g.active.tasks, g.archived.tasks) {
-		if t.leaving > 0 || !strings.Contains(strings.ToLower(t.Title), query) {
-			continue
-		}
-		if out.More = len(out.Rows) == w.rowsOf(g.key); out.More {
-			return
-		}
-		out.Rows = append(out.Rows, b.row(t))
 	}
 }
 

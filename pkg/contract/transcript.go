@@ -12,7 +12,7 @@ type transcript struct {
 	start       int // the index of messages[0] in the whole transcript
 	total       int // how many messages are stored
 	compactions []Compaction
-	focus       string
+	focus, find string // the message of a hit, and what was searched for
 
 	turnID   string
 	since    Time // when the turn began
@@ -150,6 +150,7 @@ func (l *transcript) frame(t *task) *Transcript {
 		HasOlder:    l.start > 0,
 		HasNewer:    l.detached(),
 		Focus:       l.focus,
+		Find:        l.find,
 		Compactions: l.compactions,
 		Running:     running,
 		Since:       l.since,

@@ -62,10 +62,13 @@ func (w *Window) Close() {
 	b.windows = slices.DeleteFunc(b.windows, func(other *Window) bool { return other == w })
 }
 
-// Select shows a task. It need not be in the sidebar.
+// Select shows a task, at its end if it was showing a hit. It need not be in the sidebar.
 func (w *Window) Select(id string) {
 	defer w.bench.lock()()
-	w.open(id)
+	if w.open(id); w.log.focus != "" {
+		w.log.goToEnd(w)
+		w.wake()
+	}
 }
 
 func (w *Window) open(id string) {
@@ -107,6 +110,9 @@ func (w *Window) Dismiss() {
 type Bookmark struct {
 	Group     Group  `json:"group"`
 	SessionID string `json:"sessionId,omitempty"`
+	// MessageID and Find are the transcript's Focus and Find.
+	MessageID string `json:"messageId,omitempty"`
+	Find      string `json:"find,omitempty"`
 	// HomeText is here because the host does not store it.
 	HomeText string `json:"homeText,omitempty"`
 }
@@ -116,7 +122,7 @@ func (w *Window) Bookmark() Bookmark {
 	defer w.bench.lock()()
 	mark := Bookmark{Group: w.currentGroup(), HomeText: w.home.text}
 	if w.task != nil {
-		mark.SessionID = w.task.ID
+		mark.SessionID, mark.MessageID, mark.Find = w.task.ID, w.log.focus, w.log.find
 	}
 	return mark
 }
@@ -126,8 +132,12 @@ func (w *Window) Restore(mark Bookmark) {
 	defer w.bench.lock()()
 	w.show(nil, w.bench.normal(mark.Group))
 	w.home.add(composer{text: mark.HomeText})
-	if mark.SessionID != "" {
+	switch {
+	case mark.SessionID == "":
+	case mark.MessageID == "":
 		w.open(mark.SessionID)
+	default:
+		w.jump(mark.SessionID, mark.MessageID, mark.Find)
 	}
 }
 

@@ -34,6 +34,8 @@ type Notification struct {
 	ErrorCode    string           `json:"errorCode,omitempty"`
 	CreatedAt    Time             `json:"createdAt"`
 	ReadAt       Time             `json:"readAt,omitempty"`
+	// RenamedTo is the session's title now, in a list, if that is another.
+	RenamedTo string `json:"renamedTo,omitempty"`
 }
 
 // A NotificationQuery is the params of [NotificationList].

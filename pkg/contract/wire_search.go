@@ -1,7 +1,7 @@
 package contract
 
 // SearchQuery finds a literal substring, ignoring case, in the content of the messages
-// that are not tool calls. The newest come first.
+// that are not tool calls, and in the user's own !commands with their output. The newest come first.
 const SearchQuery Method[SearchParams, SearchResult] = "search.query"
 
 // SearchParams are the params of [SearchQuery].
@@ -11,11 +11,15 @@ type SearchParams struct {
 	Q string `json:"q,omitempty"`
 	// Limit is 20 when absent, and is kept within 1 to 100.
 	Limit *int `json:"limit,omitempty"`
+	// Cursor continues a search that had the same query.
+	Cursor string `json:"cursor,omitempty"`
 }
 
 // SearchResult is the result of [SearchQuery].
 type SearchResult struct {
 	Hits []Hit `json:"hits"`
+	// NextCursor is present if the limit left older hits out.
+	NextCursor string `json:"nextCursor,omitempty"`
 }
 
 // A Hit is a message that contains the query.

@@ -179,8 +179,13 @@ type ListParams struct {
 	Archived *bool `json:"archived,omitempty"`
 	// Query keeps the sessions whose title contains it, ignoring case.
 	Query string `json:"query,omitempty"`
-	Limit int    `json:"limit,omitempty"`
-	// Cursor continues a list that had the same Group, Archived and Query.
+	// Words keeps the sessions that have each of its words in their title or in the name of
+	// their group, ignoring case.
+	Words string `json:"words,omitempty"`
+	// IDPrefix keeps the sessions whose id starts with it. No others are read.
+	IDPrefix string `json:"idPrefix,omitempty"`
+	Limit    int    `json:"limit,omitempty"`
+	// Cursor continues a list that had the same filters.
 	Cursor string `json:"cursor,omitempty"`
 	// PerGroup asks for all that a sidebar starts from: the first Limit sessions of
 	// every group, and beyond those any that is pinned or not idle and matches Archived.
@@ -216,6 +221,11 @@ type GetParams struct {
 	MessageLimit int `json:"messageLimit,omitempty"`
 	// MessageBefore ends the window just before this index, not at the newest message.
 	MessageBefore *int `json:"messageBefore,omitempty"`
+	// Around is the id of a message to put in the middle of the window. If the session has no
+	// such message, it counts for nothing.
+	Around string `json:"around,omitempty"`
+	// Find makes a window cut each huge text around the first place that has this, and not after its start.
+	Find string `json:"find,omitempty"`
 	// Uncut leaves the messages of a window whole.
 	Uncut bool `json:"uncut,omitempty"`
 }

@@ -32,20 +32,28 @@ func (x *Index) Query(ctx context.Context, p contract.SearchParams) (contract.Se
 	} else if len(text) > MaxQuery {
 		return result, contract.CodeTooLarge.Errorf("the query is over %d KB; search for a part of it", MaxQuery>>10)
 	}
-	q := query{needle: appendFolded(nil, []byte(text)), limit: defaultLimit}
-	if p.Limit != nil {
-		q.limit = min(max(*p.Limit, 1), maxLimit)
+	after, err := parseCursor(p.Cursor)
+	if err != nil {
+		return result, err
 	}
+	limit := defaultLimit
+	if p.Limit != nil {
+		limit = min(max(*p.Limit, 1), maxLimit)
+	}
+	q := query{needle: appendFolded(nil, []byte(text)), after: after, limit: limit + 1} // the last says that there are more
 	x.load()
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	// The snapshot is taken second, so that it is no older than any segment.
-	err := x.store.View(func(tx *storage.Tx) error {
+	err = x.store.View(func(tx *storage.Tx) error {
 		q.reader = newReader(tx)
 		return q.run(ctx, x.segments)
 	})
 	if slices.ContainsFunc(x.segments, isSpoiled) {
 		x.wake()
+	}
+	if len(q.best) > limit {
+		q.best, result.NextCursor = q.best[:limit], q.best[limit-1].cursor()
 	}
 	for _, m := range q.best {
 		result.Hits = append(result.Hits, m.hit)
@@ -57,6 +65,7 @@ func (x *Index) Query(ctx context.Context, p contract.SearchParams) (contract.Se
 type query struct {
 	*reader
 	needle []byte
+	after  doc // the last of the page before
 	limit  int
 	best   []match
 	folded []byte
@@ -122,6 +131,8 @@ func (q *query) lookUp(ctx context.Context, s *segment, terms []termRange) error
 	err := s.candidates(terms, func(d doc) bool {
 		if !q.wants(d) {
 			return false
+		} else if d.compare(q.after) <= 0 {
+			return true
 		}
 		live, err := q.read(storage.Span{Gen: d.gen, From: d.index, To: d.index + 1}, q.consider)
 		if !live {
@@ -138,7 +149,7 @@ func (q *query) lookUp(ctx context.Context, s *segment, terms []termRange) error
 
 func (q *query) consider(d doc, session *contract.Session, t storage.Text) {
 	place, known := slices.BinarySearchFunc(q.best, d, func(m match, d doc) int { return m.compare(d) })
-	if known || place >= q.limit {
+	if known || place >= q.limit || d.compare(q.after) <= 0 {
 		return
 	}
 	q.folded = appendFolded(q.folded[:0], t.Content)

@@ -46,8 +46,8 @@ type summary struct {
 }
 
 const (
-	// format changes with the layout, and with the folding of case. Other files are rebuilt.
-	format = 1
+	// format changes with the layout, the folding of case and what is searched. Other files are rebuilt.
+	format = 2
 
 	docSize      = 8 + 8 + 4
 	docsPerPage  = 128

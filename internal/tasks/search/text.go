@@ -3,6 +3,9 @@ package search
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
 	"slices"
 	"time"
 	"unicode"
@@ -66,6 +69,22 @@ type doc struct {
 	index int
 }
 
+// cursorFormat writes a doc as the cursor of the results after it.
+const cursorFormat = "%d:%d:%d"
+
+func (d doc) cursor() string { return fmt.Sprintf(cursorFormat, int64(d.at), d.gen, d.index) }
+
+// parseCursor returns the doc that a cursor names. With no cursor, that is before all others.
+func parseCursor(cursor string) (d doc, err error) {
+	if cursor == "" {
+		return doc{at: math.MaxInt64}, nil
+	}
+	if _, err := fmt.Sscanf(cursor, cursorFormat, &d.at, &d.gen, &d.index); err != nil || d.cursor() != cursor {
+		return d, contract.CodeInvalidParams.Errorf("%.80q is not a cursor that search.query returned", cursor)
+	}
+	return d, nil
+}
+
 // compare puts the newest first.
 func (d doc) compare(other doc) int {
 	return cmp.Or(cmp.Compare(other.at, d.at), cmp.Compare(other.gen, d.gen), cmp.Compare(other.index, d.index))
@@ -101,7 +120,10 @@ func (r *reader) read(span storage.Span, visit visitor) (live bool, err error) {
 		return false, err
 	}
 	return true, r.tx.Texts(span.Gen, span.From, min(span.To, session.MessageCount), func(t storage.Text) {
-		if len(t.Content) == 0 || contract.Role(t.Role) == contract.RoleTool {
+		if contract.Role(t.Role) == contract.RoleTool {
+			t.Content = commandText(t)
+		}
+		if len(t.Content) == 0 {
 			return
 		}
 		at := session.CreatedAt // a message's time is whatever its client said
@@ -110,6 +132,19 @@ func (r *reader) read(span storage.Span, visit visitor) (live bool, err error) {
 		}
 		visit(doc{at, span.Gen, t.Index}, session, t)
 	})
+}
+
+// commandText returns a !command as it was typed, with its output, or nil for any other call.
+func commandText(t storage.Text) []byte {
+	var m contract.Message
+	// Most of a store is the agent's calls, which are not worth decoding.
+	if !bytes.Contains(t.Others, []byte(`"agentName":"`+contract.ShellAgent+`"`)) ||
+		json.Unmarshal(t.Others, &m) != nil || m.AgentName != contract.ShellAgent {
+		return nil
+	}
+	m.Content = string(t.Content)
+	card := m.Card()
+	return []byte("!" + card.Subject + "\n" + card.Output)
 }
 
 // join merges the spans that touch, so that each message is read once, in few steps.

@@ -3,6 +3,8 @@ package sessions
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,16 +23,19 @@ const (
 )
 
 // display returns m as windows and events carry it.
-func display(m contract.Message) contract.Message {
+func display(m contract.Message) contract.Message { return displayFinding(m, "") }
+
+// displayFinding is [display] for a reader who has searched for find, and must see it.
+func displayFinding(m contract.Message, find string) contract.Message {
 	size := func() int { return len(m.Content) + len(m.Thinking) }
 	whole, limit := size(), shownText
 	if m.Role == contract.RoleTool {
 		limit = shownString
 	}
-	m.Content, m.Thinking, m.ProviderState = head(m.Content, limit), head(m.Thinking, limit), nil
+	m.Content, m.Thinking, m.ProviderState = excerpt(m.Content, limit, find), head(m.Thinking, limit), nil
 	m.Cut = m.Cut || size() != whole
 	for _, value := range []*json.RawMessage{&m.ToolArgs, &m.ToolResult, &m.Error} {
-		m.Cut = shorten(value) || m.Cut
+		m.Cut = shorten(value, find) || m.Cut
 	}
 	m.ToolArgs = titled(m.ToolArgs, m.ToolResult)
 	return m
@@ -57,8 +62,8 @@ func titled(args, result json.RawMessage) json.RawMessage {
 
 func displayCompaction(c contract.Compaction) contract.Compaction {
 	c.Summary = head(c.Summary, shownText)
-	shorten(&c.RetainedTail)
-	shorten(&c.Details)
+	shorten(&c.RetainedTail, "")
+	shorten(&c.Details, "")
 	return c
 }
 
@@ -74,9 +79,45 @@ func head(text string, limit int) string {
 	return text[:end] + "…"
 }
 
+// excerpt is [head], unless that would cut off the first place that has find. It then starts
+// with an ellipsis, some way before that place, and at the start of a line if it can.
+func excerpt(text string, limit int, find string) string {
+	if len(text) <= limit || find == "" {
+		return head(text, limit)
+	}
+	found := contract.Occurrences(text, find)
+	if found == nil || found[0][1] <= limit-len("…") {
+		return head(text, limit)
+	}
+	start := max(found[0][0]-limit/8, 0)
+	start += strings.IndexByte(text[start:found[0][0]], '\n') + 1
+	for start > 0 && !utf8.RuneStart(text[start]) {
+		start--
+	}
+	return head("…\n\n"+openFence(text[:start])+text[start:], limit)
+}
+
+// openFence returns the line that began the code block in which some Markdown ends, or "".
+func openFence(markdown string) (open string) {
+	var fence string
+	for line := range strings.Lines(markdown) {
+		text := strings.TrimSpace(line)
+		switch {
+		case open != "":
+			if strings.HasPrefix(text, fence) && strings.Trim(text, fence[:1]) == "" {
+				open = ""
+			}
+		case strings.HasPrefix(text, "```"), strings.HasPrefix(text, "~~~"):
+			fence = text[:len(text)-len(strings.TrimLeft(text, text[:1]))]
+			open = fmt.Sprintf("%.40s\n", text)
+		}
+	}
+	return open
+}
+
 // shorten cuts a JSON value's long strings and lists, and reports whether it had any. Small
 // members stay wherever they are, so that a result keeps its exit code or its snapshot's id.
-func shorten(value *json.RawMessage) (cut bool) {
+func shorten(value *json.RawMessage, find string) (cut bool) {
 	if len(*value) <= shownString {
 		return false
 	}
@@ -102,7 +143,7 @@ func shorten(value *json.RawMessage) (cut bool) {
 			if size > shownJSON {
 				limit = shownLate
 			}
-			token, cut = jsontext.String(head(text, limit)), cut || len(text) > limit
+			token, cut = jsontext.String(excerpt(text, limit, find)), cut || len(text) > limit
 		}
 		if e.WriteToken(token) != nil {
 			return false

@@ -62,7 +62,7 @@ func (s *Service) ListNotifications(_ context.Context, p contract.NotificationQu
 	if p.Limit != nil {
 		limit = max(*p.Limit, 1)
 	}
-	all, err := storage.Read(s.store, func(tx *storage.Tx) ([]contract.Notification, error) { return notifications.List(tx, "") })
+	all, err := storage.Read(s.store, withCurrentTitles)
 	inbox := contract.Inbox{Notifications: []contract.Notification{}}
 	for _, n := range slices.Backward(all) {
 		if n.ReadAt == 0 {
@@ -73,6 +73,18 @@ func (s *Service) ListNotifications(_ context.Context, p contract.NotificationQu
 		}
 	}
 	return inbox, err
+}
+
+// withCurrentTitles returns the notifications, each saying if its session has been renamed since.
+func withCurrentTitles(tx *storage.Tx) ([]contract.Notification, error) {
+	all, err := notifications.List(tx, "")
+	for i, n := range all {
+		// A session that cannot be read keeps its old title.
+		if session, err := tx.Session(n.SessionID); err == nil && session.Title != n.SessionTitle {
+			all[i].RenamedTo = session.Title
+		}
+	}
+	return all, err
 }
 
 // MarkRead implements [contract.NotificationMarkRead].

@@ -135,7 +135,7 @@ func isWindow(p contract.GetParams) bool { return p.MessageLimit != 0 || p.Messa
 // displayFor returns what makes a message ready for the window that p asks for.
 func displayFor(p contract.GetParams) func(contract.Message) contract.Message {
 	if !p.Uncut {
-		return display
+		return func(m contract.Message) contract.Message { return displayFinding(m, p.Find) }
 	}
 	return func(m contract.Message) contract.Message {
 		m.ProviderState = nil
@@ -172,6 +172,14 @@ func (t *task) outline(tx *storage.Tx, p contract.GetParams) (detail contract.Se
 	end = detail.MessageCount
 	if p.MessageBefore != nil {
 		end = min(end, *p.MessageBefore)
+	}
+	if p.Around != "" && p.MessageLimit > 0 {
+		_, index, err := tx.FindMessage(t.id, p.Around)
+		if err == nil {
+			end = index + min(max(p.MessageLimit/2, 1), detail.MessageCount-index)
+		} else if unlessMissing(err) != nil {
+			return detail, 0, err
+		}
 	}
 	if p.MessageLimit > 0 && end > p.MessageLimit {
 		detail.MessageStart, detail.HasMoreBefore = end-p.MessageLimit, true

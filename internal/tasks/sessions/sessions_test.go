@@ -144,7 +144,7 @@ func FuzzShorten(f *testing.F) {
 		}
 		for _, whole := range []string{"[" + strings.Repeat(item+",", count) + "0]", "{" + strings.Repeat(`"k":`+item+",", count) + `"z":0}`} {
 			value := json.RawMessage(whole)
-			if cut := shorten(&value); !json.Valid(value) || cut == (string(value) == whole) {
+			if cut := shorten(&value, ""); !json.Valid(value) || cut == (string(value) == whole) {
 				t.Fatalf("cut: %v, and gave %.200s", cut, value)
 			}
 		}
@@ -264,6 +264,7 @@ func TestNotifications(t *testing.T) {
 	newest := func() contract.Inbox {
 		return must(r.ListNotifications(ctx, contract.NotificationQuery{Limit: new(0)}))
 	}
+	last.RenamedTo = "Later"
 	r.equal("inbox", newest(), contract.Inbox{Notifications: []contract.Notification{*last}, UnreadCount: maxNotifications})
 	r.equal("newest", []any{last.Kind, last.SessionTitle}, []any{"task.completed", "First title"})
 

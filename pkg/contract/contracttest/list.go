@@ -56,25 +56,42 @@ func (s *session) matches(p contract.ListParams) bool {
 	return (err != nil || int64(s.UpdatedAt) < before) &&
 		(p.Group == nil || s.Group == contract.GroupOf(*p.Group)) &&
 		(p.Archived == nil || s.Archived == *p.Archived || p.PerGroup && s.Archived && s.Status == contract.StatusWaiting) &&
-		containsFold(s.Title, p.Query)
+		containsFold(s.Title, p.Query) && strings.HasPrefix(s.ID, p.IDPrefix) &&
+		!slices.ContainsFunc(strings.Fields(p.Words), func(word string) bool { return !containsFold(s.Title+" "+s.Group.Name(), word) })
 }
 
-// search gives the whole content as the snippet.
+// search gives the whole content as the snippet, and a count of hits as its cursor.
 func (h *Host) search(p contract.SearchParams) contract.SearchResult {
 	hits, limit := []contract.Hit{}, 20
 	patch(&limit, p.Limit)
 	query := strings.TrimSpace(cmp.Or(p.Query, p.Q))
 	for _, s := range h.newestFirst() {
 		for i, m := range slices.Backward(s.messages) {
-			if query != "" && m.Role != contract.RoleTool && containsFold(m.Content, query) {
-				hit := contract.Hit{SessionID: s.ID, SessionTitle: s.Title, MessageID: m.ID, Role: m.Role, Snippet: m.Content, MessageIndex: i}
+			if text := searchedText(m); query != "" && containsFold(text, query) {
+				hit := contract.Hit{SessionID: s.ID, SessionTitle: s.Title, MessageID: m.ID, Role: m.Role, Snippet: text, MessageIndex: i}
 				_ = hit.CreatedAt.UnmarshalText([]byte(m.CreatedAt)) // a message with no real time sorts last
 				hits = append(hits, hit)
 			}
 		}
 	}
 	slices.SortStableFunc(hits, func(a, b contract.Hit) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
-	return contract.SearchResult{Hits: hits[:min(len(hits), max(limit, 1))]}
+	start, _ := strconv.Atoi(p.Cursor) // with none, it is 0
+	end := start + min(max(limit, 1), 100)
+	result := contract.SearchResult{Hits: hits[min(start, len(hits)):min(end, len(hits))]}
+	if end < len(hits) {
+		result.NextCursor = strconv.Itoa(end)
+	}
+	return result
+}
+
+func searchedText(m contract.Message) string {
+	switch {
+	case m.Role != contract.RoleTool:
+		return m.Content
+	case m.AgentName == contract.ShellAgent:
+		return "!" + m.Card().Subject + "\n" + m.Card().Output
+	}
+	return ""
 }
 
 func containsFold(text, part string) bool {

@@ -109,6 +109,9 @@ func (h *Host) get(p contract.GetParams) contract.DetailResult {
 	if p.MessageBefore != nil {
 		to = min(to, max(0, *p.MessageBefore))
 	}
+	if i := slices.IndexFunc(s.messages, func(m contract.Message) bool { return m.ID == p.Around }); i >= 0 && p.MessageLimit > 0 {
+		to = min(len(s.messages), i+max(p.MessageLimit/2, 1))
+	}
 	if p.MessageLimit > 0 {
 		from = max(0, to-p.MessageLimit)
 	}

@@ -180,6 +180,20 @@ func testSearch(p *probe) {
 	hits := call(p, contract.SearchQuery, contract.SearchParams{Query: "neED"}).Hits
 	p.equal("how many hits", len(hits), 1)
 	p.equal("the hit", []any{hits[0].SessionID, hits[0].MessageID, hits[0].MessageIndex, hits[0].Snippet}, []any{s.ID, "needle", 1, "a Needle"})
+
+	p.say(s.ID, "last", "more hay")
+	first := call(p, contract.SearchQuery, contract.SearchParams{Query: "hay", Limit: new(1)})
+	second := call(p, contract.SearchQuery, contract.SearchParams{Query: "hay", Limit: new(1), Cursor: first.NextCursor})
+	p.equal("two pages", []string{first.Hits[0].MessageID, second.Hits[0].MessageID, second.NextCursor}, []string{"last", "hay", ""})
+	for around, start := range map[string]int{"needle": 0, "absent": 1} {
+		p.equal("a window around "+around, call(p, contract.SessionGet, contract.GetParams{ID: s.ID, MessageLimit: 2, Around: around}).Session.MessageStart, start)
+	}
+
+	call(p, contract.SessionCreate, contract.CreateParams{ID: "other", Title: "Mend the Roof"})
+	for _, filter := range []contract.ListParams{{IDPrefix: "oth"}, {Words: "roof temp MEND"}} {
+		found := call(p, contract.SessionList, filter).Sessions
+		p.equal("one task for "+filter.IDPrefix+filter.Words, len(found) == 1 && found[0].ID == "other", true)
+	}
 }
 
 func (p *probe) equal(what string, got, want any) {

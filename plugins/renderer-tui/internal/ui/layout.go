@@ -106,7 +106,7 @@ func (m *Model) title() string {
 	if task := m.frame.Task; task != nil && task.Title != "" {
 		return task.Title
 	}
-	return m.frame.Group.Name()
+	return m.frame.GroupName
 }
 
 func (m *Model) drawTitle(width int) paint.Line {
@@ -121,7 +121,7 @@ func (m *Model) drawTitle(width int) paint.Line {
 		if f.Task.Archived {
 			left = append(left, t.Warn.Text("  archived"))
 		}
-		right = paint.Join(right, t.Muted.Line("  "+f.Group.Name()).Clip(width/3))
+		right = paint.Join(right, t.Muted.Line("  "+f.GroupName).Clip(width/3))
 		if work := f.Task.Work; width >= 50 {
 			work.Branch = either(width >= 70, work.Branch, "") // the title comes first
 			right = paint.Join(right, m.drawWork(work))

@@ -33,7 +33,7 @@ type entry struct {
 	group *contract.SidebarGroup // alone, its heading
 	row   *contract.Row
 	hit   *contract.Hit // with no key, the title over its snippet
-	more  bool
+	more  bool          // of its group's rows, or with no group, of the hits
 	text  string
 }
 
@@ -93,12 +93,16 @@ func entriesOf(list *contract.Sidebar) (entries []entry) {
 	if len(list.Hits) > 0 {
 		entries = append(entries, entry{text: "Messages"})
 	}
+	now := time.Now()
 	for i := range list.Hits {
 		hit := &list.Hits[i]
-		if i == 0 || list.Hits[i-1].SessionID != hit.SessionID {
+		if i == 0 || list.Hits[i-1].SessionID != hit.SessionID || list.Hits[i-1].Date(now) != hit.Date(now) {
 			entries = append(entries, entry{hit: hit})
 		}
 		entries = append(entries, entry{key: "hit " + hit.SessionID + hit.MessageID, hit: hit})
+	}
+	if list.MoreHits {
+		entries = append(entries, entry{key: "more hits", more: true})
 	}
 	switch {
 	case len(entries) > 0:
@@ -191,7 +195,7 @@ func (m *Model) drawEntry(e entry, width int, now time.Time) paint.Line {
 	case e.group != nil:
 		return m.drawHeading(e.group, width)
 	case e.hit != nil && e.key == "":
-		return paint.Spread(t.Muted.Line(" "+oneLine(e.hit.SessionTitle)), t.Muted.Line(e.hit.CreatedAt.Age(now)+" "), width)
+		return paint.Spread(t.Muted.Line(" "+oneLine(e.hit.SessionTitle)), t.Muted.Line(e.hit.Date(now)+" "), width)
 	case e.hit != nil:
 		return m.drawSnippet(e.hit.Snippet, query, width-4).Indent(3)
 	}

@@ -97,7 +97,11 @@ func (m *Model) openEntry(e entry) {
 		m.win.Jump(*e.hit)
 	case e.more:
 		m.sidebar.entries[m.sidebar.at].key = "" // the cursor stays, on the first new row
-		m.win.ShowMore(e.group.Group)
+		if e.group == nil {
+			m.win.ShowMoreHits()
+		} else {
+			m.win.ShowMore(e.group.Group)
+		}
 	default:
 		m.win.FoldGroup(e.group.Group, !e.group.Folded)
 	}
@@ -137,7 +141,7 @@ func (m *Model) entryChoices(e entry) []choice {
 		choices = append(choices,
 			choice{key: "r", label: "Rename", do: func() { m.win.AskAbout(row.ID, "rename") }},
 			choice{key: "p", label: either(row.Pinned, "Unpin", "Pin"), do: func() { m.win.Pin(row.ID, !row.Pinned) }},
-			choice{key: "a", label: either(row.Archived, "Restore", "Archive"), do: func() { m.toggleArchived(row.Session) }},
+			choice{key: "a", label: either(row.Archived, "Restore", "Archive"), do: func() { m.win.Archive(row.ID, !row.Archived) }},
 			choice{key: "ctrl+d", label: "Delete", do: func() { m.win.AskAbout(row.ID, "delete") }})
 	} else {
 		choices = append(choices, m.projectChoices(group)...)
@@ -162,13 +166,6 @@ func (m *Model) projectChoices(g *contract.SidebarGroup) []choice {
 			m.win.CloseProject(g.Group)
 			m.flash = "Closed " + g.Name + ". Opening it again brings its tasks back."
 		}},
-	}
-}
-
-func (m *Model) toggleArchived(task contract.Session) {
-	m.win.Archive(task.ID, !task.Archived)
-	if !task.Archived {
-		m.flash = "Archived “" + excerpt(task.Title) + "”. /archived shows it again."
 	}
 }
 

@@ -3,7 +3,6 @@ package ui
 import (
 	"image"
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
@@ -26,6 +25,7 @@ type transcript struct {
 	topID     string
 	topLine   int
 	selected  string // the message that keys act on
+	found     found
 
 	expandAll bool
 	toggled   map[string]bool // the messages that differ from expandAll
@@ -107,24 +107,6 @@ func (m *Model) toLatest() {
 	m.win.LoadLatest()
 }
 
-// seek scrolls to the message of a search hit, and in it to the first line that matches.
-func (m *Model) seek() {
-	i := m.indexOf(m.frame.Transcript.Focus)
-	m.log.seeking = m.frame.Transcript.Loading
-	if i < 0 {
-		return
-	}
-	query, line := strings.ToLower(strings.TrimSpace(m.frame.Sidebar.Filter)), 0
-	m.log.toggled = map[string]bool{m.frame.Transcript.Focus: !m.log.expandAll}
-	for y, b := 0, m.block(i); y < b.height(); y++ {
-		if strings.Contains(strings.ToLower(b.line(y).String()), query) {
-			line = y
-			break
-		}
-	}
-	m.scrollTo(m.move(position{i, line}, -m.log.box.Dy()/3))
-}
-
 // drawTranscript draws the messages in sight, and asks for more when an end is near.
 func (m *Model) drawTranscript(width, height int) (lines []paint.Line) {
 	t, l, log := m.theme, &m.log, m.frame.Transcript
@@ -143,7 +125,7 @@ func (m *Model) drawTranscript(width, height int) (lines []paint.Line) {
 		l.selected, l.toStart = log.Messages[0].ID, log.HasOlder
 	}
 	top := m.top()
-	p, query := top, strings.TrimSpace(m.frame.Sidebar.Filter)
+	p := top
 	for ; p.index < len(log.Messages) && len(lines) < height; p = (position{index: p.index + 1}) {
 		message, b := log.Messages[p.index], m.block(p.index)
 		gutter := paint.Line{paint.Gap(margin)}
@@ -152,7 +134,7 @@ func (m *Model) drawTranscript(width, height int) (lines []paint.Line) {
 		}
 		for ; p.line < b.height() && len(lines) < height; p.line++ {
 			if p.line < b.height()-b.gap {
-				lines = append(lines, paint.Join(gutter, b.line(p.line).Mark(query, t.Match)))
+				lines = append(lines, paint.Join(gutter, m.markedLine(b, p.line)))
 			} else {
 				lines = append(lines, nil)
 			}
@@ -189,7 +171,7 @@ func (m *Model) drawWelcome(width, height int) []paint.Line {
 			t.Bold.Wrap("What shall we work on?", width), []paint.Line{nil},
 			t.Muted.Wrap("This task belongs to no project. /open opens one.", width))
 	default:
-		text = t.Bold.Wrap("What shall we do in "+f.Group.Name()+"?", width)
+		text = t.Bold.Wrap("What shall we do in "+f.GroupName+"?", width)
 	}
 	if m.projectMissing(f.Group) {
 		text = append(append(text, nil), t.Warn.Wrap("This project's folder has moved or gone. /relink points it at the new one.", width)...)

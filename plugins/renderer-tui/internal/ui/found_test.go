@@ -1,0 +1,46 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/berth/berth/pkg/contract/contracttest"
+)
+
+func TestAHitIsMarkedThoughItIsWrappedAndStyled(t *testing.T) {
+	phrase := "**first** " + strings.Repeat("and so on ", 12) + "last"
+	host := contracttest.NewHost(t)
+	addTask(t, host, "task", "Tell me", strings.Repeat("first filler\n\n", 100)+"The "+phrase+" of it.\n\n"+strings.Repeat("filler\n\n", 100))
+	s := start(t, host)
+	s.win.SetFilter(phrase)
+	s.see("Messages")
+	s.press("enter")
+	s.see("The first and so on")
+	s.clearSearch()
+	s.settle()
+	var marked []string
+	b := s.block(1)
+	for y := range b.height() {
+		for _, cells := range s.foundIn(b).cells[y] {
+			marked = append(marked, strings.Fields(b.line(y).Slice(cells[0], cells[1]).String())...)
+		}
+	}
+	if want := strings.Fields(strings.ReplaceAll(phrase, "*", "")); !slices.Equal(marked, want) {
+		t.Errorf("marked: %q", marked)
+	}
+}
+
+func TestOlderHitsAreAKeyAway(t *testing.T) {
+	s := openTask(t, numbered(60)...)
+	s.press("ctrl+f")
+	s.write("message")
+	s.see("Messages")
+	s.press("pgdown pgdown pgdown pgdown")
+	s.see("Show more…")
+	s.press("enter")
+	s.await("all the hits", func() bool { return len(s.frame.Sidebar.Hits) == 60 })
+	if hit := s.sidebar.current().hit; hit == nil || *hit != s.frame.Sidebar.Hits[50] {
+		t.Errorf("the cursor is on %+v", hit)
+	}
+}
