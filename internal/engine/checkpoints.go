@@ -56,7 +56,7 @@ func (turn *Turn) beforeCalls() {
 		}
 		calls = append(calls, call)
 	}
-	if len(calls) > 0 {
+	if len(calls) > 0 || turn.watch != nil && !turn.watch.Announced { // an engine that announces none may start one now
 		turn.watch.Before(turn.rows.Context(), calls...)
 	}
 }

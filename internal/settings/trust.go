@@ -34,6 +34,11 @@ func (s *Service) Trusted(project contract.Group, request contract.TrustRequest)
 	return err == nil && slices.Contains(trusted, digestOf(request))
 }
 
+// TrustsFile reports whether a project's file asks for trust, and has it.
+func (s *Service) TrustsFile(project contract.Group, file string) bool {
+	return slices.ContainsFunc(s.trustOf(project, s.For(project)).Requests, func(r contract.TrustRequest) bool { return r.File == file && r.Trusted })
+}
+
 func digestOf(request contract.TrustRequest) string {
 	return digest(append([]string{request.File}, request.Lines...))
 }

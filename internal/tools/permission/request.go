@@ -27,6 +27,9 @@ var (
 	ErrWithdrawn = errors.New("the call was stopped while it waited for the user")
 )
 
+// AndSaid stands between a denial and the user's words.
+const AndSaid = ", and said: "
+
 // A request waits for the user.
 type request struct {
 	contract.PermissionRequest
@@ -100,7 +103,7 @@ func (s *Service) Resolve(p contract.ResolveParams) error {
 				r.denial = ErrDeclined
 			}
 			if words := strings.TrimSpace(p.Message); words != "" {
-				r.denial = fmt.Errorf("%w, and said: %s", r.denial, words)
+				r.denial = fmt.Errorf("%w%s%s", r.denial, AndSaid, words)
 			}
 		}
 		return nil

@@ -43,6 +43,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/berth/berth/internal/models/provider"
+	"github.com/berth/berth/pkg/contract"
 )
 
 // Flag is the first argument of a test binary that is to be the agent. Quirks follow it.
@@ -100,7 +101,6 @@ type session struct {
 	servers     []sdk.McpServer
 	history     []provider.Message
 	said        strings.Builder
-	cost        float64
 	cancel      context.CancelFunc // guarded by agent.mu
 }
 
@@ -194,6 +194,9 @@ func (s *session) file() string {
 
 // remember adds to the history, on disk too. A failure shows when the session is carried on.
 func (s *session) remember(m provider.Message) {
+	if n := len(s.history); m.Role == contract.RoleUser && n > 0 && (s.history[n-1].Role == contract.RoleUser || len(s.history[n-1].Calls) > 0) {
+		s.history = append(s.history, provider.Message{Role: contract.RoleAssistant, Text: "(broke off)"})
+	}
 	s.history = append(s.history, m)
 	data, _ := json.Marshal(s.history)
 	_ = os.MkdirAll(filepath.Dir(s.file()), 0o700)

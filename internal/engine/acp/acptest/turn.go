@@ -28,7 +28,7 @@ func (s *session) AddText(delta string) {
 // AddThinking implements [provider.Sink].
 func (s *session) AddThinking(delta string) { s.send(sdk.UpdateAgentThoughtText(delta)) }
 
-// prompt runs a turn. Each request to the model costs a cent.
+// prompt runs a turn.
 func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any, *sdk.RequestError) {
 	prompt := messageOf(blocks)
 	done := sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn, Usage: &sdk.Usage{}}
@@ -43,8 +43,7 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any, *
 		reply, err := new(provider.Client).Stream(ctx, endpoint, request, s)
 		if u := reply.Usage; u != nil {
 			done.Usage.InputTokens, done.Usage.OutputTokens = done.Usage.InputTokens+u.InputTokens, done.Usage.OutputTokens+u.OutputTokens
-			s.cost += 0.01
-			s.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Used: u.TotalTokens, Size: 100_000, Cost: &sdk.Cost{Amount: s.cost, Currency: "USD"}}})
+			s.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Used: u.TotalTokens, Size: 100_000, Cost: &sdk.Cost{Amount: s.cost(), Currency: "USD"}}})
 		}
 		for i := range reply.Calls {
 			reply.Calls[i].Result = s.call(ctx, reply.Calls[i])
@@ -64,6 +63,17 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any, *
 		}
 		return done, nil
 	}
+}
+
+// cost is a cent for each reply, with the one that has just come.
+func (s *session) cost() float64 {
+	replies := 1
+	for _, m := range s.history {
+		if m.Role == contract.RoleAssistant {
+			replies++
+		}
+	}
+	return float64(replies) / 100
 }
 
 func messageOf(blocks []sdk.ContentBlock) provider.Message {

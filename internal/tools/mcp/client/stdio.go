@@ -19,6 +19,9 @@ import (
 	"github.com/berth/berth/internal/kit/proctree"
 )
 
+// A Log keeps the end of what a server says outside the protocol.
+type Log = proctree.Log
+
 // What a line costs beside its bytes, so that many short ones are paced too.
 const (
 	lineCost    = 32
@@ -131,34 +134,18 @@ func (c *Conn) command() (*exec.Cmd, error) {
 		return nil, fmt.Errorf("its folder %s is missing", cmd.Dir)
 	}
 	cmd.Env = cmd.Environ() // without the values that were replaced
-	places := []string{within(cmd.Dir, c.Server.Command)}
-	if filepath.Base(c.Server.Command) == c.Server.Command {
-		places = onPath(cmd.Env, c.Server.Command)
+	program := c.Server.Command
+	if filepath.Base(program) != program {
+		program = within(cmd.Dir, program)
 	}
-	for _, place := range places {
-		if path, err := exec.LookPath(place); err == nil {
-			cmd.Path = path
-			return cmd, nil
-		}
+	if path, found := proctree.Find(program, cmd.Env); found {
+		cmd.Path = path
+		return cmd, nil
 	}
 	if strings.Contains(c.Server.Command, " ") {
 		return nil, fmt.Errorf("there is no program %q: name only the program as the command, and put the rest in args", c.Server.Command)
 	}
 	return nil, fmt.Errorf("there is no program %q: install it, or give its whole path", c.Server.Command)
-}
-
-// onPath returns where a program may be by the PATH of env, which need not be this process's.
-func onPath(env []string, program string) (places []string) {
-	for _, entry := range env {
-		if name, path, _ := strings.Cut(entry, "="); strings.EqualFold(name, "PATH") {
-			for _, dir := range filepath.SplitList(path) {
-				if filepath.IsAbs(dir) {
-					places = append(places, filepath.Join(dir, program))
-				}
-			}
-		}
-	}
-	return places
 }
 
 func within(dir, path string) string {

@@ -1,4 +1,4 @@
-package client
+package proctree
 
 import (
 	"bytes"
@@ -7,10 +7,10 @@ import (
 	"sync"
 )
 
-// maxLog is how many bytes of a server's output are kept.
+// maxLog is how many bytes of a program's output are kept.
 const maxLog = 8 << 10
 
-// A Log keeps the end of what a server says outside the protocol. It outlasts a connection.
+// A Log keeps the end of what a program says outside its protocol. It may outlast the program.
 type Log struct {
 	// Changed, if not nil, is called after each write. It must not block.
 	Changed func()
@@ -46,4 +46,10 @@ func (l *Log) String() string {
 		tail = tail[bytes.IndexByte(tail, '\n')+1:]
 	}
 	return strings.ToValidUTF8(string(tail), "\ufffd")
+}
+
+// Last returns at most the last n lines of [Log.String].
+func (l *Log) Last(n int) string {
+	lines := strings.Split(l.String(), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }

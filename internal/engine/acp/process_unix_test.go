@@ -1,0 +1,56 @@
+//go:build unix
+
+package acp_test
+
+import (
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/berth/berth/internal/engine/enginetest"
+	"github.com/berth/berth/pkg/contract"
+)
+
+func (r rig) pid() int {
+	pid, err := strconv.Atoi(r.reply("/pid"))
+	if err != nil {
+		r.Fatal(err)
+	}
+	return pid
+}
+
+func (r rig) awaitExit(pid int) {
+	r.Helper()
+	for syscall.Kill(pid, 0) == nil {
+		select {
+		case <-time.After(10 * time.Millisecond):
+		case <-r.Ctx.Done():
+			r.Fatal("the agent lives on")
+		}
+	}
+}
+
+func TestProcessesEnd(t *testing.T) {
+	t.Parallel()
+	r := start(t, "")
+	first := r.pid()
+	if r.pid() != first {
+		t.Error("the second turn had another process")
+	}
+	r.Restart()
+	if syscall.Kill(first, 0) == nil {
+		t.Error("the agent outlived the host")
+	}
+
+	r.setUp("idle_timeout = 1")
+	r.Chat("apples")
+	r.awaitExit(r.pid())
+	r.setUp()
+	r.Chat("pears")
+	r.toldOnce("apples")
+
+	last := r.pid()
+	enginetest.Call(r.Rig, contract.SessionDelete, contract.ByID{ID: r.Task})
+	r.awaitExit(last)
+}
