@@ -69,7 +69,13 @@ type toolDetails struct {
 	Error, Content, Stdout, Stderr string
 	ExitCode, LineCount, Count     *int
 	Matches                        []json.RawMessage
-	Review                         *Review
+	// Counts and Files are what Grep found in its other modes. Beside Matches, Files is a number.
+	Counts []struct {
+		Path  string
+		Count int
+	}
+	Files  json.RawMessage
+	Review *Review
 	// Diff stands in for a review's own, which the protocol leaves out for a long file.
 	Diff *Diff
 }
@@ -181,10 +187,17 @@ func (d toolDetails) summary() string {
 		return fmt.Sprintf("exit %d", *d.ExitCode)
 	case d.LineCount != nil:
 		return english.Plural(*d.LineCount, "line", "lines")
+	case d.files() != nil:
+		return english.Plural(len(d.files()), "file", "files")
 	case d.Count != nil:
 		return english.Plural(*d.Count, "match", "matches")
 	}
 	return ""
+}
+
+func (d toolDetails) files() (paths []string) {
+	_ = json.Unmarshal(d.Files, &paths) // a number is no list
+	return paths
 }
 
 func (d toolDetails) output() string {
@@ -199,6 +212,10 @@ func (d toolDetails) output() string {
 		} else if json.Unmarshal(raw, &match) == nil {
 			parts = append(parts, fmt.Sprintf("%s:%d: %s", match.Path, match.Line, match.Text))
 		}
+	}
+	parts = append(parts, d.files()...)
+	for _, file := range d.Counts {
+		parts = append(parts, fmt.Sprintf("%s:%d", file.Path, file.Count))
 	}
 	for i := range len(parts) - 1 { // the last ends as it did while the call ran
 		parts[i] = strings.TrimSuffix(parts[i], "\n")

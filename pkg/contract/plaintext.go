@@ -49,7 +49,8 @@ func (d Diff) PlainText() string {
 	return joinPrintable("\n", lines...)
 }
 
-// PlainText returns the line behind its sign: "+", "-" or a space. The text is [Printable].
+// PlainText returns the line behind its sign: "+", "-" or a space. A missing newline is
+// noted on a second line. The text is [Printable].
 func (l DiffLine) PlainText() string {
 	sign := " "
 	switch l.Type {
@@ -58,7 +59,7 @@ func (l DiffLine) PlainText() string {
 	case LineDeleted:
 		sign = "-"
 	}
-	return sign + Printable(l.Text)
+	return sign + Printable(l.Text) + either(l.NoNewline, "\n\\ No newline at end of file", "")
 }
 
 // PlainText returns one line, such as "openai/gpt-5 · agent · ask · 12% of the context · $0.31".

@@ -154,6 +154,9 @@ const (
 type DiffLine struct {
 	Type string `json:"type"`
 	Text string `json:"text"`
+	// NoNewline marks a deleted or added line that ends its file with no newline, unless the
+	// other file is empty. Say so, or a change of the final newline looks like no change.
+	NoNewline bool `json:"noNewline,omitempty"`
 }
 
 // RollbackParams are the params of [ReviewRollback].

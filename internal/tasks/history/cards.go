@@ -192,6 +192,10 @@ func parsePatch(patch string) (diff contract.Diff, paths []string) {
 			}
 			started, inHunk = true, false
 			continue
+		case inHunk && strings.HasPrefix(line, `\ `): // "\ No newline at end of file"
+			lines := diff.Hunks[len(diff.Hunks)-1].Lines
+			lines[len(lines)-1].NoNewline = lines[len(lines)-1].Type != contract.LineContext
+			continue
 		case !started || len(patch) > maxPatch || line == "" || !strings.Contains("+- ", line[:1]):
 			continue
 		case line[0] == '+':

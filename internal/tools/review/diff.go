@@ -68,7 +68,8 @@ func (c Change) Diff() contract.Diff {
 			if crlf {
 				text += carriageReturn
 			}
-			hunk.Lines = append(hunk.Lines, contract.DiffLine{Type: kind, Text: text})
+			unended := kind != contract.LineContext && !strings.HasSuffix(line.Content, "\n") && before != "" && after != ""
+			hunk.Lines = append(hunk.Lines, contract.DiffLine{Type: kind, Text: text, NoNewline: unended})
 		}
 		toLine := h.FromLine + diff.Additions - diff.Deletions
 		hunk.Header = fmt.Sprintf("@@ -%d,%d +%d,%d @@", h.FromLine, len(h.Lines)-adds, toLine, len(h.Lines)-dels)

@@ -111,14 +111,16 @@ func (h hunk) shown() contract.Hunk {
 		}
 	}
 	types := map[byte]string{' ': contract.LineContext, '+': contract.LineAdded, '-': contract.LineDeleted}
-	marks := map[string]string{"\r\n": "␍", "\r": "␍", "": " (no line break)"}
+	marks := map[string]string{"\r\n": "␍", "\r": "␍"}
+	oneSided := strings.Contains(h.header, "-0,0 ") || strings.Contains(h.header, "+0,0 ") // a file is empty
 	shown := contract.Hunk{Header: h.header}
 	for _, line := range h.lines {
 		text, ending := split(line)
 		if line[0] != ' ' && endings[text] == "*" {
 			text += marks[ending]
 		}
-		shown.Lines = append(shown.Lines, contract.DiffLine{Type: types[line[0]], Text: strings.ToValidUTF8(text, "\ufffd")})
+		unended := line[0] != ' ' && !strings.HasSuffix(ending, "\n") && !oneSided
+		shown.Lines = append(shown.Lines, contract.DiffLine{Type: types[line[0]], Text: strings.ToValidUTF8(text, "\ufffd"), NoNewline: unended})
 	}
 	return shown
 }

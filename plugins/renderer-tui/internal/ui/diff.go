@@ -78,6 +78,9 @@ func (m *Model) hunkDrawer(path string, hunk contract.Hunk) func(line, width int
 			code = code.Overlay(from, code.Slice(from, to).With(changed))
 		}
 		rows := paint.Hang(sign, sign, code.Break(width-digits-3))
+		if hunk.Lines[i].NoNewline {
+			rows = append(rows, indent(t.Muted.With(t.Italic).Wrap("No newline at end of file", width-digits-3), 2)...)
+		}
 		margin := t.Muted.Text(fmt.Sprintf("%*d ", digits, numbers[i]))
 		if !strings.HasPrefix(hunk.Header, "@@") { // an imported edit may not say where in its file it was
 			margin = paint.Gap(digits + 1)

@@ -9,7 +9,7 @@ import (
 	"github.com/berth/berth/plugins/renderer-web/internal/markdown"
 )
 
-// A Hunk is a part of an item's diff, with what can be done to it.
+// A Hunk is a part of a diff, with what can be done to it.
 type Hunk struct {
 	Header  string
 	Buttons []Item
@@ -18,11 +18,13 @@ type Hunk struct {
 	Runs [][]Line
 }
 
-// A Line is a line of a hunk. Its number is that in the new file, unless it was deleted.
+// A Line is a line of a hunk. Its number is that in the new file, unless it was deleted,
+// and 0 if it is not known.
 type Line struct {
 	Type              string
 	Number, OldNumber int
 	Pieces            []Piece
+	NoNewline         bool
 	Button            *Item
 	Comments          []string
 }
@@ -34,22 +36,53 @@ type Piece struct {
 	Changed bool
 }
 
-func hunksOf(open *contract.OpenDialog, item contract.Item) (hunks []Hunk) {
-	language := cmp.Or(strings.TrimPrefix(path.Ext(item.Label), "."), path.Base(item.Label))
-	for h, hunk := range item.Diff.Hunks {
-		at := contract.DialogAnswer{Item: item.ID, Hunk: h + 1}
-		drawn := Hunk{Header: hunk.Header, Buttons: buttonsOf(open, open.HunkButtons, at)}
+// A fileDiff is the change on a card or in an approval.
+type fileDiff struct {
+	contract.Diff
+	Drawn []Hunk
+}
+
+// maxColoured is how many bytes of one diff are worth the time to colour.
+const maxColoured = 128 << 10
+
+// diffOf numbers and colours the change to a file.
+func diffOf(file string, diff contract.Diff) fileDiff {
+	return fileDiff{diff, drawHunks(file, diff, func(int, int, *Line) {})}
+}
+
+// hunksOf adds a dialog's buttons and comments to an item's diff.
+func hunksOf(open *contract.OpenDialog, item contract.Item) []Hunk {
+	hunks := drawHunks(item.Label, *item.Diff, func(h, l int, line *Line) {
+		line.Comments = item.CommentsOn(h+1, l+1)
+		if open.LineButton != nil {
+			line.Button = &buttonsOf(open, []contract.Button{*open.LineButton}, contract.DialogAnswer{Item: item.ID, Hunk: h + 1, Line: l + 1})[0]
+		}
+	})
+	for h := range hunks {
+		hunks[h].Buttons = buttonsOf(open, open.HunkButtons, contract.DialogAnswer{Item: item.ID, Hunk: h + 1})
+	}
+	return hunks
+}
+
+// drawHunks calls finish for each line, with its indexes, before it keeps it.
+func drawHunks(file string, diff contract.Diff, finish func(h, l int, line *Line)) (hunks []Hunk) {
+	language, size := cmp.Or(strings.TrimPrefix(path.Ext(file), "."), path.Base(file)), 0
+	for h, hunk := range diff.Hunks {
+		if size > maxColoured {
+			language = ""
+		}
+		drawn := Hunk{Header: hunk.Header}
 		texts := make([]string, len(hunk.Lines))
 		for l, line := range hunk.Lines {
-			texts[l] = line.Text
+			texts[l], size = line.Text, size+len(line.Text)
 		}
-		tokens, words, old := markdown.HighlightLines(language, texts), hunk.ChangedWords(), hunk.OldNumbers()
-		for l, number := range hunk.Numbers() {
-			at.Line = l + 1
-			line := Line{Type: hunk.Lines[l].Type, Number: number, OldNumber: old[l], Pieces: piecesOf(tokens[l], words[l]), Comments: item.CommentsOn(at.Hunk, at.Line)}
-			if open.LineButton != nil {
-				line.Button = &buttonsOf(open, []contract.Button{*open.LineButton}, at)[0]
-			}
+		tokens, words, numbers, old := markdown.HighlightLines(language, texts), hunk.ChangedWords(), hunk.Numbers(), hunk.OldNumbers()
+		if !strings.HasPrefix(hunk.Header, "@@") { // another agent's edit may not say where in its file it was
+			clear(numbers)
+		}
+		for l, from := range hunk.Lines {
+			line := Line{Type: from.Type, Number: numbers[l], OldNumber: old[l], Pieces: piecesOf(tokens[l], words[l]), NoNewline: from.NoNewline}
+			finish(h, l, &line)
 			if l == 0 || line.Type != hunk.Lines[l-1].Type && (line.Type != contract.LineAdded || hunk.Lines[l-1].Type != contract.LineDeleted) {
 				drawn.Runs = append(drawn.Runs, nil)
 			}

@@ -23,6 +23,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"text":            contract.Printable,
 	"line":            line,
 	"markdown":        markdown.Render,
+	"diffOf":          diffOf,
 	"icon":            icon,
 	"age":             func(t contract.Time) string { return t.Age(time.Now()) },
 	"taskURL":         TaskURL,

@@ -6,6 +6,7 @@ import { copy, focusSearch, syncDrawer, syncFilter } from "./controls.js";
 import { syncDialog } from "./dialog.js";
 import { applyPatch, element, keepingFocus } from "./dom.js";
 import { syncGroups } from "./groups.js";
+import "./formula.js";
 import { link } from "./link.js";
 import "./repeats.js";
 import { replay } from "./replay.js";
