@@ -3,6 +3,7 @@ package contract
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 const builtinLabel = "Berth’s own agent"
@@ -13,6 +14,8 @@ type hostAgents struct {
 	// listed is what the list was last asked for, and answered what it was last given for.
 	listed, answered agentsKey
 	job              reload
+	// since is when the window first asked for the list.
+	since Time
 	// discovering names the agent that is being started to learn what it offers, and failure why that failed.
 	discovering, failure string
 }
@@ -34,7 +37,7 @@ func (w *Window) knownAgents() []AgentInfo {
 	b, a, c := w.bench, &w.agents, w.choices()
 	// The edition is never 0 here, so that a first key differs from none.
 	if key := (agentsKey{w.scope(), c.PermissionMode, c.AgentMode, b.agentsEdition + 1}); key != a.listed {
-		a.listed = key
+		a.listed, a.since = key, cmp.Or(a.since, TimeOf(time.Now()))
 		b.refresh(&a.job, func() error {
 			key := a.listed
 			// An older host has no agents, and says so with an error.
@@ -151,9 +154,9 @@ func (t Toolbar) PermissionName() string {
 	return either(t.unasked(), "may not ask", string(t.PermissionMode))
 }
 
-// warnings returns what to read before the next prompt. What an agent has to say for itself
-// goes once it has answered.
-func (t Toolbar) warnings(log *Transcript) (lines []string) {
+// warnings returns what to read before the next prompt. An agent's own warnings go once it has
+// answered since a time. An older reply may have come from another project, by an import.
+func (t Toolbar) warnings(log *Transcript, since Time) (lines []string) {
 	if log.Running || log.Loading || log.HasNewer {
 		return nil
 	}
@@ -176,7 +179,7 @@ func (t Toolbar) warnings(log *Transcript) (lines []string) {
 	if isNew && replied != nil {
 		lines = append(lines, "The next prompt hands the transcript so far to "+agent.Label+".")
 	}
-	if isNew {
+	if isNew || replied.CreatedAt < since.String() {
 		lines = append(lines, agent.Warnings...)
 	}
 	return lines

@@ -217,7 +217,7 @@ func (w *Window) toolbar(log *Transcript) Toolbar {
 	} else {
 		w.showModel(&bar, last)
 	}
-	bar.Warnings = bar.warnings(log)
+	bar.Warnings = bar.warnings(log, w.agents.since)
 	return bar
 }
 

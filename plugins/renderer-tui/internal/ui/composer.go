@@ -68,7 +68,7 @@ func (m *Model) composerKey(name string, key tea.KeyPressMsg) {
 
 func (m *Model) send() {
 	if c := m.frame.Composer; c.Text == "" && len(c.Attachments) == 0 && m.frame.Toolbar.NeedsProvider {
-		m.win.Run("providers", "")
+		m.win.Run(either(len(m.frame.Toolbar.InstalledAgents) > 0, "agent", "providers"), "")
 		return
 	}
 	m.focus, m.log.following = inComposer, true
@@ -181,7 +181,9 @@ func (m *Model) drawComposer(width, rows int) ([]paint.Line, image.Point) {
 	if strings.HasPrefix(c.Text(), "!") && len(m.frame.Composer.Attachments) == 0 {
 		edge, title = t.Warn, t.Warn.Line("Shell command")
 	}
-	if m.canQueue() {
+	if m.canQueue() && !m.frame.Toolbar.Can().Steer {
+		title = m.button("enter", "Queue for after this turn", m.queue)
+	} else if m.canQueue() {
 		title = paint.Join(m.button("enter", "Steer this turn", m.send), t.Muted.Line(" · "), m.button("tab", "Queue for after it", m.queue))
 	}
 	if n := strings.Count(c.Text(), "\n") + 1; n > len(text) {
@@ -193,7 +195,7 @@ func (m *Model) drawComposer(width, rows int) ([]paint.Line, image.Point) {
 
 func (m *Model) placeholder() string {
 	if m.frame.Transcript.Running {
-		return "Type to steer this turn, or to queue a prompt…"
+		return either(m.frame.Toolbar.Can().Steer, "Type to steer this turn, or to queue a prompt…", "Type to queue a prompt…")
 	}
 	return "Type a prompt, / for commands, @ for files, ! for the shell…"
 }
@@ -243,7 +245,7 @@ func (m *Model) drawToolbar(width int) paint.Line {
 	if bar.NeedsProvider {
 		model = t.Warn
 	}
-	if bar.Mode != contract.ModeAgent {
+	if bar.ModeName() != string(contract.ModeAgent) {
 		mode = t.Warn
 	}
 	if bar.PermissionMode == contract.PermissionAuto {
@@ -251,16 +253,20 @@ func (m *Model) drawToolbar(width int) paint.Line {
 	}
 	dot := t.Muted.Text(" · ")
 	choices := paint.Line{
-		dot, mode.Text(string(bar.Mode)).OnClick(m.command("mode")),
-		dot, permissions.Text(string(bar.PermissionMode)).OnClick(m.command("permissions")),
-		dot, t.Plain.Text("thinking " + string(bar.ThinkingLevel)).OnClick(m.command("thinking")),
+		dot, mode.Text(bar.ModeName()).OnClick(m.command("mode")),
+		dot, permissions.Text(bar.PermissionName()).OnClick(m.command("permissions")),
 	}
-	if place := (paint.Line{dot, t.Plain.Text("in " + string(bar.Workplace)).OnClick(m.command("worktree"))}); bar.Workplace != "" {
-		if choices.Width()+place.Width()+30 > width { // the level of thinking gives way
-			choices = choices[:len(choices)-2]
+	var thinking, place paint.Line
+	if bar.Can().Thinking {
+		thinking = paint.Line{dot, t.Plain.Text("thinking " + string(bar.ThinkingLevel)).OnClick(m.command("thinking"))}
+	}
+	if bar.Workplace != "" {
+		place = paint.Line{dot, t.Plain.Text("in " + string(bar.Workplace)).OnClick(m.command("worktree"))}
+		if choices.Width()+thinking.Width()+place.Width()+30 > width { // the level of thinking gives way
+			thinking = nil
 		}
-		choices = paint.Join(choices, place)
 	}
+	choices = paint.Join(choices, thinking, place)
 	button := t.Muted.Line(either(m.focus == inComposer, "Enter Send", "Send")).OnClick(m.send)
 	if m.frame.Transcript.Running {
 		button = t.Warn.Line(either(m.focus == inComposer && m.frame.Sidebar.Filter == "", "Esc Stop", "Stop")).OnClick(m.win.Stop)

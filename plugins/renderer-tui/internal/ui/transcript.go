@@ -3,6 +3,7 @@ package ui
 import (
 	"image"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-tui/internal/paint"
@@ -161,11 +162,18 @@ func (m *Model) drawWelcome(width, height int) []paint.Line {
 	switch {
 	case f.Transcript.Loading:
 		return nil
+	case len(f.Toolbar.InstalledAgents) > 0:
+		text = slices.Concat(
+			t.Bold.Wrap("Welcome to Berth", width), []paint.Line{nil},
+			t.Muted.Wrap("An agent that you have installed can work here, with its own login.", width), []paint.Line{nil},
+			m.button("enter", "Use "+strings.Join(f.Toolbar.InstalledAgents, " or "), m.command("agent")).Wrap(width),
+			m.button("/providers", "Add a provider", m.command("providers")).Wrap(width))
 	case f.Toolbar.NeedsProvider:
 		text = slices.Concat(
 			t.Bold.Wrap("Welcome to Berth", width), []paint.Line{nil},
 			t.Muted.Wrap("It needs a model to work with: a hosted one, or a server of your own.", width), []paint.Line{nil},
-			m.button("enter", "Add a provider", m.command("providers")).Wrap(width))
+			m.button("enter", "Add a provider", m.command("providers")).Wrap(width),
+			m.button("/agent", "Use Claude Code or Codex", m.command("agent")).Wrap(width))
 	case f.Group == contract.Temporary:
 		text = slices.Concat(
 			t.Bold.Wrap("What shall we work on?", width), []paint.Line{nil},
