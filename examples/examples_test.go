@@ -17,7 +17,7 @@ import (
 
 func TestLines(t *testing.T) {
 	t.Parallel()
-	testRenderer(t, testscripts.Build(t, "./lines"))
+	testRenderer(t, testscripts.Build(t, "./lines"), "$ touch made", "/allow-once")
 }
 
 func TestNode(t *testing.T) {
@@ -33,10 +33,11 @@ func TestNode(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Run("cases", func(t *testing.T) { run(t, exec.Command("node", "--test", "node/decide.test.mjs")) })
-	testRenderer(t, "node/renderer.mjs")
+	testRenderer(t, "node/renderer.mjs", "Bash touch made: /allow or /deny?", "/allow")
 }
 
-func testRenderer(t *testing.T, path string) {
+// testRenderer tests a renderer that shows a request as asks, and takes allow for an answer.
+func testRenderer(t *testing.T, path, asks, allow string) {
 	berth := testscripts.Berth(t)
 	t.Run("check", func(t *testing.T) {
 		t.Parallel()
@@ -44,7 +45,7 @@ func testRenderer(t *testing.T, path string) {
 	})
 	t.Run("conversation", func(t *testing.T) {
 		t.Parallel()
-		converse(t, berth, path)
+		converse(t, berth, path, asks, allow)
 	})
 }
 
@@ -59,7 +60,7 @@ text Done.
 text In the second task.
 `
 
-func converse(t *testing.T, berth, renderer string) {
+func converse(t *testing.T, berth, renderer, asks, allow string) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	model, data, project := modeltest.New(t, script), t.TempDir(), t.TempDir()
@@ -83,8 +84,8 @@ func converse(t *testing.T, berth, renderer string) {
 	step("", "Type a prompt")
 	step("Hello\r", "Streamed")
 	model.Release("")
-	step("", "Bash touch made: /allow or /deny?")
-	step("/allow\r", "Done.")
+	step("", asks)
+	step(allow+"\r", "Done.")
 	step("/new\r/new\r/new\rAgain\r", "In the second task.")
 	if screen := term.Screen(); strings.Count(screen, "Streamed") != 1 || !strings.Contains(screen, "[2J in.") {
 		t.Errorf("the reply should show once, with its escape sequence as text:\n%s", screen)

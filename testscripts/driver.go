@@ -19,6 +19,9 @@ type Renderer struct {
 	// Missing, if set, returns what this machine lacks to drive the renderer, such as a
 	// browser. Its scenarios are then skipped, as by [Skip].
 	Missing func() error
+	// Except names the scenarios that do not apply to it, such as "approvals", each with the
+	// reason. They are skipped, and reported with those for which its driver lacks an interface.
+	Except map[string]string
 	// Open is given the terminal in which berth has just been started, and returns once the
 	// renderer takes input. It is called for each window, and for several at a time. Its
 	// context ends on return. A driver that is an [io.Closer] is closed with its window.
@@ -51,6 +54,14 @@ type Driver interface {
 type Composer interface {
 	// Draft returns the text in the composer, which is empty while a placeholder shows.
 	Draft(ctx context.Context) (string, error)
+}
+
+// An Appender drives a renderer that cannot take text off its screen, such as one that prints
+// lines. Where a scenario waits for text to go, it is enough that the text has been withdrawn.
+type Appender interface {
+	// Withdrawn reports whether the renderer has said, since it last showed text, that the text
+	// no longer holds: that a request has been answered, say.
+	Withdrawn(ctx context.Context, text string) (bool, error)
 }
 
 // A Row is a task in the sidebar.

@@ -3,11 +3,13 @@ package testscripts
 import (
 	"cmp"
 	"embed"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,6 +21,9 @@ var embedded embed.FS
 
 // Run runs Berth's renderer-neutral scenarios against r, and then the files that match the
 // patterns. Each is a parallel subtest, with a host, a store and a model of its own.
+//
+// If any was skipped, it ends by printing which and why. "go test" shows that for the package in
+// the current folder, and for others with -v.
 func Run(t *testing.T, r Renderer, patterns ...string) {
 	t.Helper()
 	dir := t.TempDir()
@@ -39,6 +44,7 @@ type suite struct {
 	renderers []Renderer
 	// patience is how long one step may take. Only a failing scenario waits that long.
 	patience time.Duration
+	tally    tally
 }
 
 func run(t *testing.T, renderers []Renderer, patterns ...string) {
@@ -54,6 +60,11 @@ func run(t *testing.T, renderers []Renderer, patterns ...string) {
 		}
 		files = append(files, matches...)
 	}
+	for name := range renderers[0].Except {
+		if !slices.ContainsFunc(files, func(file string) bool { return scenarioName(file) == name }) {
+			t.Fatalf("Except names %q, and no scenario is called that", name)
+		}
+	}
 	patience, err := time.ParseDuration(cmp.Or(os.Getenv("BERTH_PATIENCE"), "60s"))
 	if err != nil {
 		t.Fatalf("BERTH_PATIENCE: %v", err)
@@ -63,7 +74,12 @@ func run(t *testing.T, renderers []Renderer, patterns ...string) {
 		prepare(t, &s.renderers[i])
 	}
 	s.berth = Berth(t)
+	t.Cleanup(func() { fmt.Print(s.tally.report(renderers[0].Name)) }) // what a passing test logs is hidden
 	testscript.Run(t, testscript.Params{Files: files, Setup: s.setUp, Cmds: commands(), RequireUniqueNames: true})
+}
+
+func scenarioName(file string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(file), ".txt"), ".txtar")
 }
 
 // prepare gives r the absolute path of its executable.

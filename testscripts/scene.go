@@ -1,12 +1,14 @@
 package testscripts
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -20,6 +22,7 @@ type scene struct {
 	ts    *testscript.TestScript
 	work  string
 	model *modeltest.Server
+	script
 
 	windows []*window
 	front   *window // the one that words act on
@@ -37,6 +40,10 @@ const (
 
 func (s *suite) setUp(env *testscript.Env) error {
 	sc := &scene{suite: s, t: env.T(), work: env.WorkDir}
+	s.tally.start()
+	if reason, excepted := s.renderers[0].Except[sc.name()]; excepted {
+		sc.skip(cmp.Or(reason, "no reason is given"))
+	}
 	for _, dir := range []string{projectDir, binDir, homeDir} {
 		if err := os.MkdirAll(sc.path(dir), 0o700); err != nil {
 			return err
@@ -71,13 +78,34 @@ func (s *suite) setUp(env *testscript.Env) error {
 	return nil
 }
 
+// name is that of the scenario's file, after which testscript names its folder.
+func (sc *scene) name() string { return strings.TrimPrefix(filepath.Base(sc.work), "script-") }
+
+func (sc *scene) skip(reason string) {
+	sc.tally.skip(sc.name(), reason)
+	sc.t.Skip(reason)
+}
+
+// cutShort reports whether the scenario has failed or been skipped.
+func (sc *scene) cutShort() bool {
+	t, ok := sc.t.(testing.TB)
+	return !ok || t.Failed() || t.Skipped()
+}
+
 func (sc *scene) tearDown() {
+	var unused error
+	if !sc.cutShort() {
+		unused = sc.checkRepliesUsed()
+	}
 	for _, w := range sc.windows {
 		w.close()
 	}
 	sc.model.Close()
 	if err := sc.model.Err(); err != nil {
 		sc.t.Fatal("the model was sent what a real one would refuse: ", err)
+	}
+	if unused != nil {
+		sc.t.Fatal(unused)
 	}
 }
 
@@ -118,7 +146,7 @@ func ability[T any](sc *scene) T {
 	}
 	able, ok := sc.front.driver.(T)
 	if !ok {
-		sc.t.Skip("the driver is not a " + strings.TrimPrefix(fmt.Sprintf("%T", new(T)), "*"))
+		sc.skip("the driver lacks " + strings.TrimPrefix(fmt.Sprintf("%T", new(T)), "*"))
 	}
 	return able
 }

@@ -17,6 +17,44 @@ type task struct {
 	marks        []string
 }
 
+// rowMarks and storedMarks list the marks that a task can have. One that ends in "=" takes any value.
+
+func rowMarks() []string {
+	return strings.Fields("idle running waiting selected unselected read unread")
+}
+
+func storedMarks() []string {
+	marks := strings.Fields("idle running waiting archived unarchived pinned unpinned messages=N model= draft= file=")
+	return slices.Concat(marks, marksOf("mode=", contract.Modes()), marksOf("thinking=", contract.ThinkingLevels()),
+		marksOf("permissions=", append(contract.PermissionModes(), contract.PermissionInherit)))
+}
+
+func marksOf[T ~string](key string, values []T) (marks []string) {
+	for _, value := range values {
+		marks = append(marks, key+string(value))
+	}
+	return marks
+}
+
+// parseTasks reads tasks, and refuses a mark for which a word would wait in vain.
+func parseTasks(known []string, texts ...string) (tasks []task, err error) {
+	for _, text := range texts {
+		t := parseTask(text)
+		for _, mark := range t.marks {
+			key, value, _ := strings.Cut(mark, "=")
+			_, notNumber := strconv.Atoi(value)
+			fits := func(k string) bool {
+				return k == mark && value != "N" || k == key+"=" && key != mark || k == key+"=N" && notNumber == nil
+			}
+			if !slices.ContainsFunc(known, fits) {
+				return nil, fmt.Errorf("%q has the mark %q, and those that this word knows are: %s", text, mark, strings.Join(known, ", "))
+			}
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks, nil
+}
+
 // parseTask reads a task. Its group defaults to the scenario's project.
 func parseTask(text string) task {
 	t := task{group: projectDir, title: text}
@@ -83,11 +121,7 @@ func (t task) fits(got task) bool {
 }
 
 // compareTasks checks that a place has exactly the wanted tasks, in order within each group.
-func compareTasks(place string, got []task, wanted []string) error {
-	var want []task
-	for _, text := range wanted {
-		want = append(want, parseTask(text))
-	}
+func compareTasks(place string, got, want []task) error {
 	byGroup := func(a, b task) int { return cmp.Compare(a.group, b.group) }
 	slices.SortStableFunc(got, byGroup)
 	slices.SortStableFunc(want, byGroup)

@@ -19,12 +19,14 @@ func (sc *scene) needs(_ context.Context, names []string) error {
 		"Composer": need[Composer], "Sidebar": need[Sidebar], "Stopper": need[Stopper], "Steerer": need[Steerer], "Paster": need[Paster],
 		"Approver": need[Approver], "Chooser": need[Chooser], "Planner": need[Planner], "Confirmer": need[Confirmer],
 		"Searcher": need[Searcher], "ProviderAdder": need[ProviderAdder], "Quitter": need[Quitter], "FormFiller": need[FormFiller],
-		"Detailer": need[Detailer],
+		"Detailer": need[Detailer], "Appender": need[Appender],
 	}
 	for _, name := range names {
 		if abilities[name] == nil {
 			return fmt.Errorf("%q is none of %v", name, slices.Sorted(maps.Keys(abilities)))
 		}
+	}
+	for _, name := range names {
 		abilities[name](sc)
 	}
 	return nil
@@ -77,9 +79,13 @@ func (sc *scene) paste(ctx context.Context, args []string) error {
 }
 
 func (sc *scene) selectTask(ctx context.Context, args []string) error {
-	sidebar, want := ability[Sidebar](sc), parseTask(args[0])
+	wanted, err := parseTasks(rowMarks(), args[0])
+	if err != nil {
+		return err
+	}
+	sidebar, want := ability[Sidebar](sc), wanted[0]
 	var index int
-	err := poll(ctx, func() error {
+	err = poll(ctx, func() error {
 		rows, err := sidebar.Rows(ctx)
 		if index = slices.IndexFunc(rows, func(r Row) bool { return want.fits(taskOfRow(r)) }); index < 0 {
 			return cmp.Or(err, fmt.Errorf("no row is %s", want))

@@ -25,11 +25,17 @@ func (sc *scene) see(ctx context.Context, texts []string) error {
 }
 
 func (sc *scene) seeNo(ctx context.Context, texts []string) error {
+	sc.unseen = append(sc.unseen, texts...)
 	return sc.watch(ctx, texts, func(text string, n int) error {
-		if n > 0 {
-			return fmt.Errorf("%q is in sight", text)
+		if n == 0 {
+			return nil
 		}
-		return nil
+		if appender, ok := sc.front.driver.(Appender); ok {
+			if withdrawn, err := appender.Withdrawn(ctx, text); withdrawn || err != nil {
+				return err
+			}
+		}
+		return fmt.Errorf("%q is in sight", text)
 	})
 }
 
@@ -67,6 +73,10 @@ func (sc *scene) draft(ctx context.Context, args []string) error {
 }
 
 func (sc *scene) rows(ctx context.Context, args []string) error {
+	want, err := parseTasks(rowMarks(), args...)
+	if err != nil {
+		return err
+	}
 	sidebar := ability[Sidebar](sc)
 	return poll(ctx, func() error {
 		rows, err := sidebar.Rows(ctx)
@@ -77,7 +87,7 @@ func (sc *scene) rows(ctx context.Context, args []string) error {
 		for _, row := range rows {
 			shown = append(shown, taskOfRow(row))
 		}
-		return compareTasks("the sidebar", shown, args)
+		return compareTasks("the sidebar", shown, want)
 	})
 }
 

@@ -88,6 +88,13 @@ func (sc *scene) given(ctx context.Context, args []string) error {
 		if err == nil { // last, because a first prompt replaces the title "New task"
 			_, err = contract.SessionRename.Call(ctx, host, contract.RenameParams{ID: create.ID, Title: t.title})
 		}
+		if err != nil || len(t.marks) == 0 {
+			return err
+		}
+		tasks, ids, err := storedTasks(ctx, host)
+		if i := slices.Index(ids, create.ID); i >= 0 && !t.fits(tasks[i]) {
+			return fmt.Errorf("given sets no marks, and it stored %s", tasks[i])
+		}
 		return err
 	})
 }
@@ -106,25 +113,49 @@ func storedTasks(ctx context.Context, host contract.Caller) (tasks []task, ids [
 }
 
 func (sc *scene) stored(ctx context.Context, args []string) error {
+	want, err := parseTasks(storedMarks(), args...)
+	if err != nil {
+		return err
+	}
 	return sc.withHost(ctx, func(host contract.Caller) error {
 		return poll(ctx, func() error {
 			tasks, _, err := storedTasks(ctx, host)
-			return cmp.Or(err, compareTasks("the store", tasks, args))
+			return cmp.Or(err, compareTasks("the store", tasks, want))
 		})
 	})
 }
 
 func (sc *scene) transcript(ctx context.Context, args []string) error {
-	which, want := parseTask(args[0]), args[1:]
+	which, err := parseTasks(storedMarks(), args[0])
+	if err != nil {
+		return err
+	}
+	want := args[1:]
 	return sc.withHost(ctx, func(host contract.Caller) error {
-		return poll(ctx, func() error {
-			got, err := storedMessages(ctx, host, which)
+		compare := func() error {
+			got, err := storedMessages(ctx, host, which[0])
 			if err == nil && !slices.EqualFunc(got, want, messageFits) {
 				return fmt.Errorf("the transcript has%s\nand should have%s", list(got), list(want))
 			}
 			return err
-		})
+		}
+		// An outside agent may store any status, so an unknown one gets a look, but no wait.
+		if unknown := checkStatuses(want); unknown != nil && compare() != nil {
+			return unknown
+		}
+		return poll(ctx, compare)
 	})
+}
+
+func checkStatuses(messages []string) error {
+	known := strings.Fields("error aborted interrupted denied running")
+	for _, text := range messages {
+		head, _, _ := strings.Cut(text, "):")
+		if who, status, ok := strings.Cut(head, " ("); ok && head != text && !strings.Contains(who, ":") && !slices.Contains(known, status) {
+			return fmt.Errorf("%q has the status %q, and Berth's are: %s", text, status, strings.Join(known, ", "))
+		}
+	}
+	return nil
 }
 
 func storedMessages(ctx context.Context, host contract.Caller, which task) (lines []string, err error) {

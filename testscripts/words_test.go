@@ -1,6 +1,7 @@
 package testscripts
 
 import (
+	"cmp"
 	"os"
 	"strings"
 	"testing"
@@ -31,6 +32,22 @@ func TestMisusedWordShowsItsUsage(t *testing.T) {
 	}
 }
 
+// With no scene to look at, these fail only if they are refused before any wait.
+func TestUnknownMarkIsRefusedAtOnce(t *testing.T) {
+	for _, args := range [][]string{
+		{"rows", "A [selcted]"}, {"rows", "A [pinned]"}, {"select", "A [idle,unread]"}, {"stored", "A", "B [unread]"},
+		{"stored", "A [messages=two]"}, {"stored", "A [mode=plna]"}, {"stored", "A [draft]"}, {"transcript", "A [idel]"},
+	} {
+		w, _ := lookUp(args[0])
+		if err := w.run(t.Context(), &scene{}, false, args[1:]); err == nil || !strings.Contains(err.Error(), "idle, running") {
+			t.Errorf("%q: got %v, want the marks", args, err)
+		}
+	}
+	if _, err := parseTasks(storedMarks(), "A [messages=0, model=, draft=a=b, permissions=inherit, file=my notes.txt]"); err != nil {
+		t.Error(err)
+	}
+}
+
 // A comparison that let too much through would make every scenario pass.
 func TestCompareTasks(t *testing.T) {
 	for _, tt := range []struct {
@@ -51,7 +68,8 @@ func TestCompareTasks(t *testing.T) {
 			taskOfRow(Row{Group: "other", Title: "C"}),
 			taskOfRow(Row{Group: "project", Title: "B", Unread: true}),
 		}
-		if err := compareTasks("the sidebar", got, tt.want); (err == nil) != tt.fits {
+		want, err := parseTasks(rowMarks(), tt.want...)
+		if err = cmp.Or(err, compareTasks("the sidebar", got, want)); (err == nil) != tt.fits {
 			t.Errorf("%q: got %v, want a fit: %t", tt.want, err, tt.fits)
 		}
 	}

@@ -31,33 +31,61 @@ func render(ctx context.Context, host *plugin.Host) error {
 			lines <- scanner.Text()
 		}
 	}()
-	fmt.Fprintln(out, "Type a prompt, or /new, /stop, /allow, /deny or /quit.")
+	fmt.Fprintln(out, "Type a prompt, or /new, /stop or /quit.")
 
 	win := host.Bench.NewWindow(host.Launch.Group)
-	p := &printer{out: out, printed: map[string]int{}}
+	var feed contract.Feed
+	var asked *contract.PermissionRequest // the one that was printed last
 	for {
+		for _, entry := range feed.Next(win.Frame()) {
+			show(out, entry)
+			if entry.Request != nil && !entry.Gone {
+				asked = entry.Request
+			}
+		}
 		select {
 		case line, ok := <-lines:
-			if !ok || obey(win, line) == contract.ActionQuit {
+			if !ok || obey(win, asked, line) == contract.ActionQuit {
 				return nil
 			}
 		case <-win.Changed():
 		case <-ctx.Done():
 			return nil
 		}
-		p.print(win.Frame())
 	}
 }
 
-func obey(win *contract.Window, line string) contract.Action {
-	frame := win.Frame()
-	switch open := frame.Transcript.Approvals; {
+// show prints an entry, and adds what only this renderer knows: how it looks, and what to type.
+func show(out io.Writer, entry contract.FeedEntry) {
+	switch {
+	case entry.Kind == contract.FeedView:
+		fmt.Fprint(out, "\n== ", cmp.Or(entry.Text, "Home\n"))
+	case entry.Kind != contract.FeedThinking:
+		fmt.Fprint(out, entry.Text)
+	}
+	switch {
+	case entry.Gone:
+	case entry.Request != nil && entry.Request.Dialog != nil:
+		fmt.Fprintln(out, "Answer in another window, or decline with /deny.")
+	case entry.Request != nil:
+		for _, answer := range entry.Request.Answers() {
+			fmt.Fprintf(out, "  /%-15s %s\n", answer.Decision, contract.PrintableLine(answer.Label))
+		}
+	}
+}
+
+func obey(win *contract.Window, asked *contract.PermissionRequest, line string) contract.Action {
+	if asked != nil {
+		for _, answer := range asked.Answers() {
+			if line == "/"+string(answer.Decision) && (asked.Dialog == nil || answer.Decision == contract.Deny) {
+				win.Answer(asked.RequestID, answer.Decision)
+				return ""
+			}
+		}
+	}
+	switch {
 	case line == "/stop":
 		win.Stop()
-	case line == "/allow" && len(open) > 0:
-		win.Answer(open[0].RequestID, contract.AllowOnce)
-	case line == "/deny" && len(open) > 0:
-		win.Answer(open[0].RequestID, contract.Deny)
 	case strings.HasPrefix(line, "/"):
 		name, argument, _ := strings.Cut(line[1:], " ")
 		return win.Run(name, argument)
@@ -66,45 +94,4 @@ func obey(win *contract.Window, line string) contract.Action {
 		return win.Send()
 	}
 	return ""
-}
-
-// A printer prints what is new in each frame.
-type printer struct {
-	out     io.Writer
-	view    int
-	note    *contract.Note
-	printed map[string]int // how many bytes of each message or request
-}
-
-func (p *printer) print(frame contract.Frame) {
-	if frame.View != p.view && frame.Task != nil {
-		fmt.Fprintf(p.out, "\n== %s ==\n", contract.PrintableLine(frame.Task.Title))
-		clear(p.printed)
-	}
-	for _, m := range frame.Transcript.Messages {
-		switch done := m.Status != contract.MessageRunning; {
-		case m.Role == contract.RoleAssistant && !done:
-			p.extend(m.ID, m.Content)
-		case m.Role == contract.RoleAssistant:
-			p.extend(m.ID, strings.TrimRight(m.Content+"\n"+m.Trouble(), "\n")+"\n")
-		case m.Role == contract.RoleTool && done:
-			card := m.Card()
-			p.extend(m.ID, fmt.Sprintf("[%s %s: %s]\n", card.Tool, card.Subject, card.Summary))
-		}
-	}
-	for _, r := range frame.Transcript.Approvals {
-		p.extend(r.RequestID, fmt.Sprintf("%s %s: /allow or /deny?\n", r.ToolName, cmp.Or(r.Command, r.Path)))
-	}
-	if frame.Note != p.note && frame.Note != nil {
-		fmt.Fprintln(p.out, contract.Printable(frame.Note.Text))
-	}
-	p.view, p.note = frame.View, frame.Note
-}
-
-// extend prints the end of a text that only grows. Printable disarms escape sequences in it.
-func (p *printer) extend(id, text string) {
-	if done := p.printed[id]; done < len(text) {
-		fmt.Fprint(p.out, contract.Printable(text[done:]))
-		p.printed[id] = len(text)
-	}
 }

@@ -73,6 +73,7 @@ func (a *app) newRenderer(given, source string) error {
   %[3]s renderers check ./renderer-%[1]s
   go test
 
+The tests end by listing the scenarios that its driver cannot run yet.
 The guide is %[4]s
 `, name, shellWord(dir), shellWord(berth), contract.Printable(filepath.Join(source, "docs", "renderers.md")))
 	return err

@@ -37,6 +37,7 @@
 //
 //	when TEXT                it fits only a request whose last prompt contains TEXT
 //	always                   it is never used up
+//	optional                 it may go unused: see [Server.Unused]
 //	status CODE [TEXT]       an HTTP error instead of a stream
 //	retry-after VALUE        the header of that error
 //	overflow                 the protocol's error for a request that is too long

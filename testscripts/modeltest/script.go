@@ -23,6 +23,8 @@ type reply struct {
 	steps      []step
 	when       string
 	always     bool
+	optional   bool
+	source     string // its lines in the script
 	status     int
 	message    string
 	retryAfter string
@@ -77,6 +79,7 @@ func parse(text string) (script, error) {
 				current = new(reply)
 				s.replies = append(s.replies, current)
 			}
+			current.source = strings.TrimPrefix(current.source+"\n"+line, "\n")
 			err = current.add(verb, arg)
 		}
 		if err != nil {
@@ -105,6 +108,8 @@ func (r *reply) add(verb, arg string) (err error) {
 		r.when = arg
 	case "always":
 		r.always = true
+	case "optional":
+		r.optional = true
 	case "status":
 		arg, r.message = firstWord(arg)
 		r.status, err = strconv.Atoi(arg)

@@ -138,6 +138,19 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// Unused returns the lines of each reply that no request has taken, unless it has the line
+// "optional" or "always".
+func (s *Server) Unused() (replies []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range s.script.replies {
+		if !r.optional && !r.always {
+			replies = append(replies, r.source)
+		}
+	}
+	return replies
+}
+
 // Err describes the requests that were refused as malformed, or is nil if none was.
 func (s *Server) Err() error {
 	s.mu.Lock()

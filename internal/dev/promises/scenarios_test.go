@@ -9,12 +9,12 @@ import (
 	"testing"
 )
 
-// isOptional reports whether a scenario needs an interface that a release's driver.go lacks.
+// isOptional reports whether a scenario needs an interface that a release's driver.go lacks, and says
+// so before it asks anything of the renderer that it has opened.
 func isOptional(scenario, releasedDriver string) bool {
-	return slices.ContainsFunc(regexp.MustCompile(`(?m)^needs (.*)`).FindAllStringSubmatch(scenario, -1), func(line []string) bool {
-		return slices.ContainsFunc(strings.Fields(line[1]), func(name string) bool {
-			return !strings.Contains(releasedDriver, "type "+name+" interface")
-		})
+	first := regexp.MustCompile(`(?m)^open\b.*\s+(?:#.*\s+)*(?:needs (.*))?`).FindStringSubmatch(scenario)
+	return first != nil && slices.ContainsFunc(strings.Fields(first[1]), func(name string) bool {
+		return !strings.Contains(releasedDriver, "type "+name+" interface")
 	})
 }
 
@@ -25,10 +25,13 @@ func TestNewScenariosAreOptional(t *testing.T) {
 	if isOptional("open\nneeds Sidebar Confirmer\n", driver) {
 		t.Error("the guard takes released interfaces for new ones")
 	}
+	if isOptional("open\nsee Dialog\nneeds Detailer\n", driver) {
+		t.Error("the guard takes a need that comes too late")
+	}
 	for _, path := range must(filepath.Glob(filepath.Join(root, "testscripts", "scenarios", "*.txtar"))) {
 		name := filepath.Base(path)
 		if _, err := os.Stat(filepath.Join(released, "scenarios", name)); err != nil && !isOptional(read(t, path), driver) {
-			t.Errorf("%s would run on a renderer written for the last release: have it need a newer interface", name)
+			t.Errorf("%s would run on a renderer written for the last release: have it need a newer interface, right after its first open", name)
 		}
 	}
 }

@@ -30,6 +30,9 @@ func Write(dir, source string) (name string, err error) {
 	if !isSource(source) {
 		return "", fmt.Errorf("%s is not a clone of Berth: it has no go.mod for %s", source, module)
 	}
+	if name = nameFor(dir); name == "tui" || name == "web" {
+		return "", fmt.Errorf("%s would make renderer-%s, which comes with Berth, and installing yours would replace it: name the folder something else, such as my-%[2]s", dir, name)
+	}
 	goMod, modErr := os.ReadFile(filepath.Join(source, "go.mod"))
 	goSum, sumErr := os.ReadFile(filepath.Join(source, "go.sum"))
 	if err := cmp.Or(modErr, sumErr, checkEmpty(dir)); err != nil {
@@ -39,7 +42,6 @@ func Write(dir, source string) (name string, err error) {
 	if err != nil {
 		return "", err
 	}
-	name = nameFor(dir)
 	if err := os.CopyFS(dir, files); err != nil {
 		return "", err
 	}

@@ -38,13 +38,13 @@ func TestNewRendererWorksOutsideTheModule(t *testing.T) {
 		case strings.Contains(line, "check"):
 			script = append(script, line+" --timeout 1m")
 		case strings.Contains(line, "go test"): // the other scenarios run on starter, in place
-			script = append(script, line+" -v -run 'TestNewTask|TestScenarios/(first-reply|keys)'")
+			script = append(script, line+" -v -run 'TestNewTask|TestScenarios/(first-reply|keys|search)'")
 		default:
 			script = append(script, line)
 		}
 	}
 	out := run("sh", "-ec", strings.Join(script, "\n"))
-	for _, want := range []string{"ok    takes a large frame", "PASS: TestNewTask", "PASS: TestScenarios/first-reply", "PASS: TestScenarios/keys"} {
+	for _, want := range []string{"ok    takes a large frame", "PASS: TestNewTask", "PASS: TestScenarios/first-reply", "PASS: TestScenarios/keys", "SKIPPED 1 of 3 scenarios"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("%q is missing from:\n%s", want, out)
 		}
@@ -65,6 +65,11 @@ func TestWriteOverwritesNothing(t *testing.T) {
 	}
 	if _, err := Write(filepath.Join(dir, "new"), dir); err == nil || !strings.Contains(err.Error(), "not a clone of Berth") {
 		t.Errorf("Write from a folder that is not Berth = %v", err)
+	}
+	for _, bundled := range []string{"tui", "Web", "renderer-tui", "berth-renderer-web"} {
+		if _, err := Write(filepath.Join(dir, bundled), source); err == nil || !strings.Contains(err.Error(), "comes with Berth") {
+			t.Errorf("Write(%s) = %v, want a refusal", bundled, err)
+		}
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
 		t.Errorf("a refusal left %v behind", entries)

@@ -80,7 +80,7 @@ func (d *dialog) rows(open *contract.OpenDialog) (rows []row) {
 			say(hunk.Header)
 			offer("  ", open.HunkButtons, contract.DialogAnswer{Item: item.ID, Hunk: h + 1})
 			for l, line := range hunk.Lines {
-				r := row{text: map[string]string{contract.LineAdded: "+", contract.LineDeleted: "-", contract.LineContext: " "}[line.Type] + line.Text}
+				r := row{text: line.PlainText()}
 				if b := open.LineButton; b != nil {
 					r.answer = &contract.DialogAnswer{Item: item.ID, Hunk: h + 1, Line: l + 1, Button: b.ID}
 				}

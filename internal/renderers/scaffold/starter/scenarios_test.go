@@ -13,7 +13,8 @@ import (
 )
 
 // This runs Berth's scenarios, and those in testdata, against the real program and a real
-// host. A scenario that needs more than the driver can do is skipped: go test -v says what.
+// host. A scenario that needs more than the driver can do is skipped. go test ends by
+// listing those, under the interface of testscripts that would let them run.
 func TestScenarios(t *testing.T) {
 	testscripts.Run(t, testscripts.Renderer{Name: "mine", Package: ".", Open: open}, "testdata/*.txtar")
 }

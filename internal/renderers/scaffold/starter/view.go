@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,9 +11,10 @@ import (
 )
 
 const (
-	working    = "Working…"
-	prompt     = "> "
-	answerHint = "Ctrl+G answers it."
+	working      = "Working…"
+	prompt       = "> "
+	answerHint   = "Ctrl+G answers it."
+	approvalHint = "Ctrl+Y allows it once, Ctrl+D denies it."
 )
 
 // view returns the lines of the screen: the tasks, the end of the transcript, the toolbar, the composer.
@@ -26,7 +26,7 @@ func (s *screen) view(width, height int) []string {
 	rule := strings.Repeat("─", width)
 	top := []string{ansi.Truncate(help, width, "…"), ansi.Truncate(tasks(frame), width, "…"), rule}
 
-	lines := slices.Concat(wrap(status(frame), width), wrap(toolbar(frame.Toolbar), width), []string{rule}, wrap(composer(frame), width))
+	lines := slices.Concat(wrap(status(frame), width), wrap(frame.Toolbar.PlainText(), width), []string{rule}, wrap(composer(frame), width))
 	for i, m := range slices.Backward(frame.Transcript.Messages) {
 		if len(lines) < height {
 			text := join([]string{join(m.Notices, "\n"), message(m), footnote(frame.Transcript, i)}, "\n")
@@ -65,7 +65,10 @@ func message(m *contract.Message) string {
 		if card.Fate == contract.PlanWaiting {
 			card.Output = "" // the status has all of it
 		}
-		return fmt.Sprintf("%s %s  %s\n%.500s", card.Tool, card.Subject, card.Summary, card.Output)
+		if card.Review != nil {
+			card.Output = card.Review.PlainText()
+		}
+		return fmt.Sprintf("%s %s  %s\n%.500s", card.Tool, card.Subject, card.Summary, strings.TrimRight(card.Output, "\n"))
 	}
 	return strings.TrimSpace(m.Content + "\n" + m.Trouble())
 }
@@ -90,13 +93,12 @@ func status(frame contract.Frame) string {
 		lines = append(lines, why)
 	}
 	if plan := frame.Transcript.Plan; plan != nil {
-		lines = append(lines, plan.Title, plan.Markdown, plan.Question, answerHint)
+		lines = append(lines, plan.PlainText(), answerHint)
 	}
 	if open := frame.Transcript.Approvals; len(open) > 0 && open[0].Dialog != nil {
-		lines = append(lines, open[0].Dialog.Title, open[0].Dialog.Text, answerHint)
+		lines = append(lines, open[0].PlainText(), answerHint)
 	} else if len(open) > 0 {
-		what := cmp.Or(open[0].Command, open[0].Path)
-		lines = append(lines, fmt.Sprintf("Allow %s %s? Ctrl+Y allows it once, Ctrl+D denies it.", open[0].ToolName, what))
+		lines = append(lines, open[0].PlainText(), approvalHint)
 	}
 	if frame.Transcript.Running {
 		lines = append(lines, working)
@@ -105,11 +107,6 @@ func status(frame contract.Frame) string {
 		lines = append(lines, frame.Note.Text)
 	}
 	return strings.TrimSpace(strings.Join(append(lines, frame.Offline), "\n"))
-}
-
-// toolbar says what the next prompt runs with.
-func toolbar(bar contract.Toolbar) string {
-	return join([]string{cmp.Or(bar.Model, "no model"), string(bar.Mode), string(bar.PermissionMode), bar.Spent.Brief()}, " · ")
 }
 
 func composer(frame contract.Frame) string {
