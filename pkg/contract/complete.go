@@ -70,8 +70,8 @@ func (w *Window) completions(f Frame) (offers []Completion) {
 				continue
 			}
 			offer := Completion{Label: c.usage(), Detail: c.Help, Text: "/" + c.Name}
-			if rest := restAfter(c.Name, start, rest); rest != "" {
-				offer.Text += " " + rest
+			if offer.Rest = restAfter(c.Name, start, rest); offer.Rest != "" {
+				offer.Text += " " + offer.Rest
 			}
 			if c.Name == start { // first, so that Enter on a whole name runs that command
 				offers = append([]Completion{offer}, offers...)
@@ -84,7 +84,7 @@ func (w *Window) completions(f Frame) (offers []Completion) {
 	if before, word, ok := mentionIn(typed); ok {
 		for _, path := range w.mention.paths {
 			rest := restAfter(path, word, rest)
-			offers = append(offers, Completion{Label: path, Text: before + "@" + path + " " + rest})
+			offers = append(offers, Completion{Label: path, Text: before + "@" + path + " " + rest, Rest: rest})
 		}
 	}
 	return offers

@@ -117,15 +117,17 @@ type Composer struct {
 	Text string
 	// Attachments have no ref while they are on their way to the host.
 	Attachments []Attachment
-	// Completions are on offer for the end of the text, after a / or an @.
+	// Completions are on offer for the word before the cursor, after a / or an @. See [Window.SetCursor].
 	Completions []Completion
 }
 
-// A Completion is one way to finish the word at the end of the composer.
+// A Completion is one way to finish the word before the composer's cursor.
 type Completion struct {
 	Label, Detail string
 	// Text is the whole composer once it is accepted.
 	Text string
+	// Rest is the end of Text that then follows the cursor.
+	Rest string
 }
 
 // A Toolbar has the choices that the next prompt runs with, defaults filled in.
