@@ -10,7 +10,7 @@ func TestCompletionAtTheCursor(t *testing.T) {
 	for typed, want := range map[string]string{
 		"see @ma|":             "see @main.go |",
 		"see @ma| and fix it":  "see @main.go |and fix it",
-		"見て @ma|\n次の行":          "見て @main.go |\n次の行",
+		"見て @ma|\n次の行":         "見て @main.go |\n次の行",
 		"see @ma|in.go now":    "see @main.go |now",
 		"see @ma|the rest":     "see @main.go |the rest",
 		"@ma| and @ut":         "@main.go |and @ut",

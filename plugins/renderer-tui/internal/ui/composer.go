@@ -147,6 +147,7 @@ func (m *Model) completionKey(name string) bool {
 func (m *Model) complete(offer contract.Completion) {
 	m.edit(func() {
 		m.composer.SetText(offer.Text)
+		m.composer.MoveBefore(offer.Rest)
 	})
 }
 

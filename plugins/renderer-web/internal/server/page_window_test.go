@@ -1,0 +1,117 @@
+package server
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/berth/berth/pkg/contract"
+)
+
+func TestAFileCompletesAtTheCaret(t *testing.T) {
+	s := newSite(t)
+	s.host.AddFiles("main.go")
+	tab := s.browse("/home?project=/project")
+	tab.press("see  né" + strings.Repeat(kb.ArrowLeft, 3) + "@m")
+	tab.see("#completions", "main.go")
+	tab.press(kb.ArrowLeft)
+	tab.await(`!$("#completions").checkVisibility()`)
+	tab.press(kb.ArrowRight + "a")
+	tab.see("#completions", "main.go")
+	tab.press(kb.Enter)
+	tab.seeDraft("see @main.go né")
+	tab.press("x")
+	tab.seeDraft("see @main.go xné")
+}
+
+func TestKeysBeforeTheScriptsHaveLoaded(t *testing.T) {
+	s := newSite(t)
+	s.create("a", "A")
+	s.create("b", "B")
+	tab := s.browse("/task/a")
+	typeEarly := func(path, keys string) {
+		t.Helper()
+		open := s.shut(&s.scripts)
+		tab.run(`window.old = true; location.href = args[0]`, path)
+		tab.await(`!window.old && document.activeElement.id === "message"`)
+		tab.press(keys)
+		open()
+		tab.await(`"ready" in document.body.dataset`)
+		tab.settle()
+	}
+	tab.press("for a")
+	tab.settle()
+	typeEarly("/task/b", "one\rtwo\rthree")
+	tab.seeDraft("three")
+	s.wantStored("B|one|two", "A")
+	tab.click(`[href="/task/a"]`)
+	tab.seeDraft("for a")
+
+	tab.run(`(await import("/static/composer.js")).intend({do: "enter-sends", value: "false"})`)
+	tab.settle()
+	typeEarly("/task/a", "\rand more")
+	tab.seeDraft("for a\nand more")
+	s.wantStored("B|one|two", "A")
+}
+
+func TestAPhoneHasRoomForEverything(t *testing.T) {
+	s := newSite(t)
+	s.create("a", numbered(6)...)
+	tab := s.browse("/task/a")
+	tab.do(chromedp.EmulateViewport(320, 568, chromedp.EmulateTouch, chromedp.EmulateMobile))
+	tab.run(`const clipboardData = new DataTransfer();
+		for (let i = 0; i < 40; i++) clipboardData.items.add(new File(["text " + i], "notes-" + i + ".txt"));
+		$("#message").dispatchEvent(new ClipboardEvent("paste", {clipboardData}))`)
+	tab.await(`$$(".attached a").length === 40`)
+	s.host.SetActivity("a", contract.Activity{Approvals: []contract.PermissionRequest{{
+		RequestID: "r", ToolName: contract.ToolBash, Command: strings.Repeat("make all\n", 30), Rule: "make all", Patterns: []string{"make *"},
+	}}})
+	tab.see("#requests", "make all")
+	tab.want(`$("#send").getBoundingClientRect().bottom <= innerHeight && $("#scroller").clientHeight >= 120`)
+	tab.click(`[data-value=deny]`)
+
+	tab.click(`#bar [data-page=sidebar]`)
+	tab.want(`$("#groups li button").checkVisibility({opacityProperty: true})`)
+	tab.run(`(await import("/static/composer.js")).intend({do: "open-project", value: args[0]})`, t.TempDir())
+	tab.await(`location.pathname === "/home" && !$("#sidebar").checkVisibility()`)
+}
+
+func TestALongTranscriptHasFewTabStops(t *testing.T) {
+	s := newSite(t)
+	s.create("a", numbered(40)...)
+	tab := s.browse("/task/a")
+	tab.see("#messages", "Message 39.")
+	const in = `document.activeElement.closest(".message").innerText.includes(args[0])`
+	tab.press(kb.Tab, chromedp.ModifierShift)
+	tab.want(in, "Message 39.")
+	tab.press(kb.ArrowUp + kb.ArrowUp + kb.Tab)
+	tab.want(in+` && document.activeElement.ariaLabel === "Copy"`, "Message 37.")
+	tab.press(strings.Repeat(kb.Tab, 3))
+	tab.want(`document.activeElement.closest("#dock")`)
+
+	// The same tab shows that nothing seems to run once Berth has quit.
+	s.host.Stream("a", "Half")
+	tab.see("#activity", "Working…")
+	s.process.Load().Close()
+	tab.see("#connection", "Berth has quit")
+	tab.want(`!$$(".working, .status.running, #stop").some((e) => e.checkVisibility()) && !$("#message").placeholder.includes("steer")`)
+}
+
+func TestProjectsOutOfSightComeWhenTheyAreNear(t *testing.T) {
+	s := newSite(t)
+	for i := range 100 {
+		_, err := contract.SessionCreate.Call(s.Context(), s.host, contract.CreateParams{Title: "A task", ProjectPath: fmt.Sprint("/project-", i/20)})
+		s.must(err)
+	}
+	for i := range 5 {
+		_, err := contract.WorkspaceSet.Call(s.Context(), s.host, contract.ByPath{Path: fmt.Sprint("/project-", i)})
+		s.must(err)
+	}
+	tab := s.browse("/home?project=/project-4")
+	tab.await(`$("#all-groups") && $$("#groups li").length === 40`)
+	tab.run(`$("#all-groups").scrollIntoView()`)
+	tab.await(`!$("#all-groups") && $$("#groups li").length === 100`)
+}
