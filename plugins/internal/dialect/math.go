@@ -138,7 +138,7 @@ func isDollarMath(before rune, tex string, after []byte) bool {
 		return false
 	case strings.ContainsAny(tex[:1], `\^_`): // a part of a word, as in 5$\mu$m or H$_2$O
 		return true
-	case isAlphanumeric(before):
+	case isAlphanumeric(before), tex[0] == '(' && bytes.HasPrefix(after, []byte("(")): // US$5, or $(a)-$(b)
 		return false
 	}
 	return len(after) == 0 || ordinal.Match(after) || !isAlphanumeric(rune(after[0])) && !bytes.ContainsAny(after[:1], "${")
@@ -152,7 +152,7 @@ func endsOpen(text string) bool {
 func isPadded(text string) bool { return text[0] == ' ' && text[len(text)-1] == ' ' }
 
 func isProse(text string) bool {
-	return !strings.ContainsAny(text, `\^=`) && proseWord.MatchString(text)
+	return !strings.ContainsAny(text, `\^=`) && (proseWord.MatchString(text) || !strings.Contains(text, "_") && strings.ContainsFunc(text, isCJK))
 }
 
 func looksLikeTeX(text string) bool {

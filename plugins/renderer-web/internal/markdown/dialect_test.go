@@ -23,7 +23,7 @@ func outline(source string) string {
 func TestProseKeepsItsCharacters(t *testing.T) {
 	for _, source := range []string{
 		"$5 and $6", "$5-$10, $5/$6 or US$5,US$6", "5$ and 6$", "costs $5, and 10$ there", "Price ($) or cost ($)", "价格是$5，优惠后$3。", "from $, $$ to $$$",
-		"$HOME/$USER:$PATH", "${A}${B} $(a)/$(b) $a$b", `"$@" and "$*"`, "$?/$!", "echo $$ is the id in /tmp/x.$$", "$$ is the id of the shell", "$ make and $ ls",
+		"$HOME/$USER:$PATH", "${A}${B} $(a)/$(b) $(a)-$(b) $a$b $A$1:$B$2", `"$@" and "$*"`, "$?/$!", "echo $$ is the id in /tmp/x.$$", "$$ is the id of the shell", "$ make and $ ls",
 		"3~5 days or 7~9 weeks", "~5 ms, ~/a and ~/b~", "3~~5 or 7~~9", "2*3 + 4*5", "a*b + (c)*(d) + e*f", "x**2 + y**2", "a<br>b",
 	} {
 		if got := outline(source); got != source+"¶" {
@@ -39,6 +39,7 @@ func TestDialect(t *testing.T) {
 		`$5 or $x$, H$_2$O, $ a^2 $, $O(n log n)$`:  `$5 or «$x$», H«$_2$»O, «$ a^2 $», «$O(n log n)$»¶`,
 		"设$x$为**$y$**的值":                            "设«$x$»为<strong>«$y$»</strong>的值¶",
 		`so $$a$$ and \[ b \], not \[1\] or \$c$`:   `so «$$a$$» and «\[ b \]», not [1] or $c$¶`,
+		`价格$5，角度$\alpha$`:                           `价格$5，角度«$\alpha$»¶`,
 		"`$a$` and $5 `b$`":                         "<code>$a$</code> and $5 <code>b$</code>¶",
 		"So:\n$$\na\n=\n- b\n\n+ c^2\n$$\nand":      "So:¶«$$\na\n=\n- b\n\n+ c^2\n$$»¶and¶",
 		"So $$\na\n=\nb\n$$ holds":                  "So¶«$$\na\n=\nb\n$$»¶holds¶",
