@@ -87,7 +87,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.log, err = newLog(a.dataDir, logLevel)
 		return err
 	}
-	root.AddCommand(a.runCommand(), a.mergeCommand(), a.rpcCommand(), a.serveCommand(), a.configCommand(), a.trustCommand(), a.mcpCommand(), a.renderersCommand(), a.versionCommand())
+	root.AddCommand(a.runCommand(), a.mergeCommand(), a.rpcCommand(), a.acpCommand(), a.serveCommand(), a.configCommand(), a.trustCommand(), a.mcpCommand(), a.renderersCommand(), a.versionCommand())
 	root.AddCommand(a.dataCommands()...)
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {

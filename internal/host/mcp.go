@@ -20,6 +20,7 @@ func (h *Host) wireMCP() error {
 	})
 	h.mcp, h.tools.Sources, h.capabilities = s, append(h.tools.Sources, s), append(h.capabilities, "mcp")
 	h.onClose(s.Close)
+	h.wireHolds()
 	byName := func(act func(context.Context, contract.Group, string) error) handler[contract.MCPRef, contract.OK] {
 		return func(ctx context.Context, p contract.MCPRef) (contract.OK, error) {
 			project, err := h.projects.Find(p.Path)

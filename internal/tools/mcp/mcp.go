@@ -74,17 +74,20 @@ type Service struct {
 
 	mu      sync.Mutex
 	servers map[serverKey]*server
+	loans   map[string]loan // by task
 }
 
 type serverKey struct {
 	project      contract.Group
 	folder, name string
+	// task is set for a server that is lent to one.
+	task string
 }
 
 // New returns a service, and adds its keys, its trust requests and its commands to the host's.
 func New(o Options) *Service {
 	s := &Service{
-		Options: o, logins: client.NewLogins(o.Secrets), servers: map[serverKey]*server{},
+		Options: o, logins: client.NewLogins(o.Secrets), servers: map[serverKey]*server{}, loans: map[string]loan{},
 		timings: timings{firstStart: 5 * time.Second, laterStart: 500 * time.Millisecond, retry: time.Minute, idle: 15 * time.Minute},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
@@ -111,23 +114,25 @@ type place struct {
 	// folder is where they run.
 	folder string
 	env    []string
+	// task is empty where there is none.
+	task string
 }
 
 func placeOf(task tools.Task) place {
-	return place{task.Session.Group, task.Session.WorkingFolder(), task.Env}
+	return place{task.Session.Group, task.Session.WorkingFolder(), task.Env, task.Session.ID}
 }
 
 // placeAt is the place of a call from a client. With no project, servers run in the user's home.
 func placeAt(ctx context.Context, project contract.Group) place {
 	home, _ := os.UserHomeDir()
-	return place{project, cmp.Or(string(project), home), rpc.PeerOf(ctx).Env}
+	return place{project, cmp.Or(string(project), home), rpc.PeerOf(ctx).Env, ""}
 }
 
 func (s *Service) placeIn(ctx context.Context, scope contract.CommandScope) place {
 	p := placeAt(ctx, contract.GroupOf(scope.ProjectPath))
 	if scope.SessionID != "" {
 		if session, err := s.Sessions.Summary(scope.SessionID); err == nil {
-			p.project, p.folder = session.Group, cmp.Or(session.WorkingFolder(), p.folder)
+			p.project, p.folder, p.task = session.Group, cmp.Or(session.WorkingFolder(), p.folder), session.ID
 		}
 	}
 	return p
@@ -142,15 +147,15 @@ type entry struct {
 
 // entries reads the settings afresh, and retires the servers that they no longer allow.
 func (s *Service) entries(p place) (entries []entry) {
-	setups := s.setups(p.project)
+	setups := s.setups(p)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.retireWhere(func(key serverKey, old *server) bool {
-		return key.folder == p.folder && key.project == p.project &&
+		return key.folder == p.folder && key.project == p.project && (key.task == "" || key.task == p.task) &&
 			!slices.ContainsFunc(setups, func(u setup) bool { return u.barred == "" && u.id == old.id })
 	})
 	for _, u := range setups {
-		e, key := entry{setup: u}, serverKey{p.project, p.folder, u.name}
+		e, key := entry{setup: u}, serverKey{p.project, p.folder, u.name, u.lentTo}
 		if u.barred == "" {
 			if s.servers[key] == nil {
 				s.servers[key] = s.newServer(u, p)

@@ -295,7 +295,7 @@ func (v *server) connect(ctx context.Context, r *run, p place) (*client.Conn, cl
 // expand returns a setup's settings as they are used.
 func (s *Service) expand(u setup, p place) (contract.MCPServer, error) {
 	server, err := s.withPrivate(u)
-	if err != nil {
+	if err != nil || u.lentTo != "" {
 		return server, err
 	}
 	peer := rpc.Peer{Env: p.env}
@@ -339,7 +339,9 @@ func (v *server) listed(r *run, listing client.Listing) {
 	if !changed {
 		return
 	}
-	v.service.Commands.ListChanged()
+	if v.service.Commands.ListChanged(); v.lentTo != "" {
+		return
+	}
 	err := v.service.Store.Update(func(tx *storage.Tx) error {
 		return listingTable.Put(tx, keyIn(v.project, v.name), storedListing{v.id, listing})
 	})

@@ -38,6 +38,8 @@ type setup struct {
 	foreign, untrusted bool
 	// everywhere marks a server that the user has set up for all projects.
 	everywhere bool
+	// lentTo is the one task that an editor brought the server for.
+	lentTo string
 	// barred is the state of a server that may not run, and why says more.
 	barred contract.MCPState
 	why    string
@@ -47,10 +49,10 @@ type setup struct {
 
 func (u setup) digest() string { return digest(u.name, u.source, u.secretRef, u.MCPServer) }
 
-// setups returns a project's servers by name. Of two with one name, the later of these wins: those
-// stored, the user's config.toml, the project's .mcp.json, and the project's config.toml.
-func (s *Service) setups(project contract.Group) []setup {
-	named := map[string]setup{}
+// setups returns a place's servers by name. Of two with one name, the later of these wins: those lent
+// to its task, those stored, the user's config.toml, the project's .mcp.json, and the project's config.toml.
+func (s *Service) setups(p place) []setup {
+	project, named := p.project, map[string]setup{}
 	add := func(u setup) {
 		// What is not trusted must not take a working server away.
 		if _, taken := named[u.name]; !taken || !u.untrusted {
@@ -68,6 +70,9 @@ func (s *Service) setups(project contract.Group) []setup {
 		faults = append(faults, setup{name: spec.ProjectFile, source: filepath.Join(string(project), spec.ProjectFile), barred: contract.MCPBroken, why: err.Error()})
 	}
 	values, trusted := in.ProjectValues()
+	if p.task != "" {
+		own = append(s.lentSetups(project, p.task), own...)
+	}
 	for _, u := range slices.Concat(own, shared, foreign(setupsIn(values), trusted)) {
 		add(u)
 	}
@@ -171,8 +176,10 @@ func (s *Service) trustRequests(project contract.Group) []contract.TrustRequest 
 	entries, _ := readProjectFile(project) // /mcp names a mistake
 	requests := []contract.TrustRequest{requestOf(entries)}
 	own, _ := s.ownSetups(project, s.Settings.For(project))
-	for _, u := range own {
-		if request, needed := launchRequest(u, project); needed && s.settle(u, project).barred != contract.MCPOff {
+	for _, u := range append(own, s.lentSetups(project, "")...) {
+		request, needed := launchRequest(u, project)
+		repeated := slices.ContainsFunc(requests, func(r contract.TrustRequest) bool { return slices.Equal(r.Lines, request.Lines) })
+		if needed && !repeated && s.settle(u, project).barred != contract.MCPOff {
 			requests = append(requests, request)
 		}
 	}

@@ -59,7 +59,7 @@ func (c *call) repeatable() bool {
 	case string(contract.DraftsSet), string(contract.AttachmentsPut), string(contract.SessionAppendMessage),
 		string(contract.SessionRename), string(contract.SessionUpdate), string(contract.SessionConfigure),
 		string(contract.WorkspaceSet), string(contract.ProjectsUpdate), string(contract.SettingsSet),
-		string(contract.NotificationMarkRead):
+		string(contract.NotificationMarkRead), string(contract.SessionHold), string(contract.SessionRelease):
 		return true
 	}
 	return false

@@ -1,0 +1,20 @@
+package contract
+
+// The methods with which an editor says that it has a task open. Nothing of a hold is stored: it
+// ends with its connection, and is made again after [HostResync].
+const (
+	// SessionHold holds a task, or replaces this connection's hold on it.
+	SessionHold Method[HoldParams, OK] = "session.hold"
+	// SessionRelease ends this connection's hold on a task.
+	SessionRelease Method[BySession, OK] = "session.release"
+)
+
+// HoldParams are the params of [SessionHold].
+type HoldParams struct {
+	SessionID string `json:"sessionId"`
+	// Alone fails the call with CONFLICT if another connection holds the task.
+	Alone bool `json:"alone,omitempty"`
+	// MCPServers, by name, serve the task's turns while the hold lasts, and no other task's. No
+	// variable in them is filled in.
+	MCPServers map[string]MCPServer `json:"mcpServers,omitempty"`
+}
