@@ -45,8 +45,13 @@ func render(ctx context.Context, host *plugin.Host) error {
 		}
 		select {
 		case line, ok := <-lines:
-			if !ok || obey(win, asked, line) == contract.ActionQuit {
+			if !ok {
 				return nil
+			}
+			if action := obey(win, asked, line); action == contract.ActionQuit {
+				return nil
+			} else if action != "" {
+				fmt.Fprintln(out, "This renderer has nothing to show for that.")
 			}
 		case <-win.Changed():
 		case <-ctx.Done():
@@ -65,6 +70,10 @@ func show(out io.Writer, entry contract.FeedEntry) {
 	}
 	switch {
 	case entry.Gone:
+	case entry.Kind == contract.FeedDialog: // without UseDialogs, that is a rewind's preview
+		fmt.Fprintln(out, "/confirm goes ahead.")
+	case entry.Kind == contract.FeedPlan:
+		fmt.Fprintln(out, "Answer in another window.")
 	case entry.Request != nil && entry.Request.Dialog != nil:
 		fmt.Fprintln(out, "Answer in another window, or decline with /deny.")
 	case entry.Request != nil:
@@ -86,6 +95,8 @@ func obey(win *contract.Window, asked *contract.PermissionRequest, line string) 
 	switch {
 	case line == "/stop":
 		win.Stop()
+	case line == "/confirm":
+		win.ConfirmRewind()
 	case strings.HasPrefix(line, "/"):
 		name, argument, _ := strings.Cut(line[1:], " ")
 		return win.Run(name, argument)

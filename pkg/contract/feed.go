@@ -63,7 +63,7 @@ const (
 	FeedQueued  FeedKind = "queued"
 	// FeedDialog is the frame's Dialog, or else its Rewind.
 	FeedDialog FeedKind = "dialog"
-	// FeedStatus is a retry, a job, a compaction, or trouble with the host or the disk.
+	// FeedStatus is a retry, a job, a compaction, the toolbar's warnings, or trouble with the host or the disk.
 	FeedStatus FeedKind = "status"
 )
 
@@ -145,8 +145,11 @@ func standingIn(frame Frame) (all []FeedEntry) {
 	status("unsaved", log.Unsaved)
 	status("not started", log.NotStarted)
 	status("offline", frame.Offline)
+	status("warnings", strings.Join(frame.Toolbar.Warnings, "\n"))
 	for i, prompt := range log.Queue {
-		text := hang("> ", prompt.Content) + " (" + log.When(prompt, log.Running) + ")"
+		// Between two turns nothing runs for an instant, which is no pause to tell of.
+		running := log.Running || log.Plan == nil && log.NotStarted == ""
+		text := hang("> ", prompt.Content) + " (" + log.When(prompt, running) + ")"
 		all = append(all, FeedEntry{Kind: FeedQueued, ID: prompt.ID, Text: text, Message: &log.Queue[i]})
 	}
 	if plan := log.Plan; plan != nil {

@@ -50,6 +50,7 @@ func TestFeedTellsEachThingOnce(t *testing.T) {
 	}
 	a, b, c := reply("a", "A", complete), reply("b", "B", complete), reply("c", "C", complete)
 	broken := reply("r", "Half", contract.MessageAborted)
+	queue := contract.Activity{Queue: []contract.Message{{ID: "q", Content: "Next"}}}
 	cut := reply("r", "Lo…", complete)
 	cut.Cut = true
 	for name, tt := range map[string]struct {
@@ -67,6 +68,7 @@ func TestFeedTellsEachThingOnce(t *testing.T) {
 		"a reload pages out":    {[]log{paged(a, b), paged(b, c)}, "A\nB\nC\n"},
 		"a command prints":      {[]log{of(liveCommand("1\n50%")), of(liveCommand("1\n50%\r99%\n")), of(storedCommand("1\n50%\r99%\n", ""))}, "Bash make\n1\n99%\nBash make: exit 0\n"},
 		"stderr moves":          {[]log{of(liveCommand("err\nout\n")), of(storedCommand("out\nlast", "err\n"))}, "Bash make\nerr\nout\nlast\nBash make: exit 0\n"},
+		"the queue moves on":    {[]log{{Running: true, Activity: queue}, {Activity: queue}, {Running: true}}, "> Next (after this turn)\n"},
 		"requests take turns":   {[]log{asks("x"), asks("x", "y"), asks("y")}, "May I?\n$ x\nThat no longer waits for an answer.\nMay I?\n$ y\n"},
 		"a line is interrupted": {[]log{of(reply("r", "On", running)), {Messages: []*contract.Message{reply("r", "On", running)}, Activity: contract.Activity{Unsaved: "Disk full."}}}, "On\nDisk full.\n"},
 	} {

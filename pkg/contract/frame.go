@@ -214,7 +214,7 @@ func (w *Window) frame() Frame {
 		f.Toolbar.Spent = f.Task.Spent
 	}
 	// Making the toolbar may start a load, so these come after it.
-	w.ready = w.ready || b.ready && b.answered() && !w.log.loading
+	w.ready = w.ready || b.ready && b.answered() && !w.agents.job.running && !w.log.loading
 	f.Ready, f.Refreshing = w.ready, b.refreshing > 0 || w.log.reading
 	f.Dialog = w.dialog(f)
 	return f

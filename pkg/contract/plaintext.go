@@ -65,11 +65,11 @@ func (l DiffLine) PlainText() string {
 // PlainText returns one line, such as "openai/gpt-5 · agent · ask · 12% of the context · $0.31".
 // The text is [Printable].
 func (t Toolbar) PlainText() string {
-	facts := []string{t.Model, string(t.Mode)}
+	facts := []string{t.Model, t.ModeName()}
 	if t.ThinkingLevel != "" && t.ThinkingLevel != ThinkingOff {
 		facts = append(facts, "thinking "+string(t.ThinkingLevel))
 	}
-	facts = append(facts, string(t.PermissionMode))
+	facts = append(facts, t.PermissionName())
 	if t.Workplace == InWorktree {
 		facts = append(facts, string(t.Workplace))
 	}

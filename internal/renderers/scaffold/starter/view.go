@@ -11,10 +11,9 @@ import (
 )
 
 const (
-	working      = "Working…"
-	prompt       = "> "
-	answerHint   = "Ctrl+G answers it."
-	approvalHint = "Ctrl+Y allows it once, Ctrl+D denies it."
+	working    = "Working…"
+	prompt     = "> "
+	answerHint = "Ctrl+G answers it."
 )
 
 // view returns the lines of the screen: the tasks, the end of the transcript, the toolbar, the composer.
@@ -98,7 +97,9 @@ func status(frame contract.Frame) string {
 	if open := frame.Transcript.Approvals; len(open) > 0 && open[0].Dialog != nil {
 		lines = append(lines, open[0].PlainText(), answerHint)
 	} else if len(open) > 0 {
-		lines = append(lines, open[0].PlainText(), approvalHint)
+		// A long diff pushes its path off the screen, so the question names it again.
+		what := contract.PrintableLine(open[0].ToolName + " " + open[0].Path)
+		lines = append(lines, open[0].PlainText(), "Allow "+what+"? Ctrl+Y allows it once, Ctrl+D denies it.")
 	}
 	if frame.Transcript.Running {
 		lines = append(lines, working)
