@@ -58,7 +58,7 @@ func run(ctx context.Context, host *plugin.Host) error {
 	context.AfterFunc(ctx, func() { web.Close() })
 
 	if !restarted {
-		defer announce(host, address, state.Token, opts.open)()
+		defer announce(host, address, opts.entrance(state.Token), opts.open)()
 	}
 	if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -67,8 +67,8 @@ func run(ctx context.Context, host *plugin.Host) error {
 }
 
 // announce tells the user where the page is, and may open it. The result cleans up.
-func announce(host *plugin.Host, address *net.TCPAddr, token string, open bool) (cleanUp func()) {
-	url, lines := greeting(*address, token)
+func announce(host *plugin.Host, address *net.TCPAddr, entrance string, open bool) (cleanUp func()) {
+	url, lines := greeting(*address, entrance)
 	for _, line := range lines {
 		host.Notice(line)
 	}
@@ -90,12 +90,12 @@ func announce(host *plugin.Host, address *net.TCPAddr, token string, open bool) 
 }
 
 // greeting returns the address to open, and the lines to print about it.
-func greeting(address net.TCPAddr, token string) (url string, lines []string) {
+func greeting(address net.TCPAddr, entrance string) (url string, lines []string) {
 	local := address
 	if local.IP.IsUnspecified() {
 		local.IP = net.IPv4(127, 0, 0, 1)
 	}
-	url = "http://" + local.String() + "/?token=" + token
+	url = "http://" + local.String() + entrance
 	lines = []string{"Berth is at " + url}
 	if !address.IP.IsLoopback() {
 		lines = append(lines, "Warning: "+address.String()+" can be reached from the network, without encryption. "+

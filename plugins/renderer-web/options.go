@@ -7,12 +7,17 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/plugins/renderer-web/internal/view"
 )
 
 // options are the values of berth -o.
 type options struct {
 	listen string
 	open   bool
+	// place is what the printed address leads to, if it has a task.
+	place contract.Bookmark
 }
 
 func parseOptions(given map[string]string) (opts options, err error) {
@@ -27,8 +32,16 @@ func parseOptions(given map[string]string) (opts options, err error) {
 			if opts.open, err = strconv.ParseBool(value); err != nil {
 				return opts, fmt.Errorf("-o open=%s: give true or false", value)
 			}
+		case "task":
+			// A bookmark counts whatever its port, which was that of an earlier launch.
+			if opts.place, _ = view.PlaceAt(value); opts.place.SessionID == "" {
+				opts.place = contract.Bookmark{SessionID: value}
+			}
+			if value == "" || strings.Contains(opts.place.SessionID, "://") {
+				return opts, fmt.Errorf("-o task=%s: give a task's id, or its address", value)
+			}
 		default:
-			return opts, fmt.Errorf("the web renderer has no option %q: it has listen=HOST:PORT and open=false", name)
+			return opts, fmt.Errorf("the web renderer has no option %q: it has listen=HOST:PORT, open=false and task=ID", name)
 		}
 	}
 	return opts, nil
@@ -46,6 +59,18 @@ func parseAddress(text string) (string, error) {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port), err
+}
+
+// entrance returns the path and the query of the address to print.
+func (o options) entrance(token string) string {
+	page := "/"
+	if o.place.SessionID != "" {
+		page = view.URLOf(o.place)
+	}
+	if strings.Contains(page, "?") {
+		return page + "&token=" + token
+	}
+	return page + "?token=" + token
 }
 
 // names lists the host names that a browser on the network may know this computer by.

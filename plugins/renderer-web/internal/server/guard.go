@@ -30,13 +30,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "Berth does not answer to that host name: use the address that it printed.", http.StatusForbidden)
 	case !sameOrigin(r):
 		http.Error(w, "Berth takes requests from its own page only.", http.StatusForbidden)
-	case r.URL.Path == "/" && s.isToken(r.URL.Query().Get("token")):
-		// Lax, because the first visit may follow a link. No GET request changes anything.
-		http.SetCookie(w, &http.Cookie{Name: cookieName(r), Value: s.config.Token, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
-		http.Redirect(w, r, "/", http.StatusSeeOther)
-	case s.hasCookie(r), r.URL.Path == "/static/base.css", r.URL.Path == "/static/icon.svg": // the refusal shows these two
+	case s.exchangesToken(r):
+		s.admit(w, r)
+	case s.hasCookie(r), r.URL.Path == "/static/locked.mjs", r.URL.Path == "/static/base.css", r.URL.Path == "/static/icon.svg": // the refusal needs these
 		s.routes.ServeHTTP(w, r)
 	default:
+		rememberWanted(w, r)
 		h.Set("Content-Type", "text/html; charset=utf-8")
 		w.WriteHeader(http.StatusUnauthorized)
 		_ = view.Locked(w) // the browser has gone

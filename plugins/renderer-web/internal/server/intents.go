@@ -57,13 +57,14 @@ func (t *tab) move(in intent) bool {
 	case "new-here":
 		w.NewTask(w.Frame().Group)
 	case "go":
-		if place := t.placeOf(in.Value, ""); place.SessionID != "" {
+		switch place := t.placeOf(in.Value, w.Bookmark().Group); {
+		case place.MessageID != "":
+			w.Restore(place)
+		case place.SessionID != "":
 			w.Select(place.SessionID)
-		} else {
+		default:
 			w.Home(place.Group)
 		}
-	case "jump":
-		w.Jump(contract.Hit{SessionID: in.ID, MessageID: in.Value, MessageIndex: in.Index})
 	default:
 		return false
 	}
@@ -125,6 +126,8 @@ func (t *tab) organise(in intent) bool {
 		w.Archive(in.ID, in.on())
 	case "more":
 		w.ShowMore(in.group())
+	case "more-hits":
+		w.ShowMoreHits()
 	case "fold":
 		w.FoldGroup(in.group(), in.on())
 	case "open-project":

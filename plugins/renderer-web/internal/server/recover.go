@@ -3,13 +3,13 @@ package server
 import (
 	"context"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/plugins/renderer-web/internal/view"
 )
 
 const (
@@ -180,12 +180,11 @@ func isEdit(in intent) bool { return in.Do == "edit" }
 
 // placeOf reads one of the page's addresses. The group is used until a task's own is known.
 func (t *tab) placeOf(address string, group contract.Group) contract.Bookmark {
-	u, err := url.Parse(address)
-	if err != nil || u.Path == "/" {
-		return contract.Bookmark{Group: t.server.config.Group}
+	place, ok := view.PlaceAt(address)
+	if !ok {
+		place.Group = t.server.config.Group
+	} else if place.SessionID != "" {
+		place.Group = group
 	}
-	if id, ok := strings.CutPrefix(u.Path, "/task/"); ok {
-		return contract.Bookmark{Group: group, SessionID: id}
-	}
-	return contract.Bookmark{Group: contract.Group(u.Query().Get("project"))}
+	return place
 }

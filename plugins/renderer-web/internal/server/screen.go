@@ -84,13 +84,14 @@ func (t *tab) destinations(f contract.Frame) map[contract.Group]destination {
 
 func stateOf(f contract.Frame, dialog *view.Dialog) state {
 	s := state{
-		View: f.View, URL: view.HomeURL(f.Group), Title: f.Group.Name(), Group: string(f.Group), Home: f.Task == nil,
+		View: f.View, URL: view.HomeURL(f.Group), Title: f.GroupName, Group: string(f.Group), Home: f.Task == nil,
 		Running: f.Transcript.Running, Steers: f.Toolbar.Can().Steer, Detached: f.Transcript.HasNewer, Filter: f.Sidebar.Filter,
 		Theme: themeOf(f.Settings), Alerts: f.Settings.AlertsOn(), EnterToSend: enterSends(f.Settings),
 		MaxUpload: contract.MaxAttachment, HomeFiles: f.Task == nil && len(f.Composer.Attachments) > 0,
 	}
 	if f.Task != nil {
-		s.URL, s.Title = view.TaskURL(f.Task.ID), f.Task.Title
+		s.URL = view.URLOf(contract.Bookmark{SessionID: f.Task.ID, MessageID: f.Transcript.Focus, Find: f.Transcript.Find})
+		s.Title = f.Task.Title
 	}
 	s.Title = contract.PrintableLine(s.Title) + " · Berth"
 	if f.Sidebar.Unread > 0 {

@@ -51,7 +51,7 @@ func (t *tab) wordsOf(in intent) (words unsaved, ok bool) {
 		}
 	case "resend", "requeue":
 		words.Text, words.Attachments = in.Form.Text, nil
-	case "new", "new-here", "go", "jump", "fork", "open-project":
+	case "new", "new-here", "go", "fork", "open-project":
 		if words.Draft = true; f.Task == nil || t.edited <= t.saved {
 			return words, false
 		}

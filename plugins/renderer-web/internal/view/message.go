@@ -16,6 +16,8 @@ type messageView struct {
 	Live bool
 	// Focus marks the message that a search jumped to.
 	Focus bool
+	// Find is what that search was for.
+	Find string
 	// EndsReply marks the last message before a prompt or the end.
 	EndsReply bool
 	// Unfolded marks a call that is followed by its subagent's transcript.
@@ -44,6 +46,9 @@ func (t *taskPainter) paintMessages(log *contract.Transcript) {
 		if m.Role == contract.RoleAssistant && !v.Live && m.ParentToolCallID == "" {
 			v.EndsReply = i+1 == len(log.Messages) || log.Messages[i+1].Role == contract.RoleUser || log.Messages[i+1].AgentName == contract.ShellAgent
 		}
+		if v.Focus {
+			v.Find = log.Find
+		}
 		v.TurnSpent = log.TurnSpent(i)
 		p := t.messages[m.ID]
 		if p != nil {
@@ -64,7 +69,7 @@ func (t *taskPainter) paintMessages(log *contract.Transcript) {
 func (t *taskPainter) paintMessage(p *paintedMessage, v messageView) *paintedMessage {
 	if p == nil || !p.growsInto(v) {
 		p = &paintedMessage{}
-		t.add(Patch{Op: Put, ID: "messages", HTML: draw("message", v)})
+		t.add(Patch{Op: Put, ID: "messages", HTML: markMessage(draw("message", v), v.Find)})
 	}
 	p.view = v
 	if !v.Live {

@@ -124,6 +124,7 @@ type taskPainter struct {
 type (
 	headingView struct {
 		Group contract.Group
+		Name  string
 		Task  *contract.Row
 	}
 	introView struct {
@@ -159,7 +160,7 @@ func (t *taskPainter) paint(f contract.Frame) {
 	bar := f.Toolbar
 	bar.Models = nil
 
-	t.region("heading", headingView{f.Group, f.Task})
+	t.region("heading", headingView{f.Group, f.GroupName, f.Task})
 	t.region("intro", introView{empty, log.Loading, log.HasOlder, f.Toolbar.NeedsProvider, strings.Join(bar.InstalledAgents, " or ")})
 	t.region("activity", activityView{log.Activity, log.Running, log.CanRetry, log.HasNewer, working, log.Since})
 	t.region("requests", log.Approvals)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"html/template"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -27,6 +26,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"icon":            icon,
 	"age":             func(t contract.Time) string { return t.Age(time.Now()) },
 	"taskURL":         TaskURL,
+	"hitURL":          hitURL,
+	"date":            func(hit contract.Hit) string { return hit.Date(time.Now()) },
 	"homeURL":         HomeURL,
 	"key":             key,
 	"label":           Label,
@@ -37,17 +38,6 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"millis":          func(t contract.Time) int64 { return int64(t) },
 	"permissionModes": contract.PermissionModes,
 }).ParseFS(files, "templates/*.html"))
-
-// TaskURL returns the address of a task.
-func TaskURL(id string) string { return "/task/" + url.PathEscape(id) }
-
-// HomeURL returns the address of a group's home.
-func HomeURL(group contract.Group) string {
-	if group == contract.Temporary {
-		return "/home"
-	}
-	return "/home?project=" + url.QueryEscape(string(group))
-}
 
 func draw(name string, data any) string {
 	var out strings.Builder
@@ -75,18 +65,6 @@ func Label(name any) string {
 	words := strings.ReplaceAll(fmt.Sprint(name), "-", " ")
 	first := min(1, len(words))
 	return strings.ToUpper(words[:first]) + words[first:]
-}
-
-// mark highlights the first match of query in text.
-func mark(text, query string) template.HTML {
-	text, query = contract.PrintableLine(text), contract.PrintableLine(query)
-	for i := range text {
-		if end := i + len(query); query != "" && end <= len(text) && strings.EqualFold(text[i:end], query) {
-			escape := template.HTMLEscapeString
-			return template.HTML(escape(text[:i]) + "<mark>" + escape(text[i:end]) + "</mark>" + escape(text[end:]))
-		}
-	}
-	return template.HTML(template.HTMLEscapeString(text))
 }
 
 func tokens(n int) string {

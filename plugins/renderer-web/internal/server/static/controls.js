@@ -95,10 +95,6 @@ const pageActions = {
     newTask(control.dataset.group);
     arrive();
   },
-  jump(control) {
-    open({ ...intentOf(control), do: "jump" });
-    arrive();
-  },
   "row-menu"(control) {
     if (link.status !== "connected") return;
     anchorTo(control);
@@ -141,7 +137,10 @@ document.addEventListener("click", (event) => {
   if (control instanceof HTMLAnchorElement) {
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    go(control.pathname + control.search);
+    const url = control.pathname + control.search;
+    // The reader may have scrolled away from the hit that the tab is at.
+    if (control.matches(".hit")) open({ do: "go", value: url });
+    else go(url);
     arrive();
   } else if (control.dataset.page) {
     pageActions[control.dataset.page](control, event);

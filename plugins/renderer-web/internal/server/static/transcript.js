@@ -53,9 +53,10 @@ export function keepingPlace(change, hasNewer) {
   const offset = anchor?.getBoundingClientRect().top ?? 0;
   change();
   detached = hasNewer;
-  const hit = seeking ? messages.querySelector(".focus") : null;
+  const hit = seeking ? (messages.querySelector(".focus mark") ?? messages.querySelector(".focus")) : null;
   seeking &&= messages.childElementCount === 0 || (hasNewer && !hit);
   if (hit) {
+    hit.scrollIntoView({ block: "center", inline: "nearest" }); // code and output scroll by themselves
     scrollTo(scroller.scrollTop + hit.getBoundingClientRect().top - top - scroller.clientHeight / 4);
     following = false;
   } else if (following) {
