@@ -24,9 +24,13 @@ func Berth(t testing.TB) string {
 	if given := os.Getenv("BERTH_BIN"); given != "" {
 		return executable(t, given)
 	}
-	// Berth's own go.mod has the host's dependencies, which a renderer's does not.
-	source := goCommand(t, "", "list", "-m", "-f", "{{.Dir}}", module)
-	return build(t, source, "./cmd/host", "berth")
+	return build(t, berthSource(t), "./cmd/host", "berth")
+}
+
+// berthSource is where to build Berth's programs: its go.mod has dependencies that a renderer's does not.
+func berthSource(t testing.TB) string {
+	t.Helper()
+	return goCommand(t, "", "list", "-m", "-f", "{{.Dir}}", module)
 }
 
 // Build builds a main package, and returns the path of its executable. That is kept in

@@ -62,6 +62,7 @@ func words() []word {
 		{usage: "rows [TASK...]", do: (*scene).rows},
 		{usage: "offers send|stop", do: (*scene).offers},
 
+		{usage: "install agent PROGRAM", do: (*scene).installAgent},
 		{usage: "reply LINE...", do: (*scene).reply},
 		{usage: "replies FILE", do: (*scene).replies},
 		{usage: "held [NAME]", do: (*scene).held},

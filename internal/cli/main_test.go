@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/berth/berth/internal/engine/acp/acptest"
 	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
@@ -29,6 +30,7 @@ const patience = time.Minute
 // TestMain makes the test binary berth, and its renderer too.
 func TestMain(m *testing.M) {
 	mcptest.Main()
+	acptest.Main()
 	switch {
 	case os.Getenv(plugin.CookieKey) != "":
 		plugin.Serve(render)

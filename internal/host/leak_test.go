@@ -5,12 +5,16 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/berth/berth/internal/engine/acp/acptest"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/testscripts/modeltest"
 )
 
 // TestMain fails the package if any test's host leaves a goroutine behind.
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	acptest.Main()
+	goleak.VerifyTestMain(m)
+}
 
 // The host is closed with a client connected, a reply streaming and a prompt queued.
 func TestABusyHostLeavesNoGoroutine(t *testing.T) {

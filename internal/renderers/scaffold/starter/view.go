@@ -104,6 +104,7 @@ func status(frame contract.Frame) string {
 	if frame.Transcript.Running {
 		lines = append(lines, working)
 	}
+	lines = append(lines, frame.Toolbar.Warnings...)
 	if frame.Note != nil {
 		lines = append(lines, frame.Note.Text)
 	}
