@@ -65,8 +65,8 @@ func (t *trial) pages(ctx context.Context) error {
 		err := t.withPage(ctx, func(ctx context.Context, tab *webtest.Tab) error {
 			return errors.Join(
 				t.evaluate(ctx, tab, rowPageUsable, "usable"),
-				t.evaluate(ctx, tab, rowPageWeight, weight),
 				tab.Do(ctx, t.calm()),
+				t.evaluate(ctx, tab, rowPageWeight, weight),
 				t.evaluate(ctx, tab, rowPageOpenLong, openTask, sessionID(t.size), fmt.Sprint(endMark, t.size)))
 		})
 		if err != nil {

@@ -33,7 +33,7 @@ func offline(t *testing.T) bool {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
 	cmd.Env = []string{
 		offlineVariable + "=1", "HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"),
-		"XDG_CACHE_HOME=" + cache, "BERTH_INTEROP_CACHE=" + os.Getenv("BERTH_INTEROP_CACHE"),
+		"XDG_CACHE_HOME=" + cache, "BERTH_INTEROP_CACHE=" + os.Getenv("BERTH_INTEROP_CACHE"), "BERTH_CHROMIUM=" + os.Getenv("BERTH_CHROMIUM"),
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,

@@ -14,6 +14,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
@@ -29,7 +30,6 @@ var engine = goldmark.New(
 		util.Prioritized(guarded{}, 0),
 		util.Prioritized(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 0),
 		util.Prioritized(extension.NewStrikethroughHTMLRenderer(), 0),
-		util.Prioritized(extension.NewTaskCheckBoxHTMLRenderer(), 0),
 	)),
 )
 
@@ -42,7 +42,7 @@ func render(source []byte) template.HTML {
 	return template.HTML(out.String())
 }
 
-// guarded draws the nodes that could make the page run or fetch something, code and maths.
+// guarded draws the nodes that could make the page run or fetch something, code, maths and check boxes.
 type guarded struct{}
 
 func (guarded) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
@@ -53,6 +53,7 @@ func (guarded) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	r.Register(ast.KindHTMLBlock, leaf(drawBlockHTML))
 	r.Register(ast.KindCodeBlock, leaf(drawCode))
 	r.Register(ast.KindFencedCodeBlock, leaf(drawCode))
+	r.Register(gfm.KindTaskCheckBox, leaf(drawCheckBox))
 	r.Register(dialect.KindMath, leaf(drawMath))
 	r.Register(dialect.KindMathBlock, leaf(drawMathBlock))
 }

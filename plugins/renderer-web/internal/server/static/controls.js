@@ -13,7 +13,8 @@ import { goToEnd } from "./transcript.js";
 const filter = element("filter", HTMLInputElement);
 const narrow = matchMedia("(max-width: 760px)");
 const mac = /Mac|iPhone|iPad/.test(navigator.platform);
-element("new-task-key").textContent = mac ? "⇧⌘O" : "Alt+N";
+element("new-task-key").dataset.key = mac ? "⇧⌘O" : "Alt+N";
+element("new-task").ariaKeyShortcuts = mac ? "Shift+Meta+O" : "Alt+N";
 
 /** The number of the last change to the filter. */
 let filteredAt = 0;

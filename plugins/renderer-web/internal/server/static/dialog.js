@@ -48,6 +48,10 @@ export function syncDialog(serial) {
     if (serial) present();
     else hide();
   }
+  // Text with no control in it can be scrolled by keyboard only if it takes the focus itself.
+  const body = dialog.querySelector(".body");
+  if (body?.querySelector("button, :is(input, textarea, select):enabled") === null) body.setAttribute("tabindex", "0");
+  else body?.removeAttribute("tabindex");
   if (!items().some((item) => item.matches(".chosen"))) choose(picksFirst() ? firstChoice() : undefined);
 }
 

@@ -71,6 +71,7 @@ function showStatus() {
   showTrouble(element("connection"), trouble);
   element("send", HTMLButtonElement).disabled = Boolean(trouble);
   document.body.classList.toggle("offline", Boolean(trouble));
+  for (const control of document.querySelectorAll("[data-do]")) control.ariaDisabled = trouble ? "true" : null;
   syncRunning();
   if (!trouble) reportVisibility();
 }
