@@ -17,8 +17,11 @@ const (
 )
 
 // badgerOptions trade Badger's defaults, which suit a server, for a quick start and little memory.
-func badgerOptions(dir string, log hclog.Logger) badger.Options {
-	return badger.DefaultOptions(dir).
+// size is that of the tables in dir.
+func badgerOptions(dir string, size int64, log hclog.Logger) badger.Options {
+	opts := badger.DefaultOptions(dir)
+	opts.BaseTableSize, opts.TableSizeMultiplier = tableSize(size), 1
+	return opts.
 		WithLogger(badgerLog{log.Named("badger")}).
 		WithSyncWrites(true).
 		WithDetectConflicts(false). // there is one writer at a time
@@ -35,6 +38,18 @@ func badgerOptions(dir string, log hclog.Logger) badger.Options {
 		WithNumLevelZeroTables(3). // so that merging them fits in saveFloor
 		WithNumLevelZeroTablesStall(8).
 		WithCompactL0OnClose(true) // or each short run would leave one more table
+}
+
+// tableSize returns how large the tables of a store should be. A merge builds up to thirteen at
+// once, each in a buffer of twice that size, and every start opens them all. So they are small
+// until there would be too many.
+func tableSize(storeSize int64) int64 {
+	const smallest, largest, most = 2 << 20, 8 << 20, 100
+	size := int64(smallest)
+	for size < largest && storeSize/size > most {
+		size *= 2 // Badger rounds a buffer up to a power of two
+	}
+	return size
 }
 
 // badgerLog passes Badger's lines to hclog, its routine ones a level lower.

@@ -17,8 +17,9 @@ import (
 // methods that are declared here.
 type database struct {
 	*badger.DB
-	dir string
-	log hclog.Logger
+	dir     string
+	log     hclog.Logger
+	trimmer *trimmer
 
 	mirror string // the temporary folder that Badger has in the place of dir, if any
 
@@ -30,32 +31,42 @@ type database struct {
 }
 
 // open opens the surveyed files.
-func (s *survey) open(log hclog.Logger, m mode) (*database, error) {
-	db := &database{dir: s.dir, log: log, receipt: receipt{s.lastSave, s.receipt.valueLogs}}
-	opts := badgerOptions(s.dir, log)
+func (s *survey) open(log hclog.Logger, m mode) (db *database, err error) {
+	db = &database{dir: s.dir, log: log, receipt: receipt{s.lastSave, s.receipt.valueLogs}}
+	opts := badgerOptions(s.dir, s.tablesSize(), log)
 	if m != modeNormal {
 		opts = opts.WithNumCompactors(0).WithCompactL0OnClose(false).WithNumLevelZeroTablesStall(math.MaxInt32)
 	}
 	if m == modeReadOnly {
-		return db, db.openReadOnly(s, opts.WithReadOnly(true))
+		err = db.openReadOnly(s, opts.WithReadOnly(true))
+	} else {
+		err = db.openWritable(s, opts)
 	}
+	if err != nil {
+		return nil, err
+	}
+	db.trimmer = startTrimmer(db.DB, db.dir)
+	return db, nil
+}
+
+func (db *database) openWritable(s *survey, opts badger.Options) error {
 	for _, name := range s.useless {
 		if err := os.Remove(filepath.Join(s.dir, name)); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	err := s.sealValueLog()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if db.DB, err = badger.Open(opts); err != nil {
-		return nil, err
+		return err
 	}
 	if db.receiptFile, err = os.OpenFile(filepath.Join(s.dir, receiptFile), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
-		log.Warn("cannot keep the store's receipt", "error", err)
+		db.log.Warn("cannot keep the store's receipt", "error", err)
 	}
 	db.updateReceipt(true)
-	return db, nil
+	return nil
 }
 
 // sealValueLog ends the last value log and starts an empty one after it. Badger cuts the last
@@ -104,8 +115,10 @@ func (db *database) commit(txn *badger.Txn, writes []write) error {
 		return err
 	}
 	db.overwritten += overwritten
+	var size int64
 	usesValueLog := false
 	for _, w := range writes {
+		size += w.size()
 		usesValueLog = usesValueLog || len(w.value) >= valueThreshold
 		if len(w.key) == 1 && w.key[0] == kindMeta {
 			latest := db.NewTransaction(false)
@@ -114,6 +127,7 @@ func (db *database) commit(txn *badger.Txn, writes []write) error {
 		}
 	}
 	db.updateReceipt(usesValueLog)
+	db.trimmer.noteCommit(size)
 	return nil
 }
 
@@ -154,6 +168,8 @@ func (db *database) collectValueLogs() {
 	if len(db.receipt.valueLogs) == 0 || db.receiptFile == nil {
 		return
 	}
+	db.trimmer.busy.Lock() // a trim has an iterator open
+	defer db.trimmer.busy.Unlock()
 	// After a crash, the receipt must not ask for a log that was deleted.
 	if (receipt{lastSave: db.receipt.lastSave}).writeTo(db.receiptFile) != nil || db.receiptFile.Sync() != nil {
 		return
@@ -163,6 +179,7 @@ func (db *database) collectValueLogs() {
 }
 
 func (db *database) close() error {
+	db.trimmer.stop()
 	err := db.Close()
 	if db.receiptFile != nil {
 		err = errors.Join(err, db.receiptFile.Close())

@@ -220,6 +220,7 @@ func (s *Store) Close() error {
 	defer s.handle.Unlock()
 	if s.db != nil && (s.CheckPlace() != nil || s.modeFor(freeSpace(s.dir)+s.reserved()) < s.mode) {
 		s.log.Warn("cannot write to the store; the next start will finish closing it")
+		s.db.trimmer.stop()
 		// The lock and the pin live as long as Badger's goroutines do.
 		runtime.AddCleanup(s.db.DB, func([]any) {}, []any{s.lock, s.folder})
 		s.db, s.lock = nil, nil

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/table"
@@ -98,6 +100,13 @@ func (s *survey) named(ext string) (names []string) {
 	return names
 }
 
+func (s *survey) tablesSize() (size int64) {
+	for _, name := range s.named(".sst") {
+		size += s.sizes[name]
+	}
+	return size
+}
+
 func (s *survey) readLogs() (err error) {
 	for _, name := range s.named(writeAheadExt) {
 		if s.logs[name], err = readWriteAheadLog(filepath.Join(s.dir, name)); err != nil {
@@ -121,7 +130,7 @@ func (s *survey) listedTables() (names []string, err error) {
 		return nil, err
 	}
 	defer f.Close()
-	manifest, _, err := badger.ReplayManifestFile(f, 0, badgerOptions(s.dir, hclog.NewNullLogger()))
+	manifest, _, err := badger.ReplayManifestFile(f, 0, badgerOptions(s.dir, 0, hclog.NewNullLogger()))
 	if err != nil {
 		return nil, damaged("%s is cut short or damaged", shown(badger.ManifestFilename))
 	}
@@ -139,9 +148,9 @@ func (s *survey) checkTables() error {
 	}
 	unlisted := slices.DeleteFunc(s.named(".sst"), func(name string) bool { return slices.Contains(listed, name) })
 	var listedSave uint64
-	for _, name := range listed {
-		save, err := readTable(filepath.Join(s.dir, name))
-		switch {
+	saves, errs := s.readTables(listed)
+	for i, name := range listed {
+		switch err := errs[i]; {
 		case errors.Is(err, os.ErrNotExist) && len(unlisted) > 0:
 			return damaged("%s is cut short or out of date, or %s is missing", shown(badger.ManifestFilename), shown(name))
 		case errors.Is(err, os.ErrNotExist):
@@ -151,7 +160,7 @@ func (s *survey) checkTables() error {
 		case err != nil:
 			return err
 		}
-		listedSave = max(listedSave, save)
+		listedSave = max(listedSave, saves[i])
 	}
 	s.lastSave = max(s.lastSave, listedSave)
 	// A crash leaves unlisted tables too, but all that they hold is in a listed one or in a log.
@@ -170,6 +179,22 @@ func (s *survey) logsReachBackTo(save uint64) bool {
 		}
 	}
 	return false
+}
+
+// readTables is [readTable] for each name, on every core: a start waits for it.
+func (s *survey) readTables(names []string) (saves []uint64, errs []error) {
+	saves, errs = make([]uint64, len(names)), make([]error, len(names))
+	var readers sync.WaitGroup
+	cores := runtime.GOMAXPROCS(0)
+	for first := range min(cores, len(names)) {
+		readers.Go(func() {
+			for i := first; i < len(names); i += cores {
+				saves[i], errs[i] = readTable(filepath.Join(s.dir, names[i]))
+			}
+		})
+	}
+	readers.Wait()
+	return saves, errs
 }
 
 // readTable opens a table as Badger would, but on this goroutine, where a panic can be caught.

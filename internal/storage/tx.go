@@ -54,6 +54,7 @@ func (s *Store) View(fn func(*Tx) error) error {
 	if s.db == nil {
 		return ErrClosed
 	}
+	s.db.trimmer.noteUse()
 	tx := &Tx{store: s, version: s.settled.Load()}
 	tx.txn = s.db.NewTransaction(false)
 	defer tx.txn.Discard()

@@ -9,9 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime/debug"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/berth/berth/internal/storage"
@@ -106,7 +104,6 @@ func (s *Service) importAll(ctx context.Context, found *finding, progress func(c
 	case <-ctx.Done():
 		return contract.HistoryReport{}, ctx.Err()
 	}
-	defer s.saveMemory()()
 	r := &run{Service: s, ctx: ctx, finding: found, read: found.newReader(), report: contract.HistoryReport{Agent: found.agent}}
 	var done int64
 	var reported time.Time
@@ -124,29 +121,6 @@ func (s *Service) importAll(ctx context.Context, found *finding, progress func(c
 		done += f.size
 	}
 	return r.finish(), nil
-}
-
-// saveMemory keeps the process small until stop is called. Most of its heap is Badger's buffers,
-// which cost little to scan and much to double. The store sheds by the clock, because Badger maps
-// most while it merges tables, and writes wait for that.
-func (s *Service) saveMemory() (stop func()) {
-	percent, done := debug.SetGCPercent(20), make(chan struct{})
-	var shedding sync.WaitGroup
-	shedding.Go(func() {
-		for tick := time.Tick(200 * time.Millisecond); ; {
-			select {
-			case <-tick:
-				s.store.Shed()
-			case <-done:
-				return
-			}
-		}
-	})
-	return func() {
-		close(done)
-		shedding.Wait()
-		debug.SetGCPercent(percent)
-	}
 }
 
 // A run is one import.
