@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -90,7 +91,7 @@ func (s *Store) redate() error {
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(future, func(a, b *head) int { return listOrder(b, a) })
+	slices.SortFunc(future, func(a, b *head) int { return cmp.Or(cmp.Compare(a.UpdatedAt, b.UpdatedAt), cmp.Compare(a.ID, b.ID)) })
 	for batch := range slices.Chunk(future, inlineKeys/3) {
 		err := s.update(func(tx *Tx) error {
 			for _, old := range batch {

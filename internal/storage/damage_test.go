@@ -71,7 +71,7 @@ func TestATornTableIsReportedAndNeverVacuumed(t *testing.T) {
 // facts lists what a user could see of the store, one line for each record that holds it.
 func facts(tx *Tx) (lines []string) {
 	note := func(v ...any) { lines = append(lines, fmt.Sprint(v...)) }
-	for _, s := range must(tx.List(contract.ListParams{Group: new("/p")})).Sessions {
+	for _, s := range list(tx, contract.ListParams{Group: new("/p")}).Sessions {
 		note(s.ID, s.Title, must(tx.Session(s.ID)).Group)
 		note("draft", must(tx.Draft(s.ID)).Text)
 		for _, m := range must(tx.Transcript(s.ID)) {

@@ -97,7 +97,9 @@ func FuzzRoundTrip(f *testing.F) {
 		}
 		check(t, h.encodeTraits())
 		sessions := []contract.Session{h.Session, {}}
-		listing := Listing{contract.ListResult{Sessions: sessions}, []string{h.traits, ""}}
+		listing := Listing{found: []*listItem{h.item(string(h.encode())), stored.item(string(stored.encode()))}}
+		statuses := []contract.Status{h.Status, ""}
+		listing.Adjust = func(s *contract.Session) { s.Status, statuses = statuses[0], statuses[1:] }
 		equal(t, "session JSON", decode[any](t, listing.AppendSessionsJSON(nil)), decode[any](t, must(json.Marshal(sessions))))
 		h.Status = contract.StatusIdle
 		check(t, stored.decode(h.encode()))

@@ -44,13 +44,6 @@ func (h *head) listKey() key {
 	return rangePrefix(h.group, h.flags()).bytes(position(h.UpdatedAt, h.ID)...)
 }
 
-func listOrder(a, b *head) int {
-	if a.UpdatedAt != b.UpdatedAt {
-		return cmp.Compare(b.UpdatedAt, a.UpdatedAt)
-	}
-	return strings.Compare(b.ID, a.ID)
-}
-
 // headFromList finds the other copy of a damaged head.
 func (tx *Tx) headFromList(id string) (h head, err error) {
 	suffix, fault := position(0, id)[8:], ErrDamaged
@@ -71,25 +64,10 @@ type lister struct {
 	query string
 	words []string
 	after key // the position that the cursor names, or nil
-	found []*head
+	found []*listItem
 	more  []contract.Cursor
-	spare []head // allocated ahead
-}
 
-// A Listing is a list of sessions whose traits have not been decoded.
-type Listing struct {
-	contract.ListResult
-	traits []string // of each session, as a head has them
-}
-
-// Decoded returns the list with its sessions' traits.
-func (l Listing) Decoded() (_ contract.ListResult, err error) {
-	for i, members := range l.traits {
-		if l.Sessions[i].Traits, err = decodeTraits(members); err != nil {
-			return contract.ListResult{}, err
-		}
-	}
-	return l.ListResult, nil
+	current head // the one that a scan is at
 }
 
 // Busy names a session that is running or waiting.
@@ -105,21 +83,17 @@ func (tx *Tx) List(p contract.ListParams, busy ...Busy) (Listing, error) {
 	if err := l.run(busy); err != nil {
 		return Listing{}, err
 	}
-	result := Listing{
-		contract.ListResult{Sessions: make([]contract.Session, len(l.found)), More: l.more, Version: tx.version},
-		make([]string, len(l.found)),
+	result := Listing{Rest: contract.ListResult{More: l.more, Version: tx.version}, found: l.found}
+	if !p.Drafts {
+		return result, nil
 	}
-	for i, h := range l.found {
-		result.Sessions[i], result.traits[i] = h.Session, h.traits
-		if !p.Drafts {
-			continue
-		}
+	for _, h := range result.heads() {
 		draft, err := tx.draft(h)
 		if err != nil {
 			return Listing{}, err
 		}
 		if draft.Text != "" || len(draft.Attachments) > 0 {
-			result.Drafts = append(result.Drafts, draft)
+			result.Rest.Drafts = append(result.Rest.Drafts, draft)
 		}
 	}
 	return result, nil
@@ -164,11 +138,11 @@ func (l *lister) run(busy []Busy) error {
 		shown := h
 		shown.Archived = h.Archived && !b.Waiting
 		if err == nil && groups[h.Group] != nil && (l.wants(&h) || l.wants(&shown)) {
-			l.found = append(l.found, &h)
+			l.found = append(l.found, h.item(string(h.encode())))
 		}
 	}
 	slices.SortFunc(l.found, listOrder)
-	l.found = slices.CompactFunc(l.found, func(a, b *head) bool { return a.ID == b.ID })
+	l.found = slices.CompactFunc(l.found, func(a, b *listItem) bool { return a.id == b.id })
 	return nil
 }
 
@@ -182,11 +156,11 @@ func (l *lister) wants(s *head) bool {
 }
 
 // candidates returns, in no order, at least as many sessions of some groups as a page could need, and one more.
-func (l *lister) candidates(groups []int64) (page []*head, err error) {
+func (l *lister) candidates(groups []int64) (page []*listItem, err error) {
 	if l.IDPrefix != "" {
 		err = l.tx.eachHeadFrom(l.IDPrefix, func(h head) error {
 			if slices.Contains(groups, h.group) && l.wants(&h) && bytes.Compare(position(h.UpdatedAt, h.ID), l.after) >= 0 {
-				page = append(page, &h)
+				page = append(page, h.item(string(h.encode())))
 			}
 			return nil
 		})
@@ -214,10 +188,10 @@ func (l *lister) page(path contract.Group, groups []int64) error {
 		return nil
 	}
 	last := page[l.Limit-1]
-	cursor := strconv.FormatInt(int64(last.UpdatedAt), 10) + ":" + last.ID
-	l.more = append(l.more, contract.Cursor{Group: path, Cursor: cursor, UpdatedAt: last.UpdatedAt})
+	cursor := strconv.FormatInt(int64(last.updatedAt), 10) + ":" + last.id
+	l.more = append(l.more, contract.Cursor{Group: path, Cursor: cursor, UpdatedAt: last.updatedAt})
 	for i, s := range page {
-		if i < l.Limit || l.PerGroup && s.Pinned {
+		if i < l.Limit || l.PerGroup && s.pinned {
 			l.found = append(l.found, s)
 		}
 	}
@@ -225,22 +199,24 @@ func (l *lister) page(path contract.Group, groups []int64) error {
 }
 
 // appendRange appends as much of a range as a page could need, and one more.
-func (l *lister) appendRange(page []*head, group int64, flags byte) ([]*head, error) {
+func (l *lister) appendRange(page []*listItem, group int64, flags byte) ([]*listItem, error) {
 	if l.Archived != nil && *l.Archived != (flags&flagArchived != 0) {
 		return page, nil
 	}
 	prefix, start := rangePrefix(group, flags), len(page)
 	whole := l.Limit == 0 || l.PerGroup && flags&flagPinned != 0
+	h := &l.current
 	err := l.tx.scan(prefix, prefix.bytes(l.after...), func(e entry) error {
-		if len(l.spare) == 0 {
-			l.spare = make([]head, 64)
-		}
-		h := &l.spare[0]
-		err := e.read(h.decode)
+		var record string
+		err := e.read(func(payload []byte) error {
+			record = string(payload)
+			return h.decodeRecord(record)
+		})
 		if errors.Is(err, ErrDamaged) {
 			if *h, err = l.tx.head(listedID(e.key())); err != nil {
 				return unlessMissing(err)
 			}
+			record = string(h.encode())
 		}
 		if err == nil {
 			err = l.tx.resolve(h)
@@ -248,8 +224,7 @@ func (l *lister) appendRange(page []*head, group int64, flags byte) ([]*head, er
 		if err != nil || !l.wants(h) {
 			return err
 		}
-		l.spare = l.spare[1:]
-		if page = append(page, h); !whole && len(page)-start > l.Limit {
+		if page = append(page, h.item(record)); !whole && len(page)-start > l.Limit {
 			return errStop
 		}
 		return nil

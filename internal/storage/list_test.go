@@ -11,7 +11,11 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-func idsOf(list Listing) (ids []string) {
+func list(tx *Tx, p contract.ListParams, busy ...Busy) contract.ListResult {
+	return must(must(tx.List(p, busy...)).Decoded())
+}
+
+func idsOf(list contract.ListResult) (ids []string) {
 	for _, s := range list.Sessions {
 		ids = append(ids, s.ID)
 	}
@@ -53,7 +57,7 @@ func TestPagesAddUpToTheFilteredList(t *testing.T) {
 		})
 		var got []contract.Session
 		for more := true; more; {
-			page := must(Read(s, func(tx *Tx) (Listing, error) { return tx.List(p) }))
+			page := must(Read(s, func(tx *Tx) (contract.ListResult, error) { return list(tx, p), nil }))
 			got = append(got, page.Sessions...)
 			if more = len(page.More) > 0; more {
 				equal(t, "the size of a page", len(page.Sessions), p.Limit)
@@ -83,12 +87,12 @@ func TestASidebarStartsFromEachGroupsFirstPage(t *testing.T) {
 	}
 	update(t, s, func(tx *Tx) {
 		draft := must(tx.SetDraft(contract.Draft{SessionID: all[1].ID, Text: "unsent"}))
-		got := must(tx.List(contract.ListParams{PerGroup: true, Limit: 3, Archived: new(false), Drafts: true}, busy...))
+		got := list(tx, contract.ListParams{PerGroup: true, Limit: 3, Archived: new(false), Drafts: true}, busy...)
 		equal(t, "sessions", got.Sessions, want)
 		equal(t, "drafts", got.Drafts, []contract.Draft{draft})
 		equal(t, "cursors", len(got.More), 3)
 		for _, more := range got.More {
-			rest := must(tx.List(contract.ListParams{Group: new(string(more.Group)), Archived: new(false), Cursor: more.Cursor}))
+			rest := list(tx, contract.ListParams{Group: new(string(more.Group)), Archived: new(false), Cursor: more.Cursor})
 			equal(t, "the rest of a group", len(rest.Sessions), seen[more.Group]-3)
 		}
 	})

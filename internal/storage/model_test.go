@@ -143,7 +143,7 @@ func (m *model) verify(t testing.TB, s *Store) {
 	t.Helper()
 	got := map[string]*task{}
 	view(t, s, func(tx *Tx) {
-		for _, s := range must(tx.List(contract.ListParams{})).Sessions {
+		for _, s := range list(tx, contract.ListParams{}).Sessions {
 			found := &task{Title: s.Title, Group: s.Group, Messages: must(tx.Transcript(s.ID))}
 			found.Draft, found.Notes = must(tx.Draft(s.ID)).Text, must(notes.List(tx, s.ID, ""))
 			for _, r := range must(tx.Revisions(s.ID, "root")) {

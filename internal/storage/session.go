@@ -70,18 +70,20 @@ func decodeTraits(members string) (contract.Traits, error) {
 }
 
 // decode leaves the traits encoded.
-func (h *head) decode(payload []byte) error {
-	r := fieldReader{rest: payload}
+func (h *head) decode(payload []byte) error { return h.decodeRecord(string(payload)) }
+
+// decodeRecord allocates nothing: h's strings are parts of record.
+func (h *head) decodeRecord(record string) error {
+	r := fieldReader{rest: []byte(record)}
 	h.number, h.gen, h.group, h.Version, h.MessageCount = r.number(), r.number(), r.number(), r.number(), int(r.number())
 	h.CreatedAt, h.UpdatedAt = contract.Time(r.number()), contract.Time(r.number())
 	flags := r.number()
 	h.Archived, h.Pinned, h.Status = flags&flagArchived != 0, flags&flagPinned != 0, contract.StatusIdle
 
-	all := string(payload) // one allocation for all the strings
 	text := func() string {
 		size := len(r.bytes())
-		end := len(all) - len(r.rest)
-		return all[end-size : end]
+		end := len(record) - len(r.rest)
+		return record[end-size : end]
 	}
 	h.ID, h.Title, h.Group = text(), text(), contract.Group(text())
 	h.ProviderID, h.ModelID = contract.Nullable(text()), contract.Nullable(text())
@@ -89,7 +91,10 @@ func (h *head) decode(payload []byte) error {
 	if h.traits = ""; len(r.rest) > 0 {
 		h.traits = text()
 	}
-	return r.err
+	if r.err != nil {
+		return ErrDamaged // returning r.err would make the compiler copy record
+	}
+	return nil
 }
 
 func (tx *Tx) head(id string) (h head, err error) {

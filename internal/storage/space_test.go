@@ -20,7 +20,7 @@ func remove(s *Store, id string) error {
 }
 
 func listed(t testing.TB, s *Store) (ids []string) {
-	view(t, s, func(tx *Tx) { ids = idsOf(must(tx.List(contract.ListParams{}))) })
+	view(t, s, func(tx *Tx) { ids = idsOf(list(tx, contract.ListParams{})) })
 	return ids
 }
 

@@ -100,7 +100,7 @@ func TestReadersSeeWholeWrites(t *testing.T) {
 			for _, m := range transcript(prefix, 15) {
 				must(Write(s, func(tx *Tx) (int, error) { return add(tx, "a", m), nil }))
 				must(Read(s, func(tx *Tx) (int, error) {
-					listed := must(tx.List(contract.ListParams{})).Sessions
+					listed := list(tx, contract.ListParams{}).Sessions
 					if stored := must(tx.Transcript("a")); len(listed) != 1 || listed[0].MessageCount != len(stored) {
 						t.Errorf("listed %+v with %d messages", listed, len(stored))
 					}

@@ -106,7 +106,7 @@ func TestAClockThatJumpedAheadIsFollowedBack(t *testing.T) {
 		equal(t, "told", told, !restart)
 		equal(t, "order", listed(t, s), []string{"after", "lost", "during", "z-during", "before"})
 		view(t, s, func(tx *Tx) {
-			for _, task := range must(tx.List(contract.ListParams{})).Sessions {
+			for _, task := range list(tx, contract.ListParams{}).Sessions {
 				if late := contract.TimeOf(now.Add(time.Second)); task.UpdatedAt > late || task.CreatedAt > late {
 					t.Errorf("%s is dated %v and %v", task.ID, task.CreatedAt, task.UpdatedAt)
 				}

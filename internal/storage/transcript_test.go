@@ -32,7 +32,7 @@ func TestOneWriteHoldsAPromptWithAllItsEffects(t *testing.T) {
 		var got []contract.Message
 		check(t, json.Unmarshal(must(tx.AppendTranscriptJSON(nil, "a")), &got))
 		equal(t, "JSON", got[2990:], want[2990:])
-		list := must(tx.List(contract.ListParams{Drafts: true}))
+		list := list(tx, contract.ListParams{Drafts: true})
 		equal(t, "list", list.Sessions, []contract.Session{must(tx.Session("a"))})
 		equal(t, "title", list.Sessions[0].Title, "hello")
 		equal(t, "drafts", list.Drafts, nil)

@@ -120,11 +120,10 @@ func (r record) appendJSON(dst []byte) []byte {
 // AppendSessionsJSON appends the sessions, with their traits, as a JSON array.
 func (l Listing) AppendSessionsJSON(dst []byte) []byte {
 	dst = append(dst, '[')
-	for i := range l.Sessions {
+	for i, s := range l.heads() {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		s := &l.Sessions[i]
 		dst = appendString(dst, `{"id":`, s.ID)
 		dst = appendString(dst, `,"title":`, s.Title)
 		dst = strconv.AppendInt(append(dst, `,"messageCount":`...), int64(s.MessageCount), 10)
@@ -140,8 +139,8 @@ func (l Listing) AppendSessionsJSON(dst []byte) []byte {
 		dst = strconv.AppendBool(append(dst, `,"pinned":`...), s.Pinned)
 		dst = appendString(dst, `,"status":`, s.Status)
 		dst = strconv.AppendInt(append(dst, `,"version":`...), s.Version, 10)
-		if l.traits[i] != "" {
-			dst = append(append(dst, ','), l.traits[i]...)
+		if s.traits != "" {
+			dst = append(append(dst, ','), s.traits...)
 		}
 		dst = append(dst, '}')
 	}
@@ -149,9 +148,25 @@ func (l Listing) AppendSessionsJSON(dst []byte) []byte {
 }
 
 func appendString[S ~string | ~[]byte](dst []byte, label string, s S) []byte {
+	if isPlain(s) {
+		return append(append(append(append(dst, label...), '"'), s...), '"')
+	}
 	// The only error is for invalid UTF-8, which has then been replaced as encoding/json would.
 	dst, _ = jsontext.AppendQuote(append(dst, label...), s)
 	return dst
+}
+
+// isPlain reports whether s is short, and stands in JSON as it is. Most of a summary's strings are.
+func isPlain[S ~string | ~[]byte](s S) bool {
+	if len(s) > 128 {
+		return false
+	}
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return false
+		}
+	}
+	return true
 }
 
 func appendNullable(dst []byte, label, s string) []byte {

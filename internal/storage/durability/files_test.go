@@ -36,7 +36,7 @@ func records(t *testing.T, dir string) (string, error) {
 	defer s.Close()
 	var all strings.Builder
 	err = s.View(func(tx *storage.Tx) error {
-		for _, task := range must(tx.List(contract.ListParams{})).Sessions {
+		for _, task := range must(must(tx.List(contract.ListParams{})).Decoded()).Sessions {
 			fmt.Fprintln(&all, task.ID, must(tx.Transcript(task.ID)), must(tx.Draft(task.ID)))
 		}
 		return nil

@@ -88,7 +88,9 @@ func plainFold(s string) string { return strings.ToLower(strings.ToUpper(s)) }
 func (f *fixture) plainScan(text string, limit int) (hits []contract.Hit) {
 	needle := plainFold(strings.TrimSpace(text))
 	check(f, f.store.View(func(tx *storage.Tx) error {
-		list, err := tx.List(contract.ListParams{})
+		found, err := tx.List(contract.ListParams{})
+		check(f, err)
+		list, err := found.Decoded()
 		for _, s := range list.Sessions {
 			messages, err := tx.Transcript(s.ID)
 			check(f, err)

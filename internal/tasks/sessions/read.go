@@ -44,11 +44,9 @@ func (s *Service) list(p contract.ListParams) (list storage.Listing, err error) 
 		taken()
 		return tx.List(p, busyAmong(statuses)...)
 	})
-	for i := range list.Sessions {
-		statuses[list.Sessions[i].ID].applyTo(&list.Sessions[i])
-	}
+	list.Adjust = func(session *contract.Session) { statuses[session.ID].applyTo(session) }
 	room := maxListedDrafts
-	list.Drafts = slices.DeleteFunc(list.Drafts, func(d contract.Draft) bool {
+	list.Rest.Drafts = slices.DeleteFunc(list.Rest.Drafts, func(d contract.Draft) bool {
 		if len(d.Text) > room {
 			return true
 		}
@@ -65,11 +63,11 @@ func (s *Service) ListJSON(_ context.Context, p contract.ListParams, reply []byt
 		return nil, err
 	}
 	const typicalSummary = 420
-	reply = append(slices.Grow(reply, typicalSummary*len(list.Sessions)), `{"sessions":`...)
+	reply = append(slices.Grow(reply, typicalSummary*list.Len()), `{"sessions":`...)
 	return appendMembers(list.AppendSessionsJSON(reply), struct {
 		contract.ListResult
 		Sessions struct{} `json:"sessions,omitzero"`
-	}{ListResult: list.ListResult})
+	}{ListResult: list.Rest})
 }
 
 // appendMembers ends an open JSON object with the members of rest.
