@@ -14,8 +14,13 @@ import (
 	"github.com/berth/berth/internal/storage"
 )
 
-// retryAfter is the pause after a failure to index, such as a full disk.
-const retryAfter = 30 * time.Second
+const (
+	// settleTime is the pause before indexing. It keeps that work out of a start, and makes one
+	// look at the journal serve a burst of writes.
+	settleTime = 100 * time.Millisecond
+	// retryAfter is the pause after a failure to index, such as a full disk.
+	retryAfter = 30 * time.Second
+)
 
 // An Index searches one store, which must have no other. It is safe for concurrent use.
 type Index struct {
@@ -82,13 +87,10 @@ func (x *Index) wake() {
 }
 
 func (x *Index) follow(ctx context.Context) {
-	for ctx.Err() == nil {
+	for pause(ctx, settleTime) {
 		if err := x.catchUp(ctx); err != nil && ctx.Err() == nil {
 			x.log.Warn("could not index; search is slower meanwhile", "error", err)
-			select {
-			case <-time.After(retryAfter):
-			case <-ctx.Done():
-			}
+			pause(ctx, retryAfter)
 			continue
 		}
 		select {
@@ -97,6 +99,15 @@ func (x *Index) follow(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// pause waits for d, and reports whether ctx is still alive.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }
 
 // covered returns the number of the last span that segments cover.

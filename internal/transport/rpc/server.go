@@ -52,9 +52,11 @@ func (s *Server) Serve(ctx context.Context, conn contract.Conn, peer *Peer) erro
 		working:  make(room, contract.MaxInFlight),
 		waiting:  make(room, contract.MaxInFlight),
 		refusals: make(room, maxRefusals),
+		idle:     make(chan func()),
 		bytes:    semaphore.NewWeighted(contract.MaxFrame),
 	}
 	read, written := make(chan error, 1), make(chan struct{})
+	go c.work()
 	go func() { read <- c.read(conn) }()
 	go func() {
 		defer close(written)
@@ -93,6 +95,7 @@ type connection struct {
 
 	working, waiting, refusals room
 	bytes                      *semaphore.Weighted // of the requests being worked on
+	idle                       chan func()         // takes a call if work is not running one
 	handshaken                 bool                // the reader's own
 
 	mu       sync.Mutex
@@ -167,10 +170,26 @@ func (c *connection) start(r request) *contract.Error {
 	}
 	if m.is(InOrder) || r.method == string(contract.AppHandshake) {
 		run()
-	} else {
+		return nil
+	}
+	select {
+	case c.idle <- run:
+	default:
 		go run()
 	}
 	return nil
+}
+
+// work runs calls one after another. A new goroutine spends a fifth of a small call growing its stack.
+func (c *connection) work() {
+	for {
+		select {
+		case run := <-c.idle:
+			run()
+		case <-c.waitCtx.Done():
+			return
+		}
+	}
 }
 
 func (c *connection) admit() bool {
