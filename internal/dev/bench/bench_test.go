@@ -45,8 +45,8 @@ func TestReportMarksMisses(t *testing.T) {
 	const want = "| Median | Unit | Target at 10,000 | 10,000 | 100,000 | Growth to 100,000 | Limit |\n" +
 		"|---|--:|--:|--:|--:|--:|--:|\n" +
 		"| A bare fsync | ms |  | 0.2 | 0.2 | 1 |  |\n" +
-		"| `session.appendMessage` | ms | 3 fsyncs: 0.6 | 0.5 | 1 | **2 missed** | 1.5 |\n" +
-		"| `session.create` | ms | 2 fsyncs: 0.4 | **0.5 missed** | 0.6 | 1.2 | 1.5 |\n\n"
+		"| `session.appendMessage` | ms | 2.8 fsyncs: 0.56 | 0.5 | 1 | **2 missed** | 1.5 |\n" +
+		"| `session.create` | ms | 2.3 fsyncs: 0.46 | **0.5 missed** | 0.6 | 1.2 | 1.5 |\n\n"
 	if out.String() != want {
 		t.Errorf("got:\n%swant:\n%s", &out, want)
 	}

@@ -19,6 +19,7 @@ import (
 // A client makes one call at a time. Unlike [contract.Client], it can time the host alone.
 type client struct {
 	conn contract.Conn
+	pid  int
 	// answered is when the last reply's last byte was read, and took is how long after
 	// the request was written.
 	answered time.Time
@@ -37,12 +38,17 @@ func (t *trial) withHost(ctx context.Context, use func(*client) error) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	c := &client{conn: rpc.Lines(io.NopCloser(out), in)}
+	c := &client{conn: rpc.Lines(io.NopCloser(out), in), pid: cmd.Process.Pid}
 	_, err := contract.AppHandshake.Call(ctx, c, contract.HandshakeParams{ProtocolVersion: contract.ProtocolVersion})
 	if err == nil {
 		err = use(c)
 	}
 	return errors.Join(err, c.conn.Close(), cmd.Wait())
+}
+
+// memory returns a line of the host's status, in MiB.
+func (c *client) memory(name string) float64 {
+	return mebibytes(proc(fmt.Sprint(c.pid, "/status")), name)
 }
 
 // Call implements [contract.Caller].

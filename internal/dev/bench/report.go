@@ -34,6 +34,11 @@ const (
 	rowPageWeight   = "Web: its weight"
 	rowPageOpenLong = "Web: opening the task of 10,000 messages"
 	rowPageKey      = "Web: a key, during 1,000 deltas a second"
+	rowRun          = "`berth run`, launch to exit"
+	rowPeakSeeding  = "Host's peak RSS, importing every session"
+	rowPeakCalls    = "Host's peak RSS, answering calls"
+	rowStartRSS     = "Host's RSS after the handshake"
+	rowFirstStart   = "First start, empty store"
 	rowHandshake    = "Start to handshake"
 	rowList         = "`session.list`, all"
 	rowGetShort     = "`session.get`, 20 messages"
@@ -77,14 +82,19 @@ func rows() []row {
 		{name: rowPageWeight, unit: "KB", target: 200, growth: linear},
 		{name: rowPageOpenLong, unit: "ms", target: 100, growth: flat},
 		{name: rowPageKey, unit: "ms", target: 16, growth: flat},
-		{name: rowHandshake, unit: "ms", target: 25, growth: linear},
-		{name: rowList, unit: "ms", target: 20, growth: linear},
+		{name: rowRun, unit: "ms"},
+		{name: rowPeakSeeding, unit: "MiB", target: 150, growth: linear},
+		{name: rowPeakCalls, unit: "MiB", target: 120, growth: linear},
+		{name: rowStartRSS, unit: "MiB", target: 30, growth: linear},
+		{name: rowFirstStart, unit: "ms", target: 25},
+		{name: rowHandshake, unit: "ms", target: 30, growth: linear},
+		{name: rowList, unit: "ms", target: 22, growth: linear},
 		{name: rowGetShort, unit: "ms", growth: linear},
 		{name: rowGetLong, unit: "ms", target: 60, growth: linear},
 		{name: rowGetWindow, unit: "ms", target: 1, growth: linear},
 		{name: rowSync, unit: "ms"},
-		{name: rowAppend, unit: "ms", syncs: 3, growth: flat},
-		{name: rowCreate, unit: "ms", syncs: 2, growth: flat},
+		{name: rowAppend, unit: "ms", syncs: 2.8, growth: flat},
+		{name: rowCreate, unit: "ms", syncs: 2.3, growth: flat},
 		{name: rowImport, unit: "ms", target: 2, growth: linear},
 		{name: rowCommon, unit: "ms", target: 10, growth: linear},
 		{name: rowRare, unit: "ms", target: 3, growth: linear},

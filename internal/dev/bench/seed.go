@@ -77,6 +77,19 @@ func seeded(ctx context.Context, dir string, size, long int) (s store, err error
 	return s, os.WriteFile(receipt, saved, 0o600)
 }
 
+// session returns the session numbered n in a store of a size.
+func (s store) session(text *corpus, n, size, long int) contract.ImportParams {
+	project, count := s.project(n), shortSession
+	if n == size {
+		project, count = s.project(0), long
+	}
+	p := text.session(n, project, count)
+	if step := size / rareHits; n%step == 0 && n/step < rareHits {
+		p.Messages[0].Content += " " + rareWord
+	}
+	return p
+}
+
 // fill stores what session.import would, but many sessions to a sync, and then indexes them.
 func (s *store) fill(ctx context.Context, size, long int) (err error) {
 	const batch = 25
@@ -87,16 +100,9 @@ func (s *store) fill(ctx context.Context, size, long int) (err error) {
 	defer func() { err = errors.Join(err, db.Close()) }()
 	text, known := newCorpus(0), projects.New(db, &events.Bus{})
 	add := func(tx *storage.Tx, n int) error {
-		project, count := s.project(n), shortSession
-		if n == size {
-			project, count = s.project(0), long
-		}
-		p := text.session(n, project, count)
-		if step := size / rareHits; n%step == 0 && n/step < rareHits {
-			p.Messages[0].Content += " " + rareWord
-		}
+		p := s.session(text, n, size, long)
 		session := contract.Session{
-			ID: p.Session.ID, Title: p.Session.Title, Group: contract.Group(project),
+			ID: p.Session.ID, Title: p.Session.Title, Group: contract.Group(p.Session.ProjectPath),
 			CreatedAt: p.Session.CreatedAt, UpdatedAt: p.Session.UpdatedAt,
 			Mode: p.Session.Mode, ThinkingLevel: contract.ThinkingOff, PermissionMode: contract.PermissionInherit,
 		}
