@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
+	"github.com/berth/berth/internal/cli/follow"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -168,7 +169,7 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 	}
 
 	turn := scriptedTurn{client: client, sessionID: task.ID, promptID: uuid.NewString()}
-	follower, err := contract.Follow(lasting, client, task.ID)
+	follower, err := follow.Start(lasting, client, task.ID)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/berth/berth/internal/cli/follow"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -31,7 +32,7 @@ func (t *scriptedTurn) send(ctx context.Context, prompt contract.PromptParams) e
 
 // follow prints the turn to its end, and returns an error unless it completed. It stops the
 // turn when stop ends, or when nothing more can be printed.
-func (t *scriptedTurn) follow(ctx, stop context.Context, follower *contract.Follower, print func(contract.AgentUpdate) error) error {
+func (t *scriptedTurn) follow(ctx, stop context.Context, follower *follow.Follower, print func(contract.AgentUpdate) error) error {
 	stop, cancel := context.WithCancelCause(stop)
 	defer cancel(nil)
 	// The printer may be stuck on a full pipe, so the turn is stopped from another goroutine.
