@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -173,4 +174,19 @@ func BenchmarkACPInitialize(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op") // which would count the exit too
 	b.ReportMetric(total.Seconds()*1000/float64(b.N), "ms/initialize")
+}
+
+func TestBerthAsItsOwnAgentOnOneDataFolder(t *testing.T) {
+	u := newUser(t).withModel("text From within.")
+	config := filepath.Join(t.TempDir(), "config.toml")
+	text := fmt.Sprintf("agent = \"loop\"\n[agents.loop]\ncommand = %[1]q\nargs = [\"acp\"]\n"+
+		"[agents.inner]\ncommand = %[1]q\nargs = [\"acp\", \"--agent\", \"berth\"]\n", u.self())
+	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	u.env = append(u.env, "BERTH_CONFIG="+config)
+	if got := u.start("run", "--agent", "inner", "Hello").exits(0); !strings.Contains(got, "From within.") {
+		t.Errorf("the reply is %q", got)
+	}
+	u.start("run", "Hello").exits(1, "its own agent without end")
 }

@@ -64,8 +64,9 @@ func (t *thread) callOf(m *contract.Message) acp.SessionUpdateToolCall {
 	} else if card.Output != "" {
 		call.Content = append(call.Content, markdown(fenced(card.Output)))
 	}
-	// A diff has its own counts, unless it was undone.
-	if card.Summary != "" && call.Status != acp.ToolCallStatusInProgress && (card.Review == nil || card.Review.State != contract.ReviewActive) {
+	// The summary of an edit that stands has only its diff's counts.
+	stands := diff != nil && card.Status == contract.MessageComplete && valueOf(card.Review).State != contract.ReviewRolledBack
+	if card.Summary != "" && card.Status != contract.MessageRunning && !stands {
 		call.Content = append(call.Content, markdown(plain(card.Summary)))
 	}
 	return call

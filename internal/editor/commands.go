@@ -22,7 +22,7 @@ var windowCommands = []string{"agent", "model", "mode", "thinking", "permissions
 // program, so it has a goroutine of its own.
 func (t *thread) followOffers() {
 	var shown []acp.AvailableCommand
-	for discovered := ""; ; {
+	for {
 		commands, agents := []acp.AvailableCommand{}, t.listAgents("")
 		for _, c := range t.commands(t.ctx) {
 			command := acp.AvailableCommand{Name: c.Name, Description: c.Help}
@@ -40,12 +40,9 @@ func (t *thread) followOffers() {
 			shown = commands
 			t.send(acp.SessionUpdate{AvailableCommandsUpdate: &acp.SessionAvailableCommandsUpdate{AvailableCommands: commands}})
 		}
-		chosen := t.win.Frame().Toolbar.Outside
 		unlock()
 		signal(t.inbox.ready)
-		if undiscovered(chosen) && chosen.Name != discovered {
-			discovered = chosen.Name
-			t.listAgents(discovered)
+		if t.discover() {
 			continue
 		}
 		select {
@@ -54,6 +51,21 @@ func (t *thread) followOffers() {
 			return
 		}
 	}
+}
+
+// discover starts the task's outside agent if that has never run, and reports whether it did. It tries once.
+func (t *thread) discover() bool {
+	unlock := t.lock()
+	agent, tried := t.win.Frame().Toolbar.Outside, t.discovered
+	unlock()
+	if !undiscovered(agent) || agent.Name == tried {
+		return false
+	}
+	t.listAgents(agent.Name)
+	_ = t.settle(t.ctx) // it fails only when the thread ends
+	defer t.lock()()
+	t.discovered = agent.Name
+	return true
 }
 
 // undiscovered reports whether an agent must be started for its models and commands to be known.
@@ -105,9 +117,7 @@ func (t *thread) runCommand(ctx context.Context, text string) (prompt string, se
 	if !strings.HasPrefix(text, "/") || !contract.IsCommand(text) {
 		return text, true, nil
 	}
-	if agent := t.win.Frame().Toolbar.Outside; undiscovered(agent) {
-		t.listAgents(agent.Name)
-	}
+	t.discover()
 	name := strings.Fields(text)[0][1:]
 	argument := strings.TrimSpace(text[1+len(name):])
 	switch name = strings.ToLower(name); {

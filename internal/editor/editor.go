@@ -40,14 +40,13 @@ type Server struct {
 	bench    *contract.Workbench
 	starting contract.Choices
 	life     context.Context
-	workers  sync.WaitGroup
 
 	discoverModels func() <-chan struct{}
 
 	// opening is held while a thread is opened or closed, so that no two get one task.
-	opening sync.Mutex
-	mu      sync.Mutex
-	threads map[acp.SessionId]*thread
+	opening   sync.Mutex
+	threadsMu sync.Mutex
+	threads   map[acp.SessionId]*thread
 }
 
 // New starts to answer an editor. Requests other than initialize wait for [Server.Serve].
@@ -63,15 +62,10 @@ func New(editor contract.Conn, options Options) *Server {
 // Serve works until the editor, the host or ctx ends. New tasks are given the starting choices.
 func (s *Server) Serve(ctx context.Context, host *contract.Client, starting contract.Choices) error {
 	life, end := context.WithCancel(ctx)
+	defer end()
 	s.host, s.starting, s.life, s.bench = host, starting, life, contract.Open(life, host)
 	defer host.Listen(s.hear)()
 	close(s.joined)
-	defer func() {
-		s.opening.Lock()
-		defer s.opening.Unlock()
-		end()
-		s.workers.Wait()
-	}()
 	select {
 	case <-s.link.conn.Done():
 		return s.link.failure()
@@ -108,8 +102,8 @@ func (s *Server) ready(ctx context.Context) error {
 
 // hear hands an event to the threads. It never waits.
 func (s *Server) hear(event contract.RawEvent) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.threadsMu.Lock()
+	defer s.threadsMu.Unlock()
 	if update, ok := contract.AgentEvent.Decode(event); ok {
 		if t := s.threads[acp.SessionId(update.SessionID)]; t != nil {
 			t.inbox.add(update)

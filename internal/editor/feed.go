@@ -144,6 +144,7 @@ func (t *thread) catchUp() error {
 			}
 		}
 	}
+	t.setActivity(latest.Live.Activity)
 	if live := latest.Live; live.TurnID == "" && (t.turnID != "" || t.own.running()) {
 		t.turnEnded(endAfter(t.last))
 	} else if live.TurnID != t.turnID {
@@ -153,7 +154,6 @@ func (t *thread) catchUp() error {
 		t.show(&m, true)
 	}
 	t.seq = latest.Live.Seq
-	t.setActivity(latest.Live.Activity)
 	return nil
 }
 
@@ -223,7 +223,7 @@ func (t *thread) turnEnded(end contract.Change) {
 	t.turnID = ""
 	switch {
 	case t.own.running():
-		t.own.end = &end
+		t.own.ended(end, t.activity.Plan != nil)
 	case end.Error != nil && (t.last == nil || t.last.Trouble() == ""): // or else that message has told of it
 		t.note(end.Error.Message)
 	}

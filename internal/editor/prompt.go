@@ -19,9 +19,21 @@ type ownTurn struct {
 	promptID string
 	begun    bool
 	end      *contract.Change
+	// spent includes the turns that submitted its plan.
+	spent contract.Spending
 }
 
 func (o *ownTurn) running() bool { return o != nil && o.begun && o.end == nil }
+
+// ended takes the end of the turn. If that leaves a plan to answer, the editor waits on for the plan's work.
+func (o *ownTurn) ended(end contract.Change, planWaits bool) {
+	o.spent = o.spent.Plus(valueOf(end.Spent))
+	if end.Spent = &o.spent; planWaits && end.Status == contract.TurnCompleted {
+		o.promptID, o.begun = "", false
+	} else {
+		o.end = &end
+	}
+}
 
 var stopped = contract.Change{Status: contract.TurnAborted}
 
@@ -39,9 +51,6 @@ func (s *Server) Prompt(ctx context.Context, p acp.PromptRequest) (r acp.PromptR
 	defer t.expect(nil)
 
 	end, err := t.prompt(ctx, p.Prompt)
-	for err == nil && end.Status == contract.TurnCompleted && t.planWaits() {
-		end, err = t.await(ctx, t.expect(&ownTurn{}))
-	}
 	switch {
 	case ctx.Err() != nil && end.Status != contract.TurnCompleted, t.ctx.Err() != nil && s.life.Err() == nil, end.Status == contract.TurnAborted:
 		r.StopReason = acp.StopReasonCancelled
@@ -53,7 +62,7 @@ func (s *Server) Prompt(ctx context.Context, p acp.PromptRequest) (r acp.PromptR
 		failure := valueOf(end.Error)
 		return r, contract.ErrorCode(failure.Code).Errorf("%s", cmp.Or(failure.Message, "the turn failed"))
 	}
-	if spent := end.Spent; spent != nil {
+	if spent := valueOf(end.Spent); spent.Tokens() > 0 {
 		r.Usage = &acp.Usage{
 			InputTokens: spent.InputTokens, OutputTokens: spent.OutputTokens, TotalTokens: spent.Tokens(),
 			CachedReadTokens: &spent.CacheReadTokens, CachedWriteTokens: &spent.CacheWriteTokens,
@@ -64,11 +73,7 @@ func (s *Server) Prompt(ctx context.Context, p acp.PromptRequest) (r acp.PromptR
 
 // prompt runs a command or sends a prompt, and waits for the turn that follows.
 func (t *thread) prompt(ctx context.Context, blocks []acp.ContentBlock) (none contract.Change, err error) {
-	unlock := t.lock()
-	t.update()
-	folder := t.folder
-	unlock()
-	d, err := draftOf(blocks, folder)
+	d, err := draftOf(blocks, valueOf(t.win.Frame().Task).WorkingFolder())
 	if err != nil {
 		return none, err
 	}
@@ -87,10 +92,10 @@ func (t *thread) prompt(ctx context.Context, blocks []acp.ContentBlock) (none co
 		}
 		p.Attachments = append(p.Attachments, stored.Attachment)
 	}
+	own = t.expect(&ownTurn{promptID: p.MessageID})
 	if ctx.Err() != nil {
 		return stopped, nil
 	}
-	own = t.expect(&ownTurn{promptID: p.MessageID})
 	// A cancel must not leave it unknown whether the turn began.
 	sent, err := contract.AgentPrompt.Call(t.ctx, t.host, p)
 	if err != nil {
@@ -104,15 +109,13 @@ func (t *thread) prompt(ctx context.Context, blocks []acp.ContentBlock) (none co
 	return t.await(ctx, own)
 }
 
+// expect shows what came before, and then makes own the turn that the editor waits for.
 func (t *thread) expect(own *ownTurn) *ownTurn {
 	defer t.lock()()
+	t.drain()
 	t.own = own
+	t.showToolbar(t.win.Frame())
 	return own
-}
-
-func (t *thread) planWaits() bool {
-	defer t.lock()()
-	return t.asking[valueOf(t.activity.Plan).ID] != nil
 }
 
 // await waits until the editor has been shown the whole of its turn. It stops the turn when ctx ends,
@@ -157,7 +160,7 @@ func (t *thread) outcome(own *ownTurn, cancelled bool) (*contract.Change, error)
 	i := slices.IndexFunc(t.activity.Queue, func(m contract.Message) bool { return m.ID == own.promptID })
 	switch why := t.activity.NotStarted; {
 	case own.promptID == "":
-		return &contract.Change{Status: contract.TurnCompleted}, nil
+		return &contract.Change{Status: contract.TurnCompleted, Spent: &own.spent}, nil
 	case i < 0:
 		return nil, errors.New("the prompt was taken out of the queue in another window")
 	case t.activity.Queue[i].Paused || why != "":

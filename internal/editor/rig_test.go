@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/berth/berth/internal/editor"
+	"github.com/berth/berth/internal/engine/acp/acptest"
 	"github.com/berth/berth/internal/engine/enginetest"
 	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/internal/transport/rpc"
@@ -25,6 +26,7 @@ import (
 
 func TestMain(m *testing.M) {
 	mcptest.Main()
+	acptest.Main()
 	os.Exit(m.Run())
 }
 

@@ -76,18 +76,15 @@ func (s *Server) open(ctx context.Context, servers []acp.McpServer, replay bool,
 	}
 	s.opening.Lock()
 	defer s.opening.Unlock()
-	if s.life.Err() != nil {
-		return nil, contract.ErrClosed
-	}
 	id, err := find()
 	if err != nil {
 		return nil, err
 	}
 	s.closeThread(acp.SessionId(id))
 	t := s.newThread(id, lent)
-	s.mu.Lock()
+	s.threadsMu.Lock()
 	s.threads[acp.SessionId(id)] = t
-	s.mu.Unlock()
+	s.threadsMu.Unlock()
 	if err := t.load(ctx, replay); err != nil {
 		s.closeThread(acp.SessionId(id))
 		s.release(id)
@@ -212,8 +209,8 @@ func serversOf(list []acp.McpServer) (map[string]contract.MCPServer, error) {
 
 // thread returns the open thread with an id.
 func (s *Server) thread(id acp.SessionId) (*thread, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.threadsMu.Lock()
+	defer s.threadsMu.Unlock()
 	if t := s.threads[id]; t != nil {
 		return t, nil
 	}
@@ -222,10 +219,10 @@ func (s *Server) thread(id acp.SessionId) (*thread, error) {
 
 // closeThread ends a thread, if it is open. It needs s.opening.
 func (s *Server) closeThread(id acp.SessionId) {
-	s.mu.Lock()
+	s.threadsMu.Lock()
 	t := s.threads[id]
 	delete(s.threads, id)
-	s.mu.Unlock()
+	s.threadsMu.Unlock()
 	if t != nil {
 		t.end()
 		t.win.Close()

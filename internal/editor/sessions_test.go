@@ -124,32 +124,24 @@ func TestModesAndModels(t *testing.T) {
 	if got := fmt.Sprint(opened.Modes.CurrentModeId, modes); got != "ask[ask accept-edits auto plan goal]" {
 		t.Errorf("the modes are %s", got)
 	}
-	set := func(id, value string) (string, error) {
-		reply, err := c.SetSessionConfigOption(r.Ctx, acp.SetSessionConfigOptionRequest{ValueId: &acp.SetSessionConfigOptionValueId{
-			SessionId: "task", ConfigId: acp.SessionConfigId(id), Value: acp.SessionConfigValueId(value),
-		}})
-		return currentOf(reply.ConfigOptions), err
-	}
 	if !offers(opened.ConfigOptions, "openai/large") {
-		c.awaitUpdate(func(u acp.SessionUpdate) bool {
-			return u.ConfigOptionUpdate != nil && offers(u.ConfigOptionUpdate.ConfigOptions, "openai/large")
-		})
+		c.awaitOffer("openai/large")
 	}
-	must(set("model", "openai/large"))
-	if got := must(set("thinking", "high")); !strings.HasPrefix(got, "mode=ask model=openai/large thinking=high") {
+	must(c.set("model", "openai/large"))
+	if got := must(c.set("thinking", "high")); !strings.HasPrefix(got, "mode=ask model=openai/large thinking=high") {
 		t.Errorf("the options are %s", got)
 	}
-	if _, err := set("mode", "fast"); !strings.Contains(textOf(err), "choose one of ask, accept-edits") {
+	if _, err := c.set("mode", "fast"); !strings.Contains(textOf(err), "choose one of ask, accept-edits") {
 		t.Errorf("an unknown mode gave %v", err)
 	}
 
 	// During a turn the permission mode can change, and answers what waits. The model cannot.
 	end := c.say("Write it")
 	asked := next(c, c.requests)
-	if _, err := set("model", "openai/small"); err == nil {
+	if _, err := c.set("model", "openai/small"); err == nil {
 		t.Error("the model changed during a turn")
 	}
-	must(set("mode", "auto"))
+	must(c.set("mode", "auto"))
 	next(c, asked.ctx.Done())
 	c.ends(end, "end_turn")
 	if last := r.LastRequest(); last.Model != "large" || r.File("new.txt") != "hello\n" {
@@ -160,9 +152,23 @@ func TestModesAndModels(t *testing.T) {
 	c.awaitUpdate(func(u acp.SessionUpdate) bool {
 		return u.ConfigOptionUpdate != nil && strings.HasPrefix(currentOf(u.ConfigOptionUpdate.ConfigOptions), "mode=plan")
 	})
-	if got := must(set("mode", "ask")); !strings.HasPrefix(got, "mode=ask") || r.Detail().Mode != contract.ModeAgent {
+	if got := must(c.set("mode", "ask")); !strings.HasPrefix(got, "mode=ask") || r.Detail().Mode != contract.ModeAgent {
 		t.Errorf("the options are %s", got)
 	}
+}
+
+// set returns the options afterwards.
+func (c *client) set(id, value string) (string, error) {
+	reply, err := c.SetSessionConfigOption(c.r.Ctx, acp.SetSessionConfigOptionRequest{ValueId: &acp.SetSessionConfigOptionValueId{
+		SessionId: "task", ConfigId: acp.SessionConfigId(id), Value: acp.SessionConfigValueId(value),
+	}})
+	return currentOf(reply.ConfigOptions), err
+}
+
+func (c *client) awaitOffer(value acp.SessionConfigValueId) {
+	c.awaitUpdate(func(u acp.SessionUpdate) bool {
+		return u.ConfigOptionUpdate != nil && offers(u.ConfigOptionUpdate.ConfigOptions, value)
+	})
 }
 
 func currentOf(options []acp.SessionConfigOption) (text string) {

@@ -67,17 +67,18 @@ func installed(agent contract.AgentInfo) bool { return agent.Missing == "" }
 
 // checkNoLoop fails if Berth is its own agent's agent on one data folder, which would never end.
 func (s *Server) checkNoLoop() error {
-	if client := s.hello.Load().ClientInfo; !s.Nested || client == nil || client.Name != contract.BuiltinAgent {
+	clientIsBerth := valueOf(s.hello.Load().ClientInfo).Name == contract.BuiltinAgent
+	if !s.Nested || !clientIsBerth || s.starting.Agent == contract.BuiltinAgent {
 		return nil
 	}
-	return contract.CodeInvalidParams.Errorf("berth acp would be its own agent without end: give this agent another --data-dir, or add --agent %s to its args", contract.BuiltinAgent)
+	return contract.CodeInvalidParams.Errorf("berth acp would be its own agent without end: add --agent %s to its args in config.toml", contract.BuiltinAgent)
 }
 
 // beginDiscovery has each provider list its models, because an editor shows its picker from the
 // start. The channel is closed when all have answered.
 func (s *Server) beginDiscovery() <-chan struct{} {
 	done := make(chan struct{})
-	s.workers.Go(func() {
+	go func() {
 		defer close(done)
 		providers, _ := s.providers(s.life)
 		var asked sync.WaitGroup
@@ -88,6 +89,6 @@ func (s *Server) beginDiscovery() <-chan struct{} {
 			})
 		}
 		asked.Wait()
-	})
+	}()
 	return done
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // A thread is a task that the editor has open. Its window has the toolbar and runs commands, and
-// its feed follows the transcript step by step, because an editor can only add to what it shows.
+// its feed follows the transcript event by event: frames would not say how each turn ended, nor
+// have all of a long transcript.
 type thread struct {
 	*Server
 	id      string
@@ -77,12 +78,8 @@ func (t *thread) settle(ctx context.Context) error {
 // answer has gone out and ended its context. An editor drops updates for an id that it does not know yet.
 func (t *thread) begin(request context.Context) (*acp.SessionModeState, []acp.SessionConfigOption) {
 	context.AfterFunc(request, func() {
-		t.opening.Lock()
-		defer t.opening.Unlock()
-		if t.ctx.Err() == nil {
-			t.workers.Go(t.follow)
-			t.workers.Go(t.followOffers)
-		}
+		go t.followOffers()
+		t.follow()
 	})
 	defer t.lock()()
 	settings := t.settings(t.win.Frame().Toolbar)

@@ -14,13 +14,14 @@ import (
 
 // A toolbar is what the editor was last told about a task, beside its transcript.
 type toolbar struct {
-	agents  []contract.AgentInfo
-	agent   string
-	mode    string
-	options []acp.SessionConfigOption
-	title   string
-	usage   acp.SessionUsageUpdate
-	warned  map[string]bool
+	agents []contract.AgentInfo
+	// discovered names the last agent that was started to learn what it offers.
+	agent, discovered string
+	mode              string
+	options           []acp.SessionConfigOption
+	title             string
+	usage             acp.SessionUsageUpdate
+	warned            map[string]bool
 }
 
 // A setting is one of the editor's pickers.
@@ -83,7 +84,7 @@ func modes(bar contract.Toolbar) setting {
 		s.current, work.Mode = string(bar.Mode), contract.ModeAgent
 	}
 	permissions := contract.PermissionModes()
-	if valueOf(bar.Outside).Unasked {
+	if valueOf(bar.Outside).Unasked && !undiscovered(bar.Outside) {
 		permissions = []contract.PermissionMode{contract.PermissionAuto}
 	}
 	for _, work.PermissionMode = range permissions {
@@ -183,6 +184,10 @@ func (t *thread) showToolbar(f contract.Frame) {
 	if usage.Used+t.usage.Used > 0 && !reflect.DeepEqual(usage, t.usage) {
 		t.usage = usage
 		t.send(acp.SessionUpdate{UsageUpdate: &usage})
+	}
+	// A warning cannot be taken back, so it waits until the agent is known or about to be used.
+	if undiscovered(bar.Outside) && t.discovered != bar.Agent && valueOf(t.own).promptID == "" {
+		return
 	}
 	for _, warning := range bar.Warnings {
 		t.warn(warning)
