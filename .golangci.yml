@@ -26,6 +26,10 @@ linters:
           deny:
             - pkg: github.com/berth/berth/internal
               desc: renderers and pkg/ use only what a stranger's renderer can
+        editor:
+          files: ["**/internal/editor/**", "!$test"]
+          deny:
+            - { pkg: github.com/berth/berth/internal, desc: an editor is a window like any renderer }
         host:
           files: ["${base-path}/cmd/**", "${base-path}/internal/**", "!**/internal/dev/bench/**"]
           deny:
