@@ -1,9 +1,13 @@
 package search
 
 import (
+	"encoding/binary"
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"testing"
 
+	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -37,6 +41,22 @@ func TestPagesHoldEachHitOnce(t *testing.T) {
 	}
 }
 
+// coverWithFormat1 leaves the index of a berth that did not search commands, with no message in it.
+func (f *fixture) coverWithFormat1() {
+	s := summary{Format: 1}
+	check(f, f.store.View(func(tx *storage.Tx) error {
+		return tx.Journal(0, func(span storage.Span) bool { s.Last = span; return true })
+	}))
+	var w blockWriter
+	w.data, _ = json.Marshal(s)
+	w.end()
+	w.data = binary.BigEndian.AppendUint64(w.data, 0)
+	w.end()
+	check(f, os.MkdirAll(f.index.dir, 0o700))
+	check(f, os.WriteFile(filepath.Join(f.index.dir, "old.seg"), w.data, 0o600))
+	f.restart()
+}
+
 func TestCommandsAreFoundAndTheAgentsCallsAreNot(t *testing.T) {
 	f := newFixture(t, tinySizes())
 	call := contract.Message{
@@ -47,6 +67,7 @@ func TestCommandsAreFoundAndTheAgentsCallsAreNot(t *testing.T) {
 	own := call
 	own.ID, own.AgentName = "own", contract.ShellAgent
 	f.create("a", append(many(9, "hay"), call, own)...)
+	f.coverWithFormat1()
 	for range 2 { // scanned, then indexed
 		for _, query := range []string{`!make "LINT"`, "all\nclean", "warning"} {
 			if hits := f.query(query, 5); len(hits) != 1 || hits[0].MessageID != "own" {

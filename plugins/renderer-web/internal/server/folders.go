@@ -21,7 +21,7 @@ func (d *dialog) folderPicker(f contract.Frame) *view.Dialog {
 	base := f.Group
 	if d.name == "relink" {
 		base = contract.Temporary // the project's own folder may be gone
-		v.Title, v.Submit = "Where is "+contract.Group(d.id).Name()+" now?", &view.Item{Label: "Relink to", Do: "relink", ID: d.id}
+		v.Title, v.Submit = "Where is "+groupOf(f, d.id).Name+" now?", &view.Item{Label: "Relink to", Do: "relink", ID: d.id}
 	}
 	l := &d.folders
 	if !l.read || l.query != d.query {

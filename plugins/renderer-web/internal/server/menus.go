@@ -44,10 +44,18 @@ func taskMenu(row contract.Row) *view.Dialog {
 	}}
 }
 
+// groupOf returns a project as the sidebar has it, or with only its name if the sidebar does not.
+func groupOf(f contract.Frame, id string) contract.SidebarGroup {
+	if i := slices.IndexFunc(f.Sidebar.Groups, func(g contract.SidebarGroup) bool { return string(g.Group) == id }); i >= 0 {
+		return f.Sidebar.Groups[i]
+	}
+	return contract.SidebarGroup{Name: contract.Group(id).Name()}
+}
+
 func projectMenu(f contract.Frame, id string) *view.Dialog {
-	pinned := slices.ContainsFunc(f.Sidebar.Groups, func(g contract.SidebarGroup) bool { return string(g.Group) == id && g.Pinned })
-	return &view.Dialog{Menu: true, Title: contract.Group(id).Name(), Items: []view.Item{
-		toggle("pin", "pin-project", id, pinned, "Pin", "Unpin"),
+	group := groupOf(f, id)
+	return &view.Dialog{Menu: true, Title: group.Name, Items: []view.Item{
+		toggle("pin", "pin-project", id, group.Pinned, "Pin", "Unpin"),
 		{Icon: "folder", Label: "Relink…", Detail: "Point it at the folder’s new place", Do: "dialog", Value: "relink", ID: id},
 		{Icon: "close", Label: "Close", Detail: "Nothing is lost; open it to bring it back", Do: "close-project", ID: id},
 	}}
