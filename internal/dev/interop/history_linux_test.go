@@ -40,13 +40,7 @@ var historians = []struct {
 		return ""
 	}},
 	{"codex", "@openai/codex@0.172.0", `exec_command {"cmd":%q}`, func(h historian, prompt string, resume bool) string {
-		h.write(".codex/config.toml", fmt.Sprintf(`model = "scripted"
-model_provider = "scripted"
-analytics.enabled = false
-check_for_update_on_startup = false
-model_providers.scripted = { name = "scripted", base_url = "%s/v1", env_key = "SCRIPTED_KEY", wire_api = "responses" }
-`, h.model))
-		h.env = append(h.env, "SCRIPTED_KEY=dummy")
+		h.env = append(h.env, h.setUpCodex(h.model)...)
 		h.run("exec", "--skip-git-repo-check", when(resume, "resume"), when(resume, "--last"), prompt)
 		return ""
 	}},
@@ -58,12 +52,28 @@ model_providers.scripted = { name = "scripted", base_url = "%s/v1", env_key = "S
 		return ""
 	}},
 	{"opencode", "opencode-ai@1.19.5", `bash {"command":%q,"description":"A test"}`, func(h historian, prompt string, resume bool) string {
-		h.write(".config/opencode/opencode.json", fmt.Sprintf(`{"model":"scripted/scripted","provider":{"scripted":
-			{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"%s/v1","apiKey":"dummy"},"models":{"scripted":{}}}}}`, h.model))
-		h.env = append(h.env, "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1")
+		h.env = append(h.env, h.setUpOpencode(h.model)...)
 		events := h.run("run", "--format=json", when(resume, "--continue"), prompt)
 		return h.write("export.json", h.run("export", regexp.MustCompile(`ses_\w+`).FindString(events)))
 	}},
+}
+
+// setUpCodex points Codex at a scripted model, and returns what its environment needs.
+func (h historian) setUpCodex(model string) []string {
+	h.write(".codex/config.toml", fmt.Sprintf(`model = "scripted"
+model_provider = "scripted"
+analytics.enabled = false
+check_for_update_on_startup = false
+model_providers.scripted = { name = "scripted", base_url = "%s/v1", env_key = "SCRIPTED_KEY", wire_api = "responses" }
+`, model))
+	return []string{"SCRIPTED_KEY=dummy"}
+}
+
+// setUpOpencode does the same for opencode.
+func (h historian) setUpOpencode(model string) []string {
+	h.write(".config/opencode/opencode.json", fmt.Sprintf(`{"model":"scripted/scripted","provider":{"scripted":
+		{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"%s/v1","apiKey":"dummy"},"models":{"scripted":{},"other":{}}}}}`, model))
+	return []string{"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1"}
 }
 
 func when(condition bool, arg string) string {

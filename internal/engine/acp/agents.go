@@ -45,20 +45,22 @@ type agent struct {
 	loads []string
 	// titleIsCommand says that a command is given only as the title of its call.
 	titleIsCommand bool
+	// keepsFailed says that a prompt stays in its session even if it is stopped or fails before any answer.
+	keepsFailed bool
 }
 
 func knownAgents() []agent {
 	return []agent{{
 		name: "claude", label: "Claude Code", table: table{Command: "claude-agent-acp"},
 		install: "npm install -g @agentclientprotocol/claude-agent-acp", login: "claude-agent-acp --cli auth login",
-		asking: []string{"default", "plan"},
-		loads:  []string{".mcp.json", ".claude/settings.json", ".claude/settings.local.json"},
+		asking: []string{"default", "plan"}, keepsFailed: true,
+		loads: []string{".mcp.json", ".claude/settings.json", ".claude/settings.local.json"},
 	}, {
 		name: "codex", label: "Codex", table: table{Command: "codex-acp"},
 		install: "npm install -g @agentclientprotocol/codex-acp", login: "codex-acp cli login",
 		// In workspace-write it changes the project's files unasked.
-		asking: []string{"read-only"},
-		loads:  []string{".codex/config.toml", ".codex/hooks.json", ".codex/rules"},
+		asking: []string{"read-only"}, keepsFailed: true,
+		loads: []string{".codex/config.toml", ".codex/hooks.json", ".codex/rules"},
 	}, {
 		name: "opencode", label: "opencode",
 		// Its modes leave asking to its settings. The tools of MCP servers have an underscore in their names.
@@ -66,13 +68,13 @@ func knownAgents() []agent {
 			"OPENCODE_PERMISSION": `{"edit":{"*":"ask"},"bash":{"*":"ask"},"webfetch":"ask","*_*":"ask","plan_enter":"deny","plan_exit":"deny"}`,
 		}},
 		install: "npm install -g opencode-ai", login: "opencode auth login",
-		asking: []string{"build", "plan"},
-		loads:  []string{"opencode.json", "opencode.jsonc", ".opencode"},
+		asking: []string{"build", "plan"}, keepsFailed: true,
+		loads: []string{"opencode.json", "opencode.jsonc", ".opencode"},
 	}, {
 		name: "gemini", label: "Gemini CLI", table: table{Command: "gemini", Args: []string{"--acp"}},
 		install: "npm install -g @google/gemini-cli", login: "gemini",
-		asking: []string{"default", "plan"},
-		loads:  []string{".gemini/settings.json"}, titleIsCommand: true,
+		// It acts on a project's files only once the user has trusted the folder in Gemini CLI itself.
+		asking: []string{"default", "plan"}, titleIsCommand: true,
 	}}
 }
 

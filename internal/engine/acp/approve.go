@@ -31,8 +31,9 @@ func (r *run) approve(ctx context.Context, asking sdk.RequestPermissionRequest) 
 	yes, once := choose(asking.Options, sdk.PermissionOptionKindAllowOnce)
 	err := r.ask(ctx, requests)
 	if err == nil {
-		err = cmp.Or(r.turn.Sync(), context.Cause(ctx), context.Cause(r.ctx))
+		err = r.turn.Sync()
 	}
+	stopped := ctx.Err() != nil || r.ctx.Err() != nil
 	words, said := wordsIn(err)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -45,7 +46,7 @@ func (r *run) approve(ctx context.Context, asking sdk.RequestPermissionRequest) 
 	switch {
 	case c.ended:
 		return sdk.NewRequestPermissionOutcomeCancelled()
-	case ctx.Err() != nil || r.ctx.Err() != nil:
+	case stopped:
 		r.endCall(c, tools.Aborted())
 		return sdk.NewRequestPermissionOutcomeCancelled()
 	case err != nil:
@@ -99,7 +100,7 @@ func (r *run) requestsOf(c *call) (requests []tools.Request) {
 	switch like.effect {
 	case tools.Exec:
 		// Only what is known to be the command itself is read as one, and so can be allowed by a rule.
-		place, err := r.task.Resolve(cmp.Or(c.argument("cwd", "workdir"), "."))
+		place, err := r.task.Resolve(cmp.Or(c.folder, "."))
 		if request.Command = cmp.Or(c.command(), c.title); err == nil && (c.command() != "" || r.session.titleIsCommand) {
 			request.Place, request.Shell = place, r.Shell()
 		}

@@ -33,11 +33,15 @@ type call struct {
 	kind        sdk.ToolKind
 	status      sdk.ToolCallStatus
 	input       json.RawMessage
-	locations   []string
-	changes     []change
-	output      string
-	images      []*sdk.ContentBlockImage
-	exitCode    *int64
+	// folder is where a command runs, if the agent has said.
+	folder string
+	// isMCP marks a call of a server's tool that has the kind of a command, as Codex's have.
+	isMCP     bool
+	locations []string
+	changes   []change
+	output    string
+	images    []*sdk.ContentBlockImage
+	exitCode  *int64
 
 	rows []contract.Message
 	// shown is the output that its first open row has.
@@ -81,6 +85,7 @@ func (c *call) merge(u sdk.ToolCallUpdate) {
 	c.kind, c.status = cmp.Or(valueOf(u.Kind.Ptr()), c.kind), cmp.Or(valueOf(u.Status.Ptr()), c.status)
 	if input, _ := u.RawInput.Value(); gjson.ParseBytes(input).IsObject() {
 		c.input = input
+		c.folder = cmp.Or(c.argument("workdir", "cwd"), c.folder)
 	}
 	if locations, _ := u.Locations.Value(); len(locations) > 0 {
 		c.locations = nil
@@ -94,6 +99,7 @@ func (c *call) merge(u sdk.ToolCallUpdate) {
 	}
 	// Codex has a command's output only in _meta, and opencode its exit code only in the raw output.
 	meta, raw := valueOf(u.Meta.Ptr()), gjson.ParseBytes(valueOf(u.RawOutput.Ptr()))
+	c.isMCP = c.isMCP || meta["is_mcp_tool_call"] != nil
 	c.output += gjson.GetBytes(meta["terminal_output_delta"], "data").Str + gjson.GetBytes(meta["terminal_output"], "data").Str
 	c.output = clip(cmp.Or(c.output, raw.Str, raw.Get("output").Str, raw.Get("error").Str, raw.Get("error.message").Str, raw.Get("result.content.0.text").Str), maxOutput)
 	for _, code := range []gjson.Result{gjson.GetBytes(meta["terminal_exit"], "exit_code"), raw.Get("metadata.exit")} {
@@ -174,6 +180,8 @@ type likeness struct {
 
 func (c *call) likeness() likeness {
 	switch {
+	case c.isMCP:
+		return likeness{tool: brief("mcp__" + c.argument("server") + "__" + c.argument("tool"))}
 	case c.command() != "" || c.kind == sdk.ToolKindExecute:
 		return likeness{contract.ToolBash, tools.Exec, contract.CardCommand}
 	case c.kind == sdk.ToolKindEdit || len(c.changes) > 0:

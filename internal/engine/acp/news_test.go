@@ -1,11 +1,13 @@
 package acp_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/internal/engine/acp/acptest"
 	"github.com/berth/berth/internal/engine/enginetest"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -72,15 +74,19 @@ func TestARegeneratedReplyIsForgotten(t *testing.T) {
 	r.notices(handedOver)
 }
 
-func TestARetryStaysInTheSession(t *testing.T) {
+// Claude Code is known to keep a prompt that its model failed, and another agent is not.
+func TestARetryDoublesNothing(t *testing.T) {
 	t.Parallel()
-	r := start(t, "text Yes.\n\nstatus 400 No credit.")
-	r.Chat("apples")
-	r.fails("pears", "AGENT_FAILED", "No credit")
-	enginetest.Call(r.Rig, contract.AgentRetry, r.By())
-	r.Ends("completed")
-	r.toldOnce("apples", "pears")
-	r.notices()
+	for name, notices := range map[string][]string{"claude": nil, "mine": {handedOver}} {
+		r := start(t, "text Yes.\n\nstatus 400 No credit.", fmt.Sprintf("[agents.claude]\ncommand = %q\nargs = [%q]", os.Args[0], acptest.Flag))
+		r.Configure(contract.ConfigureParams{Agent: name})
+		r.Chat("apples")
+		r.fails("pears", "AGENT_FAILED", "No credit")
+		enginetest.Call(r.Rig, contract.AgentRetry, r.By())
+		r.Ends("completed")
+		r.toldOnce("apples", "pears")
+		r.notices(notices...)
+	}
 }
 
 func TestTheUsersOwnCommandIsHeard(t *testing.T) {

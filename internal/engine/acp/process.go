@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -60,7 +59,7 @@ func start(ctx context.Context, cmd *exec.Cmd, updated func(gjson.Result), asked
 	p := &process{tree: tree, pace: rate.NewLimiter(chatterRate, chatterRate), gone: make(chan struct{})}
 	p.life, p.end = context.WithCancelCause(ctx)
 	messages, sink := io.Pipe()
-	p.conn = sdk.NewConnection(asked, tree.Stdin, messages)
+	p.conn = sdk.NewConnection(asked, p, messages)
 	p.conn.SetLogger(slog.New(slog.DiscardHandler))
 
 	var readers sync.WaitGroup
@@ -109,12 +108,21 @@ func await(done <-chan struct{}) bool {
 
 func (p *process) exitCause() error {
 	if !await(p.tree.Exited()) {
-		return errors.New("closed its output")
+		return errors.New("closed its input or its output")
 	}
 	if code := p.tree.ExitCode(); code >= 0 {
 		return fmt.Errorf("exited with status %d", code)
 	}
 	return errors.New("was ended by a signal")
+}
+
+// Write sends the agent a message. A broken pipe explains nothing, so it waits for the exit that does.
+func (p *process) Write(message []byte) (int, error) {
+	n, err := p.tree.Stdin.Write(message)
+	if err != nil && !await(p.life.Done()) {
+		p.end(p.exitCause())
+	}
+	return n, err
 }
 
 func (p *process) readStderr() {
@@ -165,9 +173,6 @@ func (p *process) readStdout(updated func(gjson.Result), sink io.Writer) error {
 func request[Result any](ctx context.Context, p *process, method string, params any) (Result, error) {
 	defer context.AfterFunc(ctx, func() { p.end(context.Cause(ctx)) })()
 	result, err := sdk.SendRequest[Result](p.conn, context.WithoutCancel(ctx), method, params)
-	if refusal, ok := errors.AsType[*sdk.RequestError](err); ok && strings.HasPrefix(gjson.GetBytes(refusal.Data, "error").Str, "write |") {
-		await(p.gone) // a broken pipe explains nothing, and the exit that follows does
-	}
 	if err != nil {
 		err = cmp.Or(context.Cause(p.life), err)
 	}

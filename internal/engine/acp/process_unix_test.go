@@ -3,13 +3,16 @@
 package acp_test
 
 import (
+	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/berth/berth/internal/engine/enginetest"
 	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/testscripts"
 )
 
 func (r rig) pid() int {
@@ -53,4 +56,29 @@ func TestProcessesEnd(t *testing.T) {
 	last := r.pid()
 	enginetest.Call(r.Rig, contract.SessionDelete, contract.ByID{ID: r.Task})
 	r.awaitExit(last)
+}
+
+func TestAKilledHostTakesItsAgentAlongAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	berth := testscripts.Berth(t)
+	r := start(t, "text Looking.\n"+`call Bash {"command":"echo $PPID > pid"}`+"\n\nhold")
+	r.Host.Close()
+	cmd := exec.Command(berth, "run", "--data-dir", r.Data, "--task", r.Task, "apples")
+	cmd.Env, cmd.Dir = append(r.Env, "BERTH_CONFIG="+r.ConfigFile), r.Project
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	held := r.Model.AwaitHold(r.Ctx, "")
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	pid, err := strconv.Atoi(strings.TrimSpace(r.File("pid")))
+	if held != nil || err != nil {
+		t.Fatal(held, err)
+	}
+	r.awaitExit(pid)
+
+	r.Restart()
+	r.Chat("pears")
+	r.toldOnce("apples", "Looking.", "pears")
+	r.notices()
+	r.has(r.Detail().Messages[1].Content, "Looking.")
 }

@@ -51,7 +51,7 @@ func (n news) compose(turn *engine.Turn, s *session, scratch string) prompt {
 	}
 	if last := len(prompts) - 1; last >= 0 && n.isCommand(prompts[last].Content) {
 		// An agent finds a command only at the very start of a prompt.
-		p.command, p.partial = true, len(earlier) > 0 || summary != ""
+		p.command, p.partial = true, len(earlier)+last > 0 || summary != ""
 		if p.partial {
 			p.notices = append(p.notices, s.label+" ran this command without the transcript so far, which goes with your next prompt.")
 		}

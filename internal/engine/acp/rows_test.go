@@ -50,6 +50,7 @@ func TestAgentsWaysOfReportingCalls(t *testing.T) {
 		`{"sessionUpdate":"tool_call_update","toolCallId":"claude","rawInput":{"command":"ls"}}`,
 		`{"sessionUpdate":"tool_call_update","toolCallId":"claude","status":"completed","content":[{"type":"content","content":{"type":"text","text":"`+"```console\\na\\n```"+`"}}]}`,
 		`{"sessionUpdate":"tool_call","toolCallId":"opencode","kind":"execute","title":"false","status":"completed","rawOutput":{"output":"no","metadata":{"exit":1}}}`,
+		`{"sessionUpdate":"tool_call","toolCallId":"mcp","kind":"execute","title":"mcp.docs.find","status":"completed","rawInput":{"server":"docs","tool":"find"},"rawOutput":{"result":{"content":[{"text":"Found."}]}},"_meta":{"is_mcp_tool_call":true}}`,
 		`{"sessionUpdate":"tool_call","toolCallId":"files","kind":"edit","title":"Editing","content":[{"type":"diff","path":"a","oldText":"nine","newText":"9"},{"type":"diff","path":"b","newText":"x\ny\n"}]}`,
 		`{"sessionUpdate":"tool_call_update","toolCallId":"files","status":"completed","content":[{"type":"content","content":{"type":"text","text":"Wrote."}}]}`,
 		`{"sessionUpdate":"tool_call","toolCallId":"files","name":"mcp__docs__find","title":"Find it"}`,
@@ -58,9 +59,10 @@ func TestAgentsWaysOfReportingCalls(t *testing.T) {
 	))
 	r.WriteFile("a", strings.Repeat("line\n", 8)+"nine\n")
 	r.Chat("go")
-	cards := r.cards("command|make 'a b'|error|exit 3|one\ntwo", "command|ls|complete||a", "command|false|error|exit 1|no",
+	cards := r.cards("command|make 'a b'|error|exit 3|one\ntwo", "command|ls|complete||a", "command|false|error|exit 1|no", "|mcp.docs.find|complete||Found.",
 		"edit|a|complete|+1 -1|", "edit|b|complete|+2 -0|", "|Find it|error|failed|mine did not say how this call ended")
-	r.has(cards[3].Proposed.Hunks[0].Header, "-6,4")
+	r.has(cards[3].Tool, "mcp__docs__find")
+	r.has(cards[4].Proposed.Hunks[0].Header, "-6,4")
 	r.notices("Low on credit")
 }
 

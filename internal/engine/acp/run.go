@@ -144,14 +144,14 @@ func (r *run) answer(ctx context.Context, n news) error {
 	}
 	reason, err := r.converse(ctx, prompt.blocks)
 	_, refused := errors.AsType[*sdk.RequestError](err)
-	answered := err == nil || refused
+	heard := err == nil && ctx.Err() == nil || s.keepsFailed && (err == nil || refused)
 	err = r.finish(cmp.Or(context.Cause(ctx), r.judge(reason, err, prompt.command)))
 
 	var stored error
 	switch after := (memory{Session: s.id, Cost: r.meter.total(), Sure: true}); {
 	case contract.CodeOf(err) == codeLogin && r.lastID == "": // the prompt reached no model
 		stored = remember(n.heardID, n.memory)
-	case answered || r.lastID != "":
+	case heard || r.lastID != "":
 		stored = remember(cmp.Or(r.lastID, n.lastID), after)
 	}
 	_, noted := r.note(s, r.turn.Session.Group, false)

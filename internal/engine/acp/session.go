@@ -51,6 +51,8 @@ type session struct {
 	can sdk.AgentCapabilities
 	// listed is closed once the agent has listed its commands.
 	listed chan struct{}
+	// noticed has the agent's latest notices. Only the reader of updates uses it.
+	noticed []string
 
 	mu          sync.Mutex
 	mode, model selector
@@ -120,6 +122,7 @@ func (s *session) promptly(ctx context.Context) (context.Context, context.Cancel
 func (s *session) initialize(ctx context.Context, version string) error {
 	hello, err := request[sdk.InitializeResponse](ctx, s.process, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "berth", Version: version},
+		ClientCapabilities: sdk.ClientCapabilities{Session: &sdk.ClientSessionCapabilities{Notices: &sdk.NoticeCapabilities{}}},
 	})
 	if err == nil && hello.ProtocolVersion != sdk.ProtocolVersionNumber {
 		return fmt.Errorf("speaks version %d of the Agent Client Protocol, and Berth version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
@@ -225,7 +228,14 @@ func (s *session) settle(ctx context.Context, wantMode, wantModel string) error 
 		return err
 	}
 	mode, _ := s.settings()
-	return s.set(ctx, &s.mode, "mode", cmp.Or(wantMode, s.askingMode(mode.options)), sdk.AgentMethodSessionSetMode)
+	wantMode = cmp.Or(wantMode, s.askingMode(mode.options), mode.current)
+	if err := s.set(ctx, &s.mode, "mode", wantMode, sdk.AgentMethodSessionSetMode); err != nil {
+		return err
+	}
+	if mode, _ = s.settings(); mode.current != wantMode {
+		return codeFailed.Errorf("%s stayed in the mode %.80q, so it was sent nothing. Choose a mode with /mode.", s.label, mode.current)
+	}
+	return nil
 }
 
 func (s *session) set(ctx context.Context, setting *selector, noun, id, method string) error {

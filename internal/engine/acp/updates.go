@@ -3,6 +3,8 @@ package acp
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
@@ -34,7 +36,12 @@ func (r *run) updated(kind string, update gjson.Result) {
 	case "usage_update":
 		r.meter.update(decode[sdk.SessionUsageUpdate](update))
 	case "notice":
-		r.notify(brief(tools.Paragraphs(update.Get("title").Str, update.Get("description").Str)))
+		if text := tools.Paragraphs(update.Get("title").Str, update.Get("description").Str); r.modelFailed {
+			r.modelError = text
+		} else if !slices.Contains(r.session.noticed, text) { // Codex repeats its warnings in each turn
+			r.session.noticed = append(r.session.noticed[max(0, len(r.session.noticed)-maxNotices):], text)
+			r.notify(fmt.Sprintf("%s: %.1000s", r.session.label, strings.Join(strings.Fields(text), " ")))
+		}
 	case "current_mode_update", "config_option_update":
 		r.followSettings()
 	case "session_info_update":

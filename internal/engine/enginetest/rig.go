@@ -30,8 +30,8 @@ type Rig struct {
 	Project string
 	Env     []string
 	Task    string
-	// config is the path of the user's config.toml.
-	config string
+	// ConfigFile is the user's config.toml.
+	ConfigFile string
 
 	Host   *host.Host
 	Client *contract.Client
@@ -47,14 +47,14 @@ func New(t testing.TB, script string) *Rig {
 	t.Cleanup(cancel)
 	r := &Rig{TB: t, Ctx: ctx, Model: modeltest.New(t, script), Data: t.TempDir(), Project: t.TempDir(), Task: "task"}
 	r.Env = []string{"OPENAI_BASE_URL=" + r.Model.URL, "PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}
-	r.config = filepath.Join(t.TempDir(), "config.toml")
+	r.ConfigFile = filepath.Join(t.TempDir(), "config.toml")
 	r.open()
 	Call(r, contract.SessionCreate, contract.CreateParams{ID: r.Task, ProjectPath: r.Project, Choices: contract.Choices{PermissionMode: contract.PermissionAuto}})
 	return r
 }
 
 func (r *Rig) open() {
-	h, err := host.Open(host.Config{DataDir: r.Data, ConfigFile: r.config})
+	h, err := host.Open(host.Config{DataDir: r.Data, ConfigFile: r.ConfigFile})
 	if err != nil {
 		r.Fatal(err)
 	}
@@ -264,7 +264,7 @@ func (r *Rig) WriteFile(name, content string) {
 
 // WriteConfig replaces the user's config.toml.
 func (r *Rig) WriteConfig(text string) {
-	if err := os.WriteFile(r.config, []byte(text), 0o600); err != nil {
+	if err := os.WriteFile(r.ConfigFile, []byte(text), 0o600); err != nil {
 		r.Fatal(err)
 	}
 }
