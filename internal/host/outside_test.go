@@ -153,6 +153,7 @@ func TestTheToolbarAndTheCommandsFollowTheAgent(t *testing.T) {
 	d.toolbar("mine/Large · agent · ask")
 	d.chat("/status", "Mode default, model large.")
 	d.refusal("/compact", "mine cannot")
+	d.refusal("/undo", "/changes")
 	d.refusal("/context", "loads its own")
 	d.refusal("/model huge", "small, large")
 	d.refusal("/mode plan", "has only these")

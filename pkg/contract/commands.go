@@ -276,7 +276,9 @@ func runRename(w *Window, title string) error {
 
 func runUndo(w *Window, _ string) error {
 	edit := w.last(func(m *Message) bool { return m.Role == RoleTool && m.Card().CanUndo })
-	if edit == nil {
+	if agent := w.outsideAgent(); agent != nil { // an older edit that could be undone is not the last one
+		return fmt.Errorf("%s makes its own edits: revert one in /changes, or /rewind", agent.Label)
+	} else if edit == nil {
 		return errors.New("no edit in view can be undone")
 	}
 	w.undo(edit.Card().Review.SnapshotID)

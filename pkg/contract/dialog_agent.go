@@ -87,7 +87,7 @@ func agentPage(w *Window, _ *task) *page {
 			for i := range min(len(d.Items), 9) {
 				d.Items[i].Key = strconv.Itoa(i + 1)
 			}
-			d.Items = append(d.Items, sectioned("Not installed", missing)...)
+			d.Items = append(d.Items, sectioned("Not installed: choose one to see how", missing)...)
 			return d
 		},
 		answer: func(a DialogAnswer) reply {

@@ -98,7 +98,11 @@ func (r *run) connect(ctx context.Context) (n news, err error) {
 		}
 	}
 	n.commands = offer.Commands
-	return n, s.settle(ctx, r.turn.Session.AgentMode, cmp.Or(r.turn.Session.AgentModel, offer.Model))
+	model := r.turn.Session.AgentModel
+	if !fresh { // a fresh session has the default, which the agent may since have renamed
+		model = cmp.Or(model, offer.Model)
+	}
+	return n, s.settle(ctx, r.turn.Session.AgentMode, model)
 }
 
 // launch says how the task's agent is to be started now. In a task with no project, it works in the scratch folder.
