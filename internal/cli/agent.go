@@ -38,7 +38,7 @@ func (r runRequest) chooseAgent(ctx context.Context, host contract.Caller, choic
 		}
 		return nil, nil
 	}
-	params := contract.AgentsParams{CommandScope: contract.CommandScope{SessionID: task.ID, ProjectPath: r.dir}}
+	params := contract.AgentListParams{CommandScope: contract.CommandScope{SessionID: task.ID, ProjectPath: r.dir}}
 	list, err := contract.AgentsList.Call(ctx, host, params)
 	if ownerIsOlder(err) {
 		return nil, errors.New("the older berth that has the data folder runs no outside agents: quit it first")
@@ -60,9 +60,9 @@ func (r runRequest) chooseAgent(ctx context.Context, host contract.Caller, choic
 
 // installedAgents returns the outside agents that could run a turn in dir.
 func installedAgents(ctx context.Context, host contract.Caller, dir string) (installed []contract.AgentInfo) {
-	list, _ := contract.AgentsList.Call(ctx, host, contract.AgentsParams{CommandScope: contract.CommandScope{ProjectPath: dir}}) // an older host has none
+	list, _ := contract.AgentsList.Call(ctx, host, contract.AgentListParams{CommandScope: contract.CommandScope{ProjectPath: dir}}) // an older host has none
 	for _, agent := range list.Agents {
-		if agent.Missing == "" {
+		if agent.Unavailable == "" {
 			installed = append(installed, agent)
 		}
 	}
@@ -88,7 +88,7 @@ func suggestAgents(ctx context.Context, host contract.Caller, dir string, err er
 // installed matter only if one is the default, or if there is nothing else to run a prompt.
 func (d *doctor) checkAgents(ctx context.Context, host contract.Caller, hasProvider bool, preferred string) error {
 	dir, _ := os.Getwd() // with none, the agents are still found
-	list, err := contract.AgentsList.Call(ctx, host, contract.AgentsParams{CommandScope: contract.CommandScope{ProjectPath: dir}})
+	list, err := contract.AgentsList.Call(ctx, host, contract.AgentListParams{CommandScope: contract.CommandScope{ProjectPath: dir}})
 	if ownerIsOlder(err) {
 		return nil
 	}
@@ -98,13 +98,13 @@ func (d *doctor) checkAgents(ctx context.Context, host contract.Caller, hasProvi
 	stranded := !hasProvider && len(installedAgents(ctx, host, dir)) == 0
 	for _, agent := range list.Agents {
 		switch subject := "agent " + agent.Name; {
-		case agent.Missing == "":
+		case agent.Unavailable == "":
 			d.ok(subject, "%s is installed, and needs no provider: choose it with /agent, or berth run --agent %s", agent.Label, agent.Name)
 			for _, warning := range agent.Warnings {
 				d.note(subject, "%s", warning)
 			}
 		case stranded:
-			d.note(subject, "%s", agent.Missing)
+			d.note(subject, "%s", agent.Unavailable)
 		}
 	}
 	return err

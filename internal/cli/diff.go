@@ -54,8 +54,8 @@ func (a *app) printPatch(patch contract.Patch) error {
 	if _, err := a.stdout.Write(patch.Patch); err != nil {
 		return err
 	}
-	if patch.Missed != "" {
-		a.warn("%s", patch.Missed)
+	if patch.NotRecorded != "" {
+		a.warn("%s", patch.NotRecorded)
 	}
 	if len(patch.Omitted) > 0 {
 		return fmt.Errorf("the patch lacks these files, of which no copy was kept: %s", strings.Join(patch.Omitted, ", "))

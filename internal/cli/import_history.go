@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/internal/tasks/history"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -86,7 +87,7 @@ func (a *app) pathForHost(ctx context.Context, given string) (path string, remov
 // describeImport names every place that failed, and the first few of the others.
 func describeImport(report contract.HistoryReport) string {
 	const examples = 3
-	text := report.Summary() + "\n"
+	text := history.Summary(report) + "\n"
 	for _, skip := range report.Skipped {
 		text += "Skipped " + skip.What + ":\n"
 		for i, where := range skip.Where {

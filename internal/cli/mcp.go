@@ -178,7 +178,7 @@ func (a *app) printServers(servers []contract.MCPStatus) error {
 	var notes []string
 	for _, s := range servers {
 		name := contract.PrintableLine(s.Name)
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", name, s.State, cmp.Or(mcp.Counts(s), "-"), contract.PrintableLine(s.Source), contract.PrintableLine(s.Target))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", name, s.State.Describe(), cmp.Or(mcp.Counts(s), "-"), contract.PrintableLine(s.Source), contract.PrintableLine(s.Target))
 		if s.Problem != "" {
 			notes = append(notes, "\n"+name+": "+s.Problem)
 		}

@@ -79,7 +79,7 @@ func TestAServersTreeEndsWithAKilledBerth(t *testing.T) {
 	owner := u.rpc()
 	var child int
 	eventually(func() bool {
-		var list contract.MCPServers
+		var list contract.MCPStatusList
 		_ = json.Unmarshal([]byte(u.start("mcp", "list", "--json").exits(0)), &list)
 		child, _ = strconv.Atoi(strings.TrimSpace(list.Servers[0].Log))
 		return child > 0

@@ -67,14 +67,14 @@ func (r runRequest) workplace(ctx context.Context, host contract.Caller) (contra
 	if r.worktree == nil {
 		return "", nil
 	} else if !*r.worktree {
-		return contract.InProject, nil
+		return contract.WorkplaceProject, nil
 	}
 	// An older host would run the turn in the project's own folder.
 	hello, err := contract.AppHandshake.Call(ctx, host, contract.HandshakeParams{ProtocolVersion: contract.ProtocolVersion})
 	if err == nil && !slices.Contains(hello.Capabilities, "worktrees") {
 		err = errNoWorktrees
 	}
-	return contract.InWorktree, err
+	return contract.WorkplaceWorktree, err
 }
 
 // sayHowToLand names the command that lands a task's work, if that is in a worktree.

@@ -21,7 +21,7 @@ func (a *app) expandCommand(ctx context.Context, host contract.Caller, r runRequ
 	p := contract.RunParams{CommandScope: contract.CommandScope{SessionID: r.task, ProjectPath: r.dir, Agent: r.agent}, Name: strings.Fields(r.typed)[0][1:]}
 	p.Argument = strings.TrimSpace(r.typed[1+len(p.Name):])
 	if r.agent != contract.BuiltinAgent { // its commands may not be known yet
-		if _, err := contract.AgentsList.Call(ctx, host, contract.AgentsParams{CommandScope: p.CommandScope, Discover: r.agent}); err != nil {
+		if _, err := contract.AgentsList.Call(ctx, host, contract.AgentListParams{CommandScope: p.CommandScope, Discover: r.agent}); err != nil {
 			return "", err
 		}
 	}

@@ -99,7 +99,7 @@ func (r *Registry) Run(ctx context.Context, p contract.RunParams) (contract.Outc
 		if !strings.EqualFold(c.Name, p.Name) {
 			continue
 		}
-		if err := c.Accepts(argument, scope.SessionID != ""); err != nil {
+		if err := c.Check(argument, scope.SessionID != ""); err != nil {
 			return contract.Outcome{}, err
 		}
 		return c.Run(ctx, Call{CommandScope: scope, Argument: argument, DialogAnswer: p.Answer})

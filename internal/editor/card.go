@@ -81,7 +81,7 @@ func (t *thread) locate(path string, diff *contract.Diff) acp.ToolCallLocation {
 	}
 	at := acp.ToolCallLocation{Path: filepath.FromSlash(path)}
 	if diff != nil && len(diff.Hunks) > 0 && len(diff.Hunks[0].Lines) > 0 {
-		at.Line = new(int64(diff.Hunks[0].Numbers()[0]))
+		at.Line = new(int64(diff.Hunks[0].LineNumbers()[0]))
 	}
 	return at
 }

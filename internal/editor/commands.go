@@ -87,7 +87,7 @@ func (t *thread) configWarnings() (warnings []string) {
 
 // listAgents returns the outside agents. Those that cannot be listed are not offered, and a prompt says what is wrong.
 func (t *thread) listAgents(discover string) []contract.AgentInfo {
-	list, _ := contract.AgentsList.Call(t.ctx, t.host, contract.AgentsParams{CommandScope: contract.CommandScope{SessionID: t.id}, Discover: discover})
+	list, _ := contract.AgentsList.Call(t.ctx, t.host, contract.AgentListParams{CommandScope: contract.CommandScope{SessionID: t.id}, Discover: discover})
 	return list.Agents
 }
 

@@ -161,7 +161,7 @@ func describe(d contract.Dialog) string {
 		fmt.Fprintf(table, "  %s\v%s\v%s\n", contract.PrintableLine(label), contract.PrintableLine(state), contract.PrintableLine(detail))
 	}
 	for _, item := range d.Items {
-		state := item.Status(time.Now())
+		state := item.DescribeState(time.Now())
 		if diff := item.Diff; diff != nil {
 			state += fmt.Sprintf(" +%d -%d", diff.Additions, diff.Deletions)
 		}

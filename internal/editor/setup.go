@@ -45,7 +45,7 @@ func (s *Server) Logout(context.Context, acp.LogoutRequest) (acp.LogoutResponse,
 func (s *Server) startingIn(ctx context.Context, project contract.Group) (contract.Choices, error) {
 	c := s.starting
 	// An older host has no outside agents.
-	outside, _ := contract.AgentsList.Call(ctx, s.host, contract.AgentsParams{CommandScope: contract.CommandScope{ProjectPath: string(project)}})
+	outside, _ := contract.AgentsList.Call(ctx, s.host, contract.AgentListParams{CommandScope: contract.CommandScope{ProjectPath: string(project)}})
 	if c.Agent != "" && c.Agent != contract.BuiltinAgent {
 		agent, err := outside.Find(c.Agent)
 		c.Agent = agent.Name
@@ -63,7 +63,7 @@ func (s *Server) providers(ctx context.Context) ([]contract.Provider, error) {
 	return list.Providers, err
 }
 
-func installed(agent contract.AgentInfo) bool { return agent.Missing == "" }
+func installed(agent contract.AgentInfo) bool { return agent.Unavailable == "" }
 
 // checkNoLoop fails if Berth is its own agent's agent on one data folder, which would never end.
 func (s *Server) checkNoLoop() error {

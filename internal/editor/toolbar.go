@@ -66,7 +66,7 @@ func (t *thread) settings(bar contract.Toolbar) []setting {
 	agent := setting{id: "agent", name: "Agent", current: cmp.Or(bar.Agent, contract.BuiltinAgent)}
 	for _, a := range t.agents {
 		if installed(a) || a.Name == agent.current {
-			agent.values = append(agent.values, value{a.Name, a.Label, a.Missing, contract.Choices{Agent: a.Name}})
+			agent.values = append(agent.values, value{a.Name, a.Label, a.Unavailable, contract.Choices{Agent: a.Name}})
 		}
 	}
 	if len(agent.values) > 0 || outside != nil {
@@ -84,7 +84,7 @@ func modes(bar contract.Toolbar) setting {
 		s.current, work.Mode = string(bar.Mode), contract.ModeAgent
 	}
 	permissions := contract.PermissionModes()
-	if valueOf(bar.Outside).Unasked && !undiscovered(bar.Outside) {
+	if valueOf(bar.Outside).MayNotAsk && !undiscovered(bar.Outside) {
 		permissions = []contract.PermissionMode{contract.PermissionAuto}
 	}
 	for _, work.PermissionMode = range permissions {
@@ -118,8 +118,8 @@ func agentOptions(s setting, options []contract.AgentOption, none string, field 
 	if len(options) == 0 {
 		return s
 	}
-	s.current = cmp.Or(s.current, contract.AgentInherit)
-	for _, o := range slices.Concat([]contract.AgentOption{{ID: contract.AgentInherit, Label: none}}, options) {
+	s.current = cmp.Or(s.current, contract.InheritFromAgent)
+	for _, o := range slices.Concat([]contract.AgentOption{{ID: contract.InheritFromAgent, Label: none}}, options) {
 		v := value{id: o.ID, name: cmp.Or(o.Label, o.ID), detail: o.Detail}
 		*field(&v.choices) = o.ID
 		s.values = append(s.values, v)

@@ -39,7 +39,7 @@ func (s *Scheduler) Rewind(ctx context.Context, p contract.RewindParams) (contra
 		preview := describeRewind(shown, all, files, covered)
 		if dir := session.WorkingFolder(); dir != "" && preview.Commands > 0 {
 			_, noGit := s.Checkpoints.Repo(ctx, dir, rpc.PeerOf(ctx).Env)
-			preview.Missed = checkpoint.Missed(noGit)
+			preview.NotRecorded = checkpoint.Missed(noGit)
 		}
 		if p.Preview || err != nil {
 			return preview, err

@@ -45,7 +45,7 @@ func (h *Host) wireMCP() error {
 		}
 		return page, err
 	}, rpc.Waits)
-	rpc.Handle(h.table, contract.MCPList, func(ctx context.Context, p contract.MCPListParams) (list contract.MCPServers, err error) {
+	rpc.Handle(h.table, contract.MCPList, func(ctx context.Context, p contract.MCPListParams) (list contract.MCPStatusList, err error) {
 		project, err := h.projects.Find(p.Path)
 		if err == nil {
 			list.Servers = s.List(ctx, project, p.Start)

@@ -27,7 +27,7 @@ func (h *Host) agentsChanged() { events.Publish(h.bus, contract.AgentsChanged, c
 
 func (h *Host) defaultAgent() string { return h.settings.Get().DefaultAgent }
 
-func (h *Host) listAgents(ctx context.Context, p contract.AgentsParams) (contract.AgentList, error) {
+func (h *Host) listAgents(ctx context.Context, p contract.AgentListParams) (contract.AgentList, error) {
 	list := contract.AgentList{Agents: []contract.AgentInfo{}}
 	if p.Discover != "" {
 		p.Agent = p.Discover
@@ -43,7 +43,7 @@ func (h *Host) listAgents(ctx context.Context, p contract.AgentsParams) (contrac
 	limit := h.spendingLimit(session.Group)
 	for _, agent := range describer.Describe(ctx, session, rpc.PeerOf(ctx)) {
 		if limit > 0 && !agent.Can.SpendingLimit {
-			agent.Warnings = append(slices.Clip(agent.Warnings), "Your spending limit of "+contract.Dollars(limit)+" does not hold for "+agent.Label+".")
+			agent.Warnings = append(slices.Clip(agent.Warnings), "Your spending limit of "+contract.Spending{CostUSD: limit}.Cost()+" does not hold for "+agent.Label+".")
 		}
 		list.Agents = append(list.Agents, agent)
 	}
@@ -73,7 +73,7 @@ func (h *Host) agentIn(ctx context.Context, scope contract.CommandScope, discove
 	if err != nil || session.OutsideAgent() == "" {
 		return nil, err
 	}
-	p := contract.AgentsParams{CommandScope: scope}
+	p := contract.AgentListParams{CommandScope: scope}
 	if discover {
 		p.Discover = session.Agent
 	}

@@ -106,7 +106,7 @@ func TestRowsWithNoCard(t *testing.T) {
 func TestARowHasItsCardAndItsText(t *testing.T) {
 	row := contract.Message{ToolName: "Anything", Status: contract.MessageInterrupted}
 	Begin(&row, contract.CardHead{Kind: contract.CardCommand, Subject: "make"})
-	if card := row.Card(); card.Subject != "make" || !card.Opens() || !strings.HasPrefix(ModelText(row), "The call was interrupted") {
+	if card := row.Card(); card.Subject != "make" || !card.StartsOpen() || !strings.HasPrefix(ModelText(row), "The call was interrupted") {
 		t.Errorf("while it ran: %+v, %q", card, ModelText(row))
 	}
 	Outcome{Kind: contract.CardCommand, Subject: "make", Result: Result{Text: "\x1b[31mFAIL", Note: "Exit code 2", Summary: "exit 2", Failed: true}}.Record(&row)

@@ -34,7 +34,7 @@ func (w *Window) archive(t *task, archived bool) {
 		result, err := w.update(UpdateParams{ID: id, Archived: new(true)})
 		if err == nil {
 			w.archivals = append(w.archivals, archival{id, selected})
-			text := fmt.Sprintf("Archived “%.80s”. /%s brings it back. %s", result.Session.Title, unarchiveName, result.Kept)
+			text := fmt.Sprintf("Archived “%.80s”. /%s brings it back. %s", result.Session.Title, unarchiveName, result.WorktreeNote)
 			w.say(&Note{Text: strings.TrimSpace(text), Undo: unarchiveName})
 		}
 		return err

@@ -140,8 +140,8 @@ func kindOfUnmarked(tool string) CardKind {
 	return ""
 }
 
-// Opens reports whether the card's output is worth showing before the user asks for it.
-func (c Card) Opens() bool {
+// StartsOpen reports whether the card's output is worth showing before the user asks for it.
+func (c Card) StartsOpen() bool {
 	return c.Kind == CardCommand || c.Kind == CardEdit || c.Kind == CardTodo || c.Fate == PlanApproved || c.Status == MessageError
 }
 

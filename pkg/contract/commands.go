@@ -53,7 +53,7 @@ type Command struct {
 	run  func(w *Window, argument string) error
 	page func(w *Window, t *task) *page
 	// able, unless it is nil, says whether an agent has what the command needs.
-	able func(Abilities) bool
+	able func(AgentAbilities) bool
 	// own is set for a command of the renderer, and onHost for one of the host.
 	own    func(argument string, answer DialogAnswer) (Outcome, error)
 	onHost bool
@@ -74,7 +74,7 @@ func Commands() []Command {
 		{Name: "attach", Argument: "FILE", Help: "Attach a file", run: runAttach, page: attachPage},
 		{Name: "model", Argument: "PROVIDER/MODEL", Help: "Choose the model", run: (*Window).chooseModel, page: modelPage},
 		{Name: "mode", Argument: "MODE", Help: "Work at once, or plan first", run: runMode, page: modePage},
-		{Name: "thinking", Argument: "LEVEL", Help: "Choose how much the model thinks", run: chooser(ThinkingLevels(), thinkingOf), page: thinkingPage, able: func(can Abilities) bool { return can.Thinking }},
+		{Name: "thinking", Argument: "LEVEL", Help: "Choose how much the model thinks", run: chooser(ThinkingLevels(), thinkingOf), page: thinkingPage, able: func(can AgentAbilities) bool { return can.Thinking }},
 		{Name: "agent", Argument: "NAME", Help: "Choose Berth’s agent, Claude Code, Codex or another", run: runAgent, page: agentPage},
 		{Name: "permissions", Argument: "MODE", Help: "Choose what needs approval", run: runPermissions, page: permissionsPage},
 		{Name: "worktree", Argument: "on|off", Help: "Choose whether the task works in a worktree of its own", run: runWorktree, page: worktreePage},
@@ -90,7 +90,7 @@ func Commands() []Command {
 		{Name: "rewind", Help: "Go back to before the last prompt, files too", NeedsTask: true, run: onLastPrompt((*Window).previewRewind)},
 		{Name: "undo", Help: "Undo the last edit to a file", NeedsTask: true, run: runUndo},
 		{Name: "subagent", Help: "Show or hide the latest subagent's transcript", NeedsTask: true, run: runSubagent},
-		{Name: "compact", Help: "Summarise this task to free context", NeedsTask: true, run: plain(func(w *Window) { callOnTask(w, "Not compacted", AgentCompact, bySession) }), able: func(can Abilities) bool { return can.Compact }},
+		{Name: "compact", Help: "Summarise this task to free context", NeedsTask: true, run: plain(func(w *Window) { callOnTask(w, "Not compacted", AgentCompact, bySession) }), able: func(can AgentAbilities) bool { return can.Compact }},
 		{Name: "copy", Help: "Copy the last reply", NeedsTask: true},
 		{Name: "archived", Help: "Show or hide archived tasks", run: plain(func(w *Window) { w.setShowArchived(!w.showArchived) })},
 		{Name: "relink", Argument: "FOLDER", Help: "Point this project at its new folder", run: func(w *Window, path string) error { return w.relink(w.currentGroup(), path) }},
@@ -109,7 +109,7 @@ func (f Frame) Commands() []Command {
 
 // allCommands adds others to those of every window that an agent can carry out. Where names clash,
 // the renderer's command wins, and the host's loses.
-func allCommands(others []Command, can Abilities) []Command {
+func allCommands(others []Command, can AgentAbilities) []Command {
 	all := slices.DeleteFunc(Commands(), func(c Command) bool { return c.able != nil && !c.able(can) })
 	for _, c := range others {
 		if i := indexOfCommand(all, c.Name); i < 0 {
@@ -132,8 +132,8 @@ func (w *Window) Run(name, argument string) Action {
 	return w.runAndReport(name, strings.TrimSpace(argument))
 }
 
-// AskAbout opens the dialog of "rename" or "delete" for a task that need not be selected.
-func (w *Window) AskAbout(id, command string) {
+// OpenTaskDialog opens the dialog of "rename" or "delete" for a task that need not be selected.
+func (w *Window) OpenTaskDialog(id, command string) {
 	defer w.bench.lock()()
 	commands, t := Commands(), w.bench.tasks[id]
 	if i := indexOfCommand(commands, command); i >= 0 && commands[i].page != nil && t != nil {
@@ -169,7 +169,7 @@ func (w *Window) run(name, argument, typed string) (Action, error) {
 		return "", nil
 	}
 	c := commands[i]
-	if err := (CommandInfo{Argument: c.Argument, NeedsTask: c.NeedsTask}).Accepts(argument, w.task != nil); err != nil {
+	if err := (CommandInfo{Argument: c.Argument, NeedsTask: c.NeedsTask}).Check(argument, w.task != nil); err != nil {
 		return "", err
 	}
 	switch {
@@ -220,8 +220,8 @@ func IsCommandName(name string) bool {
 	return name != ""
 }
 
-// Accepts returns why the command cannot run with an argument, in a task or on the home, or nil.
-func (c CommandInfo) Accepts(argument string, inTask bool) error {
+// Check returns why the command cannot run with an argument, in a task or on the home, or nil.
+func (c CommandInfo) Check(argument string, inTask bool) error {
 	switch {
 	case c.NeedsTask && !inTask:
 		return CodeInvalidParams.Errorf("open a task first")

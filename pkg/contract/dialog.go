@@ -307,15 +307,15 @@ func fixed(d Dialog) func(Frame) *Dialog { return func(Frame) *Dialog { return &
 
 var errNoDialogs = errors.New("this renderer cannot show dialogs: use a newer build of it, or another renderer")
 
-// Status returns the item's state, with the time since it began if it has one.
-func (item Item) Status(now time.Time) string {
+// DescribeState returns the item's state, with the time since it began if it has one.
+func (item Item) DescribeState(now time.Time) string {
 	if item.Since == 0 {
 		return item.State
 	}
 	return strings.TrimSpace(item.State + " " + item.Since.Elapsed(now))
 }
 
-// CommentsOn returns the comments under a line of the item's diff, counting as in a [Comment].
+// CommentsOn returns the comments under a line of the item's diff, counting as in a [DiffComment].
 func (item Item) CommentsOn(hunk, line int) (texts []string) {
 	for _, c := range item.Comments {
 		if c.Hunk == hunk && c.Line == line {
@@ -325,9 +325,9 @@ func (item Item) CommentsOn(hunk, line int) (texts []string) {
 	return texts
 }
 
-// Numbers returns the number of each of the hunk's lines: in the old file if it was deleted,
+// LineNumbers returns the number of each of the hunk's lines: in the old file if it was deleted,
 // and otherwise in the new. Without a header they count from 0.
-func (h Hunk) Numbers() []int {
+func (h Hunk) LineNumbers() []int {
 	var before, after int
 	_, added, _ := strings.Cut(h.Header, "+")
 	_, _ = fmt.Sscanf(h.Header, "@@ -%d", &before)

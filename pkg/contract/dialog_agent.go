@@ -34,7 +34,7 @@ func runAgent(w *Window, name string) error {
 		return nil
 	}
 	b.spawn(func() {
-		found, err := ask(b, AgentsList, AgentsParams{CommandScope: scope})
+		found, err := ask(b, AgentsList, AgentListParams{CommandScope: scope})
 		if err == nil && w.view == view {
 			w.agents.list = found.Agents
 			err = choose(found.Agents)
@@ -56,8 +56,8 @@ func (l AgentList) Find(name string) (AgentInfo, error) {
 	switch {
 	case agent == nil:
 		return AgentInfo{}, CodeNotFound.Errorf("there is no agent %.80q: choose one of %s, or add it to config.toml", name, strings.Join(names, ", "))
-	case agent.Missing != "":
-		return *agent, CodeNotFound.Errorf("%s", agent.Missing)
+	case agent.Unavailable != "":
+		return *agent, CodeNotFound.Errorf("%s", agent.Unavailable)
 	}
 	return *agent, nil
 }
@@ -76,7 +76,7 @@ func agentPage(w *Window, _ *task) *page {
 			own := Item{ID: BuiltinAgent, Label: builtinLabel, Detail: "With a model from your providers", Current: f.Toolbar.Outside == nil && !f.Toolbar.NeedsProvider}
 			var installed, missing []Item
 			for _, a := range w.knownAgents() {
-				if item := (Item{ID: a.Name, Label: a.Label, Detail: a.Missing, Current: a.Name == f.Toolbar.Agent}); a.Missing != "" {
+				if item := (Item{ID: a.Name, Label: a.Label, Detail: a.Unavailable, Current: a.Name == f.Toolbar.Agent}); a.Unavailable != "" {
 					missing = append(missing, item)
 				} else {
 					item.Detail = "With its own login"
@@ -92,8 +92,8 @@ func agentPage(w *Window, _ *task) *page {
 		},
 		answer: func(a DialogAnswer) reply {
 			defer w.bench.lock()()
-			if agent := findAgent(w.agents.list, a.Item); agent != nil && agent.Missing != "" {
-				return reply{err: CodeNotFound.Errorf("%s", agent.Missing)}
+			if agent := findAgent(w.agents.list, a.Item); agent != nil && agent.Unavailable != "" {
+				return reply{err: CodeNotFound.Errorf("%s", agent.Unavailable)}
 			}
 			if w.pickAgent(a.Item); a.Item == BuiltinAgent && w.bench.needsProvider() {
 				return reply{open: providersPage(w, nil)}
@@ -120,7 +120,7 @@ func sectioned(heading string, items []Item) []Item {
 
 // installedAgents returns those that can be chosen.
 func (w *Window) installedAgents() []AgentInfo {
-	return slices.DeleteFunc(slices.Clone(w.knownAgents()), func(a AgentInfo) bool { return a.Missing != "" })
+	return slices.DeleteFunc(slices.Clone(w.knownAgents()), func(a AgentInfo) bool { return a.Unavailable != "" })
 }
 
 // offerAgents returns items for the installed agents that are not chosen, and gives d a button for the rest.
@@ -154,7 +154,7 @@ func (w *Window) agentOptions(d *Dialog, agent *AgentInfo, prefix string, option
 		d.Text = "Asking " + agent.Label + "…"
 	}
 	for _, o := range options {
-		items = append(items, Item{ID: prefix + o.ID, Label: o.Label, Detail: o.Detail, State: either(o.Unasked, "may not ask", ""), Current: o.ID == current})
+		items = append(items, Item{ID: prefix + o.ID, Label: o.Label, Detail: o.Detail, State: either(o.MayNotAsk, "may not ask", ""), Current: o.ID == current})
 	}
 	return items
 }
@@ -169,7 +169,7 @@ func findOption(agent *AgentInfo, options []AgentOption, typed string) (string, 
 		}
 		ids = append(ids, o.ID)
 	}
-	if len(ids) == 0 || typed == AgentInherit {
+	if len(ids) == 0 || typed == InheritFromAgent {
 		return typed, nil
 	}
 	return "", fmt.Errorf("%s has only these: %.300s. /agent chooses another agent", agent.Label, strings.Join(ids, ", "))
@@ -181,7 +181,7 @@ func runMode(w *Window, typed string) error {
 	if agent == nil {
 		return chooser(Modes(), modeOf)(w, typed)
 	}
-	c := Choices{Mode: ModeAgent, AgentMode: AgentInherit}
+	c := Choices{Mode: ModeAgent, AgentMode: InheritFromAgent}
 	id, err := findOption(agent, agent.Modes, typed)
 	switch mode := Mode(strings.ToLower(typed)); {
 	case mode == ModeAgent || agent.Can.Plan && slices.Contains(Modes(), mode):
@@ -218,7 +218,7 @@ func agentModePage(w *Window) *page {
 		},
 		answer: func(a DialogAnswer) reply {
 			id, isOwn := strings.CutPrefix(a.Item, agentItem)
-			w.Choose(either(isOwn, Choices{Mode: ModeAgent, AgentMode: id}, Choices{Mode: Mode(id), AgentMode: AgentInherit}))
+			w.Choose(either(isOwn, Choices{Mode: ModeAgent, AgentMode: id}, Choices{Mode: Mode(id), AgentMode: InheritFromAgent}))
 			return reply{}
 		},
 	}
@@ -230,7 +230,7 @@ func (w *Window) agentModels(d *Dialog, bar Toolbar) []Item {
 	d.Search = "Filter, or type a model of " + agent.Label
 	items := w.agentOptions(d, agent, modelItem, agent.Models, cmp.Or(bar.AgentModel, agent.Model))
 	if len(items) == 0 {
-		items = []Item{{ID: modelItem + AgentInherit, Label: "Its own choice", Current: bar.AgentModel == ""}}
+		items = []Item{{ID: modelItem + InheritFromAgent, Label: "Its own choice", Current: bar.AgentModel == ""}}
 	}
 	return sectioned(agent.Label, items)
 }

@@ -40,7 +40,7 @@ func permissionsPage(w *Window, _ *task) *page {
 		draw: func(f Frame) *Dialog {
 			d := modes.draw(f)
 			if f.Toolbar.unasked() {
-				d.Text = f.Toolbar.Outside.Label + either(f.Toolbar.Outside.Unasked, " may act without asking, whatever is chosen here.", " may act without asking in this mode. Choosing to be asked leaves the mode.")
+				d.Text = f.Toolbar.Outside.Label + either(f.Toolbar.Outside.MayNotAsk, " may act without asking, whatever is chosen here.", " may act without asking in this mode. Choosing to be asked leaves the mode.")
 			}
 			list := func(section string, items []Item) {
 				if len(items) > 0 {

@@ -92,11 +92,11 @@ func differingWords(a, b []lineWord) []lineWord {
 	return append(deleted, added...)
 }
 
-// OldNumbers is [Hunk.Numbers] for the old file: the number of each line there, unless it was added.
-func (h Hunk) OldNumbers() []int {
+// OldLineNumbers is [Hunk.LineNumbers] for the old file: the number of each line there, unless it was added.
+func (h Hunk) OldLineNumbers() []int {
 	old := Hunk{Header: h.Header}
 	for _, line := range h.Lines {
 		old.Lines = append(old.Lines, DiffLine{Type: either(line.Type == LineAdded, LineAdded, LineDeleted)})
 	}
-	return old.Numbers()
+	return old.LineNumbers()
 }

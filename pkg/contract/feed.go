@@ -48,7 +48,7 @@ const (
 	FeedReply    FeedKind = "reply"
 	// FeedCall names a tool call that runs, or whose output follows.
 	FeedCall FeedKind = "call"
-	// FeedOutput is whole lines of a call's output or diff, if its card [Card.Opens].
+	// FeedOutput is whole lines of a call's output or diff, if its card [Card.StartsOpen].
 	FeedOutput FeedKind = "output"
 	// FeedResult says how a call ended, or what was wrong with a reply. It comes again after an undo.
 	FeedResult FeedKind = "result"
@@ -149,7 +149,7 @@ func standingIn(frame Frame) (all []FeedEntry) {
 	for i, prompt := range log.Queue {
 		// Between two turns nothing runs for an instant, which is no pause to tell of.
 		running := log.Running || log.Plan == nil && log.NotStarted == ""
-		text := hang("> ", prompt.Content) + " (" + log.When(prompt, running) + ")"
+		text := hang("> ", prompt.Content) + " (" + log.DescribeWait(prompt, running) + ")"
 		all = append(all, FeedEntry{Kind: FeedQueued, ID: prompt.ID, Text: text, Message: &log.Queue[i]})
 	}
 	if plan := log.Plan; plan != nil {

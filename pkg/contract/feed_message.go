@@ -149,9 +149,9 @@ func (f *Feed) tellCall(told *toldMessage) {
 		output = card.Review.PlainText()
 	case card.Proposed != nil && card.Status == MessageComplete:
 		output = card.Proposed.PlainText()
-	case card.Opens() && running:
+	case card.StartsOpen() && running:
 		output = card.Output[:strings.LastIndexByte(card.Output, '\n')+1] // a progress bar rewrites the last line
-	case card.Opens():
+	case card.StartsOpen():
 		output = card.Output
 	}
 	if running && card.Subject != "" || output != "" {

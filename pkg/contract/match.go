@@ -9,10 +9,10 @@ import (
 // maxOccurrences bounds the marking of a query as common as "e".
 const maxOccurrences = 500
 
-// Occurrences returns the start and end, in bytes, of the first places where text has what was
+// Occurrences returns the first places where text has what was
 // searched for, ignoring case. If there is none, it compares only letters and digits, so that
 // it finds a phrase whose Markdown has been drawn, or that has been wrapped.
-func Occurrences(text, query string) [][2]int {
+func Occurrences(text, query string) []TextRange {
 	if found := occurrences(text, strings.TrimSpace(query), foldRune); found != nil {
 		return found
 	}
@@ -22,7 +22,7 @@ func Occurrences(text, query string) [][2]int {
 }
 
 // occurrences compares text and query as [strings.Map] leaves them.
-func occurrences(text, query string, mapping func(rune) rune) (found [][2]int) {
+func occurrences(text, query string, mapping func(rune) rune) (found []TextRange) {
 	needle := strings.Map(mapping, query)
 	if needle == "" {
 		return nil
@@ -48,7 +48,7 @@ func occurrences(text, query string, mapping func(rune) rune) (found [][2]int) {
 		start, _ := runeAt(from + i)
 		from += i + len(needle)
 		_, end := runeAt(from - 1)
-		found = append(found, [2]int{start, end})
+		found = append(found, TextRange{start, end})
 	}
 	return found
 }

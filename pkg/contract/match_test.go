@@ -21,7 +21,7 @@ func TestOccurrences(t *testing.T) {
 	} {
 		var got []string
 		for _, at := range contract.Occurrences(c.text, c.query) {
-			got = append(got, c.text[at[0]:at[1]])
+			got = append(got, c.text[at.From:at.To])
 		}
 		expect(t, c.query, got, c.want)
 	}

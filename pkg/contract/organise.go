@@ -63,7 +63,7 @@ func (w *Window) Delete(id string) {
 		result, err := ask(b, SessionDelete, ByID{id})
 		if err == nil {
 			b.forget(Deletion{id, result.Version})
-			w.sayKept(result.Kept)
+			w.sayKept(result.WorktreeNote)
 		}
 		return err
 	})

@@ -41,7 +41,7 @@ func (w *Window) knownAgents() []AgentInfo {
 		b.refresh(&a.job, func() error {
 			key := a.listed
 			// An older host has no agents, and says so with an error.
-			found, _ := ask(b, AgentsList, AgentsParams{CommandScope: key.scope})
+			found, _ := ask(b, AgentsList, AgentListParams{CommandScope: key.scope})
 			a.list, a.answered = found.Agents, key
 			w.wake()
 			return nil
@@ -61,7 +61,7 @@ func (w *Window) outsideAgent() *AgentInfo {
 	}
 	unknown := &AgentInfo{Name: name, Label: name}
 	if w.agents.answered == w.agents.listed {
-		unknown.Missing = "No agent has this name: choose another with /agent, or add it to config.toml."
+		unknown.Unavailable = "No agent has this name: choose another with /agent, or add it to config.toml."
 	}
 	return unknown
 }
@@ -80,7 +80,7 @@ func (b *Workbench) outdateAgents() {
 
 // discoverAgent has the host start the chosen outside agent, if its models, modes and commands are not known yet.
 func (w *Window) discoverAgent() {
-	b, a, params := w.bench, &w.agents, AgentsParams{w.scope(), w.choices().outsideAgent()}
+	b, a, params := w.bench, &w.agents, AgentListParams{w.scope(), w.choices().outsideAgent()}
 	if params.Discover == "" || params.Discover == a.discovering {
 		return
 	}
@@ -127,16 +127,16 @@ func optionOf(options []AgentOption, id string) AgentOption {
 }
 
 func (t Toolbar) unasked() bool {
-	return t.Outside != nil && (t.Outside.Unasked || optionOf(t.Outside.Modes, t.AgentMode).Unasked)
+	return t.Outside != nil && (t.Outside.MayNotAsk || optionOf(t.Outside.Modes, t.AgentMode).MayNotAsk)
 }
 
 // Can says what the chosen agent is able to do. Offer nothing else.
-func (t Toolbar) Can() Abilities { return t.Outside.abilities() }
+func (t Toolbar) Can() AgentAbilities { return t.Outside.abilities() }
 
 // abilities are those of the built-in agent if a is nil.
-func (a *AgentInfo) abilities() Abilities {
+func (a *AgentInfo) abilities() AgentAbilities {
 	if a == nil {
-		return Abilities{Compact: true, Steer: true, Plan: true, Thinking: true, SpendingLimit: true}
+		return AgentAbilities{Compact: true, Steer: true, Plan: true, Thinking: true, SpendingLimit: true}
 	}
 	return a.Can
 }
@@ -171,8 +171,8 @@ func (t Toolbar) warnings(log *Transcript, since Time) (lines []string) {
 	switch {
 	case agent == nil:
 		agent = &AgentInfo{Label: builtinLabel}
-	case agent.Missing != "":
-		return []string{agent.Missing}
+	case agent.Unavailable != "":
+		return []string{agent.Unavailable}
 	case t.Mode != ModeAgent && !agent.Can.Plan:
 		lines = append(lines, agent.Label+" cannot work in Berth’s "+string(t.Mode)+" mode: choose another with /mode.")
 	}
@@ -191,8 +191,8 @@ func (w *Window) withAgent(c Choices) Choices {
 	if agent == nil || c.Agent != "" {
 		return c
 	}
-	if c.PermissionMode != "" && c.PermissionMode != PermissionAuto && optionOf(agent.Modes, now.AgentMode).Unasked {
-		c.AgentMode = cmp.Or(c.AgentMode, AgentInherit) // or the user would still not be asked
+	if c.PermissionMode != "" && c.PermissionMode != PermissionAuto && optionOf(agent.Modes, now.AgentMode).MayNotAsk {
+		c.AgentMode = cmp.Or(c.AgentMode, InheritFromAgent) // or the user would still not be asked
 	}
 	if c.AgentModel != "" || c.AgentMode != "" {
 		c.Agent = agent.Name // which may have been only the default

@@ -70,7 +70,7 @@ func (t Toolbar) PlainText() string {
 		facts = append(facts, "thinking "+string(t.ThinkingLevel))
 	}
 	facts = append(facts, t.PermissionName())
-	if t.Workplace == InWorktree {
+	if t.Workplace == WorkplaceWorktree {
 		facts = append(facts, string(t.Workplace))
 	}
 	if t.ContextUsed > 0 {
@@ -111,7 +111,7 @@ func (d *Dialog) plainText() string {
 }
 
 func (r *Rewind) plainText() string {
-	lines := r.Lines()
+	lines := r.Consequences()
 	for _, file := range r.Files {
 		lines = append(lines, hang("  ", file.Path+": "+file.Action.Describe()))
 	}

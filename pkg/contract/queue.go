@@ -1,7 +1,7 @@
 package contract
 
-// When says, in a few words, when a prompt of the queue will reach the agent.
-func (a Activity) When(prompt Message, running bool) string {
+// DescribeWait says, in a few words, when a prompt of the queue will reach the agent.
+func (a Activity) DescribeWait(prompt Message, running bool) string {
 	switch {
 	case prompt.Steer && running && !prompt.Paused:
 		return "before the next step"

@@ -22,7 +22,7 @@ func (w *Window) rewindPreviewer(messageID string, again bool) func(id string) e
 	return func(id string) error {
 		preview, err := ask(w.bench, AgentRewind, RewindParams{SessionID: id, MessageID: messageID, Preview: true})
 		if err == nil && w.view == view {
-			preview.Again = again
+			preview.Refreshed = again
 			w.rewind = &preview
 			w.say(nil)
 		}
@@ -72,9 +72,9 @@ func rewindNote(done Rewind) *Note {
 	return note
 }
 
-// Lines returns the sentences that a preview shows above its files.
-func (r Rewind) Lines() (lines []string) {
-	if r.Again {
+// Consequences returns the sentences that a preview shows above its files.
+func (r Rewind) Consequences() (lines []string) {
+	if r.Refreshed {
 		lines = append(lines, "The task or its files have changed since the last preview, so nothing was rewound.")
 	}
 	removes := "This removes " + english.Plural(r.Messages, "message", "")
@@ -91,8 +91,8 @@ func (r Rewind) Lines() (lines []string) {
 	if r.Commands > 0 {
 		lines = append(lines, fmt.Sprintf("What %s changed cannot be restored.", english.Plural(r.Commands, "command", "")))
 	}
-	if r.Missed != "" {
-		lines = append(lines, r.Missed)
+	if r.NotRecorded != "" {
+		lines = append(lines, r.NotRecorded)
 	}
 	if r.Recorded > 0 {
 		lines = append(lines, fmt.Sprintf("What %s did to ignored files, to git itself or outside the project stays.", english.Plural(r.Recorded, "command", "")))

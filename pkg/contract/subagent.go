@@ -11,8 +11,8 @@ import (
 // subagent's calls, and then it is the report. See [Window.Unfold].
 const CardAgent CardKind = "agent"
 
-// Brief returns what a call of the kind [CardAgent] told its subagent to do.
-func (m *Message) Brief() string {
+// SubagentPrompt returns what a call of the kind [CardAgent] told its subagent to do.
+func (m *Message) SubagentPrompt() string {
 	var args struct{ Prompt, Task string }
 	_ = json.Unmarshal(m.ToolArgs, &args) // fields of other types stay empty
 	return cmp.Or(args.Prompt, args.Task)

@@ -176,7 +176,7 @@ func (w *Window) choices() Choices {
 		}
 	}
 	for _, option := range []*string{&c.AgentModel, &c.AgentMode} {
-		*option = either(*option == AgentInherit, "", *option)
+		*option = either(*option == InheritFromAgent, "", *option)
 	}
 	if c.PermissionMode == PermissionInherit {
 		c.PermissionMode = ""

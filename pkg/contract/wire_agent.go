@@ -113,14 +113,14 @@ type Rewind struct {
 	Commands int `json:"commands,omitempty"`
 	// Recorded counts the other commands: what they did to the project's files is among Files.
 	Recorded int `json:"recorded,omitempty"`
-	// Missed says, in a preview, why what commands change is not recorded in the task's folder.
-	Missed string `json:"missed,omitempty"`
+	// NotRecorded says, in a preview, why what commands change is not recorded in the task's folder.
+	NotRecorded string `json:"notRecorded,omitempty"`
 	// Mode is the mode that the task returns to, if a plan's approval is among them.
 	Mode Mode `json:"mode,omitempty"`
 	// Digest stands for all of this, in the params of the call that confirms it.
 	Digest string `json:"digest,omitempty"`
-	// Again is set by a window on a preview that replaces one that was out of date.
-	Again bool `json:"-"`
+	// Refreshed is set by a window on a preview that replaces one that was out of date.
+	Refreshed bool `json:"-"`
 }
 
 // A RewindFile is one file that the agent changed since the prompt.

@@ -1,10 +1,6 @@
 package contract
 
-import (
-	"fmt"
-
-	"github.com/dustin/go-humanize/english"
-)
+import "github.com/dustin/go-humanize/english"
 
 // ChangesPatch returns what a task has changed, as a patch that git apply takes.
 const ChangesPatch Method[PatchParams, Patch] = "changes.patch"
@@ -22,8 +18,8 @@ type Patch struct {
 	Patch []byte `json:"patch"`
 	// Omitted names the changed files that it lacks, because no copy of them was kept.
 	Omitted []string `json:"omitted,omitempty"`
-	// Missed says what is not recorded in the task's folder, and why, if it has no git.
-	Missed string `json:"missed,omitempty"`
+	// NotRecorded says what is not recorded in the task's folder, and why, if it has no git.
+	NotRecorded string `json:"notRecorded,omitempty"`
 }
 
 // Work is what a task's heading says of its files. It is as of the task's last turn, or the last look at its changes.
@@ -37,8 +33,3 @@ type Work struct {
 
 // ChangedFiles returns words such as "3 files".
 func (w Work) ChangedFiles() string { return english.Plural(w.Files, "file", "") }
-
-// Counts returns words such as "3 files, +10 −2".
-func (w Work) Counts() string {
-	return fmt.Sprintf("%s, +%d −%d", w.ChangedFiles(), w.Additions, w.Deletions)
-}

@@ -79,7 +79,7 @@ type Item struct {
 	// Diff is what changed in the file. With counts and no hunks, choosing the item should show them.
 	Diff *Diff `json:"diff,omitempty"`
 	// Comments stand under lines of the diff.
-	Comments []Comment `json:"comments,omitempty"`
+	Comments []DiffComment `json:"comments,omitempty"`
 }
 
 // Tone is how an item's state stands out.
@@ -94,8 +94,8 @@ const (
 	ToneUnread Tone = "unread"
 )
 
-// A Comment is a remark on a line of a diff.
-type Comment struct {
+// A DiffComment is a remark on a line of a diff.
+type DiffComment struct {
 	// Hunk counts the file's hunks from 1, and Line that hunk's lines from 1.
 	Hunk int    `json:"hunk"`
 	Line int    `json:"line"`
@@ -167,7 +167,7 @@ type DialogAnswer struct {
 	Dialog string `json:"dialog,omitempty"`
 	Item   string `json:"item,omitempty"`
 	Button string `json:"button,omitempty"`
-	// Hunk and Line count from 1, as in a [Comment]. They say where in the item's diff the button was pressed.
+	// Hunk and Line count from 1, as in a [DiffComment]. They say where in the item's diff the button was pressed.
 	Hunk int `json:"hunk,omitempty"`
 	Line int `json:"line,omitempty"`
 	// Text is the free text that was chosen in a list.

@@ -1,7 +1,5 @@
 package contract
 
-import "github.com/dustin/go-humanize/english"
-
 // The methods that bring in other agents' sessions. They look for them through the
 // environment of the caller's berth process.
 const (
@@ -14,10 +12,10 @@ const (
 )
 
 // HistoryProgress is sent to the caller of [HistoryImport], a few times a second.
-const HistoryProgress Event[BytesDone] = "history.progress"
+const HistoryProgress Event[ImportProgress] = "history.progress"
 
-// BytesDone says how much of some files has been dealt with.
-type BytesDone struct {
+// ImportProgress says how much of some files has been dealt with.
+type ImportProgress struct {
 	Done  int64 `json:"done"`
 	Total int64 `json:"total"`
 }
@@ -35,11 +33,11 @@ type HistoryParams struct {
 type HistoryReport struct {
 	// Agent names where they came from, such as "Claude Code".
 	Agent string `json:"agent"`
-	// Added counts new tasks, and Grown those that were brought up to date.
-	Added int `json:"added"`
-	Grown int `json:"grown"`
-	// Parted counts the added tasks whose session has an earlier task too, which went another way.
-	Parted    int `json:"parted"`
+	// Added counts new tasks, and Updated those that were brought up to date.
+	Added   int `json:"added"`
+	Updated int `json:"updated"`
+	// Diverged counts the added tasks whose session has an earlier task too, which went another way.
+	Diverged  int `json:"diverged"`
 	Unchanged int `json:"unchanged"`
 	// Messages counts those that were added.
 	Messages int           `json:"messages"`
@@ -55,26 +53,4 @@ type HistorySkip struct {
 	Where []string `json:"where"`
 	// Failed marks sessions that should have been imported, and were not.
 	Failed bool `json:"failed,omitempty"`
-}
-
-// Summary says in a sentence or two what was imported.
-func (r HistoryReport) Summary() string {
-	var parts []string
-	if r.Added > 0 {
-		parts = append(parts, english.Plural(r.Added, "new task", ""))
-	}
-	if r.Grown > 0 {
-		parts = append(parts, "more of "+english.Plural(r.Grown, "earlier task", ""))
-	}
-	text := "Nothing new came from " + r.Agent + "."
-	if len(parts) > 0 {
-		text = "Imported " + english.WordSeries(parts, "and") + " from " + r.Agent + ", with " + english.Plural(r.Messages, "message", "") + "."
-	}
-	if r.Unchanged > 0 {
-		text += " " + english.Plural(r.Unchanged, "session was", "sessions were") + " here already."
-	}
-	if r.Parted > 0 {
-		text += " " + english.Plural(r.Parted, "session", "") + " went another way than the task imported before, so both are kept."
-	}
-	return text
 }

@@ -1,9 +1,11 @@
 package contract
 
+import "strings"
+
 // The methods for MCP servers. In each, the path is a project's folder, or empty for none.
 const (
 	// MCPList describes the servers of a project.
-	MCPList Method[MCPListParams, MCPServers] = "mcp.list"
+	MCPList Method[MCPListParams, MCPStatusList] = "mcp.list"
 	// MCPAdd stores a server. It fails with CONFLICT if one of that name is stored there already.
 	MCPAdd Method[MCPAddParams, OK] = "mcp.add"
 	// MCPRemove removes a stored server, with its secrets and its login.
@@ -72,8 +74,8 @@ type MCPListParams struct {
 	Start bool `json:"start,omitempty"`
 }
 
-// MCPServers is the result of [MCPList].
-type MCPServers struct {
+// MCPStatusList is the result of [MCPList].
+type MCPStatusList struct {
 	Servers []MCPStatus `json:"servers"`
 }
 
@@ -105,12 +107,15 @@ const (
 	MCPStarting   MCPState = "starting"
 	MCPRunning    MCPState = "running"
 	MCPFailed     MCPState = "failed"
-	MCPNeedsLogin MCPState = "needs login"
-	MCPNeedsTrust MCPState = "needs trust"
+	MCPNeedsLogin MCPState = "needs-login"
+	MCPNeedsTrust MCPState = "needs-trust"
 	MCPOff        MCPState = "off"
 	// MCPBroken has a mistake in its settings.
 	MCPBroken MCPState = "broken"
 )
+
+// Describe returns words for the user.
+func (s MCPState) Describe() string { return strings.ReplaceAll(string(s), "-", " ") }
 
 // MCPLoginParams are the params of [MCPLogin].
 type MCPLoginParams struct {

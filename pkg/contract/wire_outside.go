@@ -6,8 +6,8 @@ import "strings"
 // that runs a task's turns over the Agent Client Protocol.
 const BuiltinAgent = "berth"
 
-// AgentInherit, chosen as an agent's model or mode, takes the task's choice back.
-const AgentInherit = "inherit"
+// InheritFromAgent, chosen as an agent's model or mode, takes the task's choice back.
+const InheritFromAgent = "inherit"
 
 // OutsideAgent returns the name of the outside agent that runs the task's turns, or "".
 func (t Traits) OutsideAgent() string {
@@ -23,8 +23,8 @@ func (s Session) FollowsDefaultAgent() bool {
 	return s.Agent == "" && s.ModelID == "" && s.MessageCount == 0
 }
 
-// AgentProvider returns the providerId of an outside agent's replies.
-func AgentProvider(agent string) string { return agentProviderPrefix + agent }
+// OutsideProviderID returns the providerId of an outside agent's replies.
+func OutsideProviderID(agent string) string { return agentProviderPrefix + agent }
 
 // OutsideAgent returns the name of the outside agent that wrote a reply, or "".
 func (m *Message) OutsideAgent() string {
@@ -36,13 +36,13 @@ const agentProviderPrefix = "agent:"
 
 // AgentsList describes the outside agents, those that are not installed too. It starts none,
 // unless it is asked to discover one.
-const AgentsList Method[AgentsParams, AgentList] = "agents.list"
+const AgentsList Method[AgentListParams, AgentList] = "agents.list"
 
 // AgentsChanged says that [AgentsList] may give another result.
 const AgentsChanged Event[None] = "agents.changed"
 
-// AgentsParams are the params of [AgentsList].
-type AgentsParams struct {
+// AgentListParams are the params of [AgentsList].
+type AgentListParams struct {
 	CommandScope
 	// Discover names an agent to start, if need be, so that its models, modes and commands are known.
 	Discover string `json:"discover,omitempty"`
@@ -58,8 +58,8 @@ type AgentList struct {
 type AgentInfo struct {
 	Name  string `json:"name"`
 	Label string `json:"label"`
-	// Missing says how to install an agent whose program was not found.
-	Missing string `json:"missing,omitempty"`
+	// Unavailable says why the agent cannot be started, and how to install it.
+	Unavailable string `json:"unavailable,omitempty"`
 	// Model is the id of the model that it uses unless the task chooses one.
 	Model    string        `json:"model,omitempty"`
 	Models   []AgentOption `json:"models,omitempty"`
@@ -67,11 +67,11 @@ type AgentInfo struct {
 	Commands []CommandInfo `json:"commands,omitempty"`
 	// Warnings are what the user should read before the first prompt.
 	Warnings []string `json:"warnings,omitempty"`
-	// Unasked marks an agent that cannot be made to ask before it acts.
-	Unasked bool `json:"unasked,omitempty"`
+	// MayNotAsk marks an agent that cannot be made to ask before it acts.
+	MayNotAsk bool `json:"mayNotAsk,omitempty"`
 	// ContextWindow is in tokens, and absent if the agent has not said.
-	ContextWindow int       `json:"contextWindow,omitempty"`
-	Can           Abilities `json:"can,omitzero"`
+	ContextWindow int            `json:"contextWindow,omitempty"`
+	Can           AgentAbilities `json:"can,omitzero"`
 }
 
 // An AgentOption is one of an outside agent's models or modes.
@@ -79,12 +79,12 @@ type AgentOption struct {
 	ID     string `json:"id"`
 	Label  string `json:"label"`
 	Detail string `json:"detail,omitempty"`
-	// Unasked marks a mode in which the agent may act without asking.
-	Unasked bool `json:"unasked,omitempty"`
+	// MayNotAsk marks a mode in which the agent may act without asking.
+	MayNotAsk bool `json:"mayNotAsk,omitempty"`
 }
 
-// Abilities are what the built-in agent can do, and an outside agent may not.
-type Abilities struct {
+// AgentAbilities are what the built-in agent can do, and an outside agent may not.
+type AgentAbilities struct {
 	// Compact is [AgentCompact].
 	Compact bool `json:"compact,omitempty"`
 	// Steer is reading a prompt in the middle of a turn.

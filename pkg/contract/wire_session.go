@@ -167,8 +167,8 @@ type CreateParams struct {
 // SessionResult carries one summary.
 type SessionResult struct {
 	Session Session `json:"session"`
-	// Kept says what unlanded work the worktree of a task that was just archived holds.
-	Kept string `json:"kept,omitempty"`
+	// WorktreeNote says what unlanded work the worktree of a task that was just archived holds.
+	WorktreeNote string `json:"worktreeNote,omitempty"`
 }
 
 // ListParams are the params of [SessionList]. With none, it lists every session.
@@ -251,9 +251,9 @@ type RenameResult struct {
 type DeleteResult struct {
 	OK      bool  `json:"ok"`
 	Version int64 `json:"version"`
-	// Kept says what became of the task's worktree: the unlanded work for which it was kept, or the
+	// WorktreeNote says what became of the task's worktree: the unlanded work for which it was kept, or the
 	// ignored files that were removed with it.
-	Kept string `json:"kept,omitempty"`
+	WorktreeNote string `json:"worktreeNote,omitempty"`
 }
 
 // A Deletion names a deleted session, and the store's version at that instant.

@@ -11,10 +11,10 @@ type Workplace string
 
 // The workplaces. A task that has chosen none takes its project's default at its first prompt.
 const (
-	// InProject is the project's own folder, which the user and other tasks work in too.
-	InProject Workplace = "project"
-	// InWorktree is a git worktree on a branch of its own, which the next prompt makes.
-	InWorktree Workplace = "worktree"
+	// WorkplaceProject is the project's own folder, which the user and other tasks work in too.
+	WorkplaceProject Workplace = "project"
+	// WorkplaceWorktree is a git worktree on a branch of its own, which the next prompt makes.
+	WorkplaceWorktree Workplace = "worktree"
 )
 
 // A Worktree is what a task keeps of the worktree that was made for it. A fork shares it.
@@ -36,7 +36,7 @@ const (
 	// WorktreesDiscard removes a task's worktree and its branch. The task's next prompt makes a new one.
 	WorktreesDiscard Method[DiscardParams, OK] = "worktrees.discard"
 	// WorktreesOrphans lists the worktrees in the data folder that no task has.
-	WorktreesOrphans Method[None, Orphans] = "worktrees.orphans"
+	WorktreesOrphans Method[None, OrphanList] = "worktrees.orphans"
 )
 
 // CodeMergeBlocked means that a conflict or a dirty checkout stopped a merge, and that nothing was changed.
@@ -122,8 +122,8 @@ type DiscardParams struct {
 	Digest string `json:"digest"`
 }
 
-// Orphans is the result of [WorktreesOrphans].
-type Orphans struct {
+// OrphanList is the result of [WorktreesOrphans].
+type OrphanList struct {
 	Orphans []Orphan `json:"orphans"`
 }
 

@@ -11,7 +11,7 @@ import (
 func (w *Window) workplace() Workplace {
 	chosen := w.choices().Workplace
 	if t := w.task; t != nil && t.MessageCount > 0 {
-		if chosen == InWorktree {
+		if chosen == WorkplaceWorktree {
 			return chosen
 		}
 		return ""
@@ -21,14 +21,14 @@ func (w *Window) workplace() Workplace {
 
 // Describe says what a workplace means, in a few words.
 func (p Workplace) Describe() string {
-	if p == InWorktree {
+	if p == WorkplaceWorktree {
 		return "A copy on a branch of its own, until you /land it"
 	}
 	return "The project's folder, with you and other tasks"
 }
 
 func runWorktree(w *Window, argument string) error {
-	place := map[string]Workplace{"on": InWorktree, "off": InProject}[strings.ToLower(argument)]
+	place := map[string]Workplace{"on": WorkplaceWorktree, "off": WorkplaceProject}[strings.ToLower(argument)]
 	switch {
 	case place == "":
 		return errors.New("choose on or off")
@@ -40,7 +40,7 @@ func runWorktree(w *Window, argument string) error {
 }
 
 func worktreePage(w *Window, _ *task) *page {
-	return choicePage(w, "Work in", []Workplace{InProject, InWorktree}, Workplace.Describe, func(c *Choices) *Workplace { return &c.Workplace })
+	return choicePage(w, "Work in", []Workplace{WorkplaceProject, WorkplaceWorktree}, Workplace.Describe, func(c *Choices) *Workplace { return &c.Workplace })
 }
 
 // deleteWorktreePage asks whether to delete a task that has a worktree, once it can say what that holds.

@@ -192,9 +192,9 @@ func (r trial) callsServer() {
 }
 
 func (r trial) describes() {
-	list := enginetest.Call(r.Rig, contract.AgentsList, contract.AgentsParams{CommandScope: contract.CommandScope{SessionID: r.Task}, Discover: r.name})
+	list := enginetest.Call(r.Rig, contract.AgentsList, contract.AgentListParams{CommandScope: contract.CommandScope{SessionID: r.Task}, Discover: r.name})
 	info := list.Agents[slices.IndexFunc(list.Agents, func(a contract.AgentInfo) bool { return a.Name == r.name })]
-	if info.Missing != "" || info.Unasked || info.Model == "" || min(len(info.Models), len(info.Modes), len(info.Commands)) == 0 {
+	if info.Unavailable != "" || info.MayNotAsk || info.Model == "" || min(len(info.Models), len(info.Modes), len(info.Commands)) == 0 {
 		r.Errorf("the agent is %+v", info)
 	}
 }

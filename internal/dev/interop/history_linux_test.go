@@ -132,7 +132,7 @@ func TestHistories(t *testing.T) {
 			}{{"Begin", 1, 0}, {"Again", 0, 1}} {
 				path := agent.chat(h, step.prompt, step.added == 0)
 				report := enginetest.Call(r, contract.HistoryImport, contract.HistoryParams{From: agent.name, Path: path})
-				if report.Added != step.added || report.Grown != step.grown || len(report.Skipped) > 0 {
+				if report.Added != step.added || report.Updated != step.grown || len(report.Skipped) > 0 {
 					t.Fatalf("after %q: %+v", step.prompt, report)
 				}
 			}

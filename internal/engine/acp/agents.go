@@ -84,7 +84,7 @@ func (e *Engine) agents() []agent {
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		if i := slices.IndexFunc(all, func(a agent) bool { return a.name == name }); i >= 0 {
 			all[i] = all[i].with(tables[name])
-		} else if name != contract.BuiltinAgent && name != contract.AgentInherit {
+		} else if name != contract.BuiltinAgent && name != contract.InheritFromAgent {
 			all = append(all, agent{name: name, label: name, asking: []string{"default", "ask"}}.with(tables[name]))
 		}
 	}

@@ -99,14 +99,14 @@ func (e *Engine) Describe(_ context.Context, task contract.Session, peer *rpc.Pe
 		o, known := e.offerOf(a, task.Group)
 		info := contract.AgentInfo{Name: a.name, Label: a.label, Model: o.Model, Models: o.Models, Modes: o.Modes, Commands: o.Commands, ContextWindow: o.Window}
 		for i, mode := range info.Modes {
-			info.Modes[i].Unasked = !slices.Contains(a.asking, mode.ID)
+			info.Modes[i].MayNotAsk = !slices.Contains(a.asking, mode.ID)
 		}
 		if _, err := a.program(peer.Env); err != nil {
-			info.Missing = err.Error()
+			info.Unavailable = err.Error()
 		}
 		// Until an agent has run, the word of Berth's own list or of the user's table is taken.
-		info.Unasked = a.askingMode(o.Modes) == "" && (known || a.login == "" && a.AskMode == "")
-		if info.Unasked {
+		info.MayNotAsk = a.askingMode(o.Modes) == "" && (known || a.login == "" && a.AskMode == "")
+		if info.MayNotAsk {
 			info.Warnings = append(info.Warnings, a.unaskedWarning())
 		}
 		if files := e.untrusted(a, task); len(files) > 0 {

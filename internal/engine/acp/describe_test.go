@@ -13,21 +13,21 @@ import (
 func TestModesModelsAndCommands(t *testing.T) {
 	t.Parallel()
 	r := start(t, "")
-	if info := r.info("mine", ""); !info.Unasked || len(info.Modes) > 0 {
+	if info := r.info("mine", ""); !info.MayNotAsk || len(info.Modes) > 0 {
 		t.Errorf("before it has run, the agent is %+v", info)
 	}
 	r.info("mine", "mine")
 	r.Restart()
 	info := r.info("mine", "")
-	modes := []contract.AgentOption{{ID: "default", Label: "Careful"}, {ID: "free", Label: "Free", Unasked: true}}
-	if !slices.Equal(info.Modes, modes) || info.Model != "small" || len(info.Models) != 2 || len(info.Commands) != 2 || info.Unasked || len(info.Warnings) > 0 {
+	modes := []contract.AgentOption{{ID: "default", Label: "Careful"}, {ID: "free", Label: "Free", MayNotAsk: true}}
+	if !slices.Equal(info.Modes, modes) || info.Model != "small" || len(info.Models) != 2 || len(info.Commands) != 2 || info.MayNotAsk || len(info.Warnings) > 0 {
 		t.Errorf("the agent is %+v", info)
 	}
 
 	r.says("/status", "Mode default, model small.")
 	r.Configure(contract.ConfigureParams{AgentMode: "free", AgentModel: "large"})
 	r.says("/status", "Mode free, model large.")
-	r.Configure(contract.ConfigureParams{AgentMode: contract.AgentInherit, AgentModel: contract.AgentInherit})
+	r.Configure(contract.ConfigureParams{AgentMode: contract.InheritFromAgent, AgentModel: contract.InheritFromAgent})
 	r.says("/status", "Mode default, model small.")
 	r.says("/free", "Free.")
 	if mode := r.Detail().AgentMode; mode != "free" {
@@ -61,7 +61,7 @@ func TestMissingAgents(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, advice := range map[string]string{"claude": "npm install -g", "mine": "whole path", "spaced": "in args", "empty": "needs a command"} {
-		r.has(r.info(name, "").Missing, advice)
+		r.has(r.info(name, "").Unavailable, advice)
 	}
 	enginetest.Refused(r.Rig, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: "hi"}, "AGENT_MISSING")
 

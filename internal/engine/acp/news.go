@@ -70,7 +70,7 @@ func readNews(turn *engine.Turn) (n news, err error) {
 
 // isWorkOf reports whether a row that follows an agent's prompt or work is that agent's too.
 func isWorkOf(agent string, m contract.Message) bool {
-	return m.ProviderID == contract.AgentProvider(agent) || m.Role == contract.RoleTool && m.AgentName == ""
+	return m.ProviderID == contract.OutsideProviderID(agent) || m.Role == contract.RoleTool && m.AgentName == ""
 }
 
 // forget makes all of the conversation news, for a session that has just begun.

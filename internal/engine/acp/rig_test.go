@@ -113,7 +113,7 @@ func (r rig) cards(want ...string) (cards []contract.Card) {
 }
 
 func (r rig) info(name, discover string) contract.AgentInfo {
-	agents := enginetest.Call(r.Rig, contract.AgentsList, contract.AgentsParams{CommandScope: contract.CommandScope{SessionID: r.Task}, Discover: discover}).Agents
+	agents := enginetest.Call(r.Rig, contract.AgentsList, contract.AgentListParams{CommandScope: contract.CommandScope{SessionID: r.Task}, Discover: discover}).Agents
 	return agents[slices.IndexFunc(agents, func(a contract.AgentInfo) bool { return a.Name == name })]
 }
 

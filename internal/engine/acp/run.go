@@ -262,7 +262,7 @@ func (r *run) finish(failure error) error {
 		r.endCall(r.running[0], tools.CodeFailed.Errorf("%s did not say how this call ended", r.session.label))
 	}
 	if r.meter.usage != nil || r.spoke {
-		r.turn.Spend(contract.AgentProvider(r.session.name)+"/"+cmp.Or(r.model, "default"), r.meter.spending())
+		r.turn.Spend(contract.OutsideProviderID(r.session.name)+"/"+cmp.Or(r.model, "default"), r.meter.spending())
 	}
 	r.saveLastReply(r.meter.context(), failure)
 	return cmp.Or(failure, r.fault)

@@ -58,7 +58,7 @@ func (t *transcript) openReply() {
 
 func (t *transcript) replySoFar() contract.Message {
 	m := t.reply
-	m.ProviderID, m.ModelID, m.Notices = contract.AgentProvider(t.turn.Session.Agent), t.model, slices.Clone(t.notices)
+	m.ProviderID, m.ModelID, m.Notices = contract.OutsideProviderID(t.turn.Session.Agent), t.model, slices.Clone(t.notices)
 	m.Content, m.Thinking = t.text.String(), t.thinking.String()
 	return m
 }

@@ -40,7 +40,7 @@ func TestTheUserSeesTheTodoList(t *testing.T) {
 	r.Configure(contract.ConfigureParams{Mode: contract.ModePlan, PermissionMode: contract.PermissionAsk})
 	r.Chat("go")
 	card := r.Detail().Messages[2].Card()
-	if card.Output != "[x] Read\n[>] Fix\n[ ] Test" || card.Summary != "1 of 3 done" || card.Subject != "Fix" || !card.Opens() {
+	if card.Output != "[x] Read\n[>] Fix\n[ ] Test" || card.Summary != "1 of 3 done" || card.Subject != "Fix" || !card.StartsOpen() {
 		t.Errorf("the card is %+v", card)
 	}
 }

@@ -125,12 +125,12 @@ func (d *Dialog) start(all []*finding) {
 		return
 	}
 	ctx, stop := context.WithCancel(d.lifetime)
-	d.stop, d.results, d.doing = stop, nil, progressItem(all[0], contract.BytesDone{})
+	d.stop, d.results, d.doing = stop, nil, progressItem(all[0], contract.ImportProgress{})
 	d.work.Go(func() {
 		defer stop()
 		var results []contract.Item
 		for _, found := range all {
-			report, err := d.service.importAll(ctx, found, func(done contract.BytesDone) {
+			report, err := d.service.importAll(ctx, found, func(done contract.ImportProgress) {
 				d.update(func() { d.doing = progressItem(found, done) })
 			})
 			if results = append(results, resultItems(report, err)...); err != nil {
@@ -149,13 +149,13 @@ func (d *Dialog) update(change func()) {
 	d.changed()
 }
 
-func progressItem(found *finding, p contract.BytesDone) contract.Item {
+func progressItem(found *finding, p contract.ImportProgress) contract.Item {
 	return contract.Item{Label: "Importing from " + found.agent, Detail: found.path, State: fmt.Sprintf("%d%%", 100*p.Done/cmp.Or(p.Total, 1))}
 }
 
 func resultItems(report contract.HistoryReport, err error) (items []contract.Item) {
 	if report.Agent != "" {
-		for sentence := range strings.SplitAfterSeq(report.Summary(), ". ") {
+		for sentence := range strings.SplitAfterSeq(Summary(report), ". ") {
 			items = append(items, contract.Item{Label: strings.TrimSpace(sentence)})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/berth/berth/internal/engine/enginetest"
+	"github.com/berth/berth/internal/tasks/history"
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/testscripts/modeltest"
 )
@@ -103,7 +104,7 @@ func TestFormats(t *testing.T) {
 				report := r.imports(s.from, r.put(s.file, save(sample(t, s.file))))
 				task := r.only()
 				r.same(strings.Split(s.messages, "\n")[1:], outline(task))
-				r.reports(report, append([]string{report.Summary()}, s.skipped...)...)
+				r.reports(report, append([]string{history.Summary(report)}, s.skipped...)...)
 				times := task.CreatedAt.Time().Format("15:04 ") + task.UpdatedAt.Time().Format("15:04")
 				r.same([]any{s.title, contract.Group("/src/app"), s.times, len(task.Messages)}, []any{task.Title, task.Group, times, report.Messages})
 				if reply := task.Messages[1]; reply.Thinking != "" {

@@ -91,13 +91,13 @@ func (s *Service) Import(ctx context.Context, p contract.HistoryParams) (contrac
 	if err != nil {
 		return contract.HistoryReport{}, err
 	}
-	return s.importAll(ctx, found, func(done contract.BytesDone) { rpc.Notify(peer, contract.HistoryProgress, done) })
+	return s.importAll(ctx, found, func(done contract.ImportProgress) { rpc.Notify(peer, contract.HistoryProgress, done) })
 }
 
 // progressEvery is the least time between two reports of progress.
 const progressEvery = 200 * time.Millisecond
 
-func (s *Service) importAll(ctx context.Context, found *finding, progress func(contract.BytesDone)) (contract.HistoryReport, error) {
+func (s *Service) importAll(ctx context.Context, found *finding, progress func(contract.ImportProgress)) (contract.HistoryReport, error) {
 	select {
 	case s.running <- struct{}{}:
 		defer func() { <-s.running }()
@@ -111,7 +111,7 @@ func (s *Service) importAll(ctx context.Context, found *finding, progress func(c
 		f.onRead = func(bytes int64) error {
 			if time.Since(reported) >= progressEvery {
 				reported = time.Now()
-				progress(contract.BytesDone{Done: done + bytes, Total: found.size})
+				progress(contract.ImportProgress{Done: done + bytes, Total: found.size})
 			}
 			return ctx.Err()
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/berth/berth/internal/engine/enginetest"
+	"github.com/berth/berth/internal/tasks/history"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -55,7 +56,7 @@ func (r *rig) imports(from, path string) contract.HistoryReport {
 // reports checks an import's summary, and then what it skipped.
 func (r *rig) reports(report contract.HistoryReport, want ...string) {
 	r.Helper()
-	got := []string{report.Summary()}
+	got := []string{history.Summary(report)}
 	for _, skip := range report.Skipped {
 		got = append(got, skip.What)
 	}

@@ -274,11 +274,11 @@ func (w *writer) count(report *contract.HistoryReport) {
 	switch {
 	case w.stored.Count == 0:
 	case w.before.Count == 0 && w.apart:
-		report.Added, report.Parted = report.Added+1, report.Parted+1
+		report.Added, report.Diverged = report.Added+1, report.Diverged+1
 	case w.before.Count == 0:
 		report.Added++
 	case w.grown:
-		report.Grown++
+		report.Updated++
 	default:
 		report.Unchanged++
 	}

@@ -53,7 +53,7 @@ func checkChoices(c contract.Choices) error {
 	return cmp.Or(
 		checkOneOf("thinkingLevel", c.ThinkingLevel, contract.ThinkingLevels()),
 		checkOneOf("permissionMode", c.PermissionMode, append(contract.PermissionModes(), contract.PermissionInherit)),
-		checkOneOf("workplace", c.Workplace, []contract.Workplace{contract.InProject, contract.InWorktree}),
+		checkOneOf("workplace", c.Workplace, []contract.Workplace{contract.WorkplaceProject, contract.WorkplaceWorktree}),
 	)
 }
 
@@ -79,7 +79,7 @@ func choose(session *contract.Session, c contract.Choices) {
 }
 
 func agentOption(chosen, old string) string {
-	if chosen == contract.AgentInherit {
+	if chosen == contract.InheritFromAgent {
 		return ""
 	}
 	return cmp.Or(chosen, old)

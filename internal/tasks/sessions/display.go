@@ -86,11 +86,11 @@ func excerpt(text string, limit int, find string) string {
 		return head(text, limit)
 	}
 	found := contract.Occurrences(text, find)
-	if found == nil || found[0][1] <= limit-len("…") {
+	if found == nil || found[0].To <= limit-len("…") {
 		return head(text, limit)
 	}
-	start := max(found[0][0]-limit/8, 0)
-	start += strings.IndexByte(text[start:found[0][0]], '\n') + 1
+	start := max(found[0].From-limit/8, 0)
+	start += strings.IndexByte(text[start:found[0].From], '\n') + 1
 	for start > 0 && !utf8.RuneStart(text[start]) {
 		start--
 	}

@@ -11,7 +11,7 @@ func (s *Service) ChangeTraits(id string, change func(*contract.Traits)) (contra
 
 // checkWorkplace refuses to take a task out of its worktree, whose work would be left with no owner.
 func (t *task) checkWorkplace(chosen contract.Workplace) error {
-	if chosen != contract.InProject {
+	if chosen != contract.WorkplaceProject {
 		return nil
 	}
 	session, err := t.summary()

@@ -103,7 +103,7 @@ func listOf(entries []entry) *contract.Dialog {
 	for _, e := range entries {
 		status := e.status()
 		d.Items = append(d.Items, contract.Item{
-			ID: e.name, Label: e.name, Detail: cmp.Or(status.Problem, Counts(status), status.Target), State: string(status.State), Tone: toneOf(status.State),
+			ID: e.name, Label: e.name, Detail: cmp.Or(status.Problem, Counts(status), status.Target), State: status.State.Describe(), Tone: toneOf(status.State),
 		})
 	}
 	return d
@@ -138,7 +138,7 @@ func Counts(status contract.MCPStatus) string {
 func detailOf(e entry) *contract.Dialog {
 	status := e.status()
 	d := &contract.Dialog{
-		Kind: contract.DialogList, ID: serverDialog + e.name, Title: fmt.Sprintf("%s: %s", e.name, status.State), Live: true,
+		Kind: contract.DialogList, ID: serverDialog + e.name, Title: fmt.Sprintf("%s: %s", e.name, status.State.Describe()), Live: true,
 		Text: fmt.Sprintf("%.300s (%s)", status.Target, status.Source), Error: status.Problem, Quote: LastLines(status.Log, shownLogLines),
 	}
 	button := func(id, label, key string) {

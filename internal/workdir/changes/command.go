@@ -185,9 +185,9 @@ func summarise(w contract.Work) string {
 	case w.Files == 0:
 		return ""
 	case w.Branch != "":
-		return fmt.Sprintf("%s (%s).", w.Counts(), w.Branch)
+		return fmt.Sprintf("%s (%s).", counts(w), w.Branch)
 	}
-	return w.Counts() + "."
+	return counts(w) + "."
 }
 
 func (f *file) item(withHunks bool, comments []comment) contract.Item {
@@ -292,4 +292,9 @@ func (t task) askWhichTurn(at place) *contract.Dialog {
 		})
 	}
 	return d
+}
+
+// counts returns words such as "3 files, +10 −2".
+func counts(w contract.Work) string {
+	return fmt.Sprintf("%s, +%d −%d", w.ChangedFiles(), w.Additions, w.Deletions)
 }

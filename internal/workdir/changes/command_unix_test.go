@@ -86,15 +86,15 @@ func TestThePatchOutlastsTheFolder(t *testing.T) {
 		t.Fatal(err)
 	}
 	patch := enginetest.Call(r.Rig, contract.ChangesPatch, contract.PatchParams{SessionID: r.Task})
-	if !strings.HasSuffix(string(patch.Patch), "-old\n+new\n") || !strings.Contains(patch.Missed, "folder is gone") {
-		t.Errorf("got %s: %s", patch.Missed, patch.Patch)
+	if !strings.HasSuffix(string(patch.Patch), "-old\n+new\n") || !strings.Contains(patch.NotRecorded, "folder is gone") {
+		t.Errorf("got %s: %s", patch.NotRecorded, patch.Patch)
 	}
 }
 
 func TestADiscardedWorktreeLeavesNoChanges(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, runs("echo new >a"), "a", "old\n")
-	r.Configure(contract.ConfigureParams{Workplace: contract.InWorktree})
+	r.Configure(contract.ConfigureParams{Workplace: contract.WorkplaceWorktree})
 	r.Chat("one")
 	r.lists(r.changes(""), "a +1 -1")
 	r.holds("a", "old\n")

@@ -78,7 +78,7 @@ func (t task) takeComments() ([]comment, error) {
 func (c comment) locate(hunks []contract.Hunk) (hunk, at int) {
 	nearest := math.MaxInt
 	for h, shown := range hunks {
-		for l, number := range shown.Numbers() {
+		for l, number := range shown.LineNumbers() {
 			if distance := max(number-c.Number, c.Number-number); distance < nearest && lineOf(c.Path, c.Number, shown.Lines[l]) == c.line {
 				hunk, at, nearest = h+1, l+1, distance
 			}
@@ -87,10 +87,10 @@ func (c comment) locate(hunks []contract.Hunk) (hunk, at int) {
 	return hunk, at
 }
 
-func placeComments(comments []comment, hunks []contract.Hunk) (placed []contract.Comment) {
+func placeComments(comments []comment, hunks []contract.Hunk) (placed []contract.DiffComment) {
 	for _, c := range comments {
 		if hunk, at := c.locate(hunks); hunk > 0 {
-			placed = append(placed, contract.Comment{Hunk: hunk, Line: at, Text: c.Text})
+			placed = append(placed, contract.DiffComment{Hunk: hunk, Line: at, Text: c.Text})
 		}
 	}
 	return placed
@@ -102,7 +102,7 @@ func (t task) askForComment(at place, f *file, hunk, index int) (*contract.Dialo
 	}
 	comments, err := t.comments()
 	hunks := f.item(true, nil).Diff.Hunks
-	number := hunks[hunk-1].Numbers()[index-1]
+	number := hunks[hunk-1].LineNumbers()[index-1]
 	at.Line = lineOf(f.path, number, hunks[hunk-1].Lines[index-1])
 	field := contract.Field{Name: "text", Label: "Comment", Type: contract.FieldLines}
 	for _, c := range comments {

@@ -41,7 +41,7 @@ func (s *Service) Patch(ctx context.Context, p contract.PatchParams) (result con
 	w := patchWriter{hash: sha1.New}
 	if t.WorkingFolder() != "" {
 		repo, err := s.Checkpoints.Repo(ctx, t.WorkingFolder(), rpc.PeerOf(ctx).Env)
-		if result.Missed, w.prefix = t.missed(err), repo.Prefix; err == nil {
+		if result.NotRecorded, w.prefix = t.missed(err), repo.Prefix; err == nil {
 			if format, _ := repo.Run(ctx, "rev-parse --show-object-format"); format == "sha256" {
 				w.hash = sha256.New
 			}

@@ -180,7 +180,7 @@ func TestWithoutGitEditsAreShownAndTheRestIsSaidToBeMissed(t *testing.T) {
 	d := r.changes("")
 	r.lists(d, "a +1 -0 new")
 	const missed = "not what commands change: the folder is not in a git repository"
-	if preview := r.rewind("one", "a remove"); preview.Commands != 1 || !strings.Contains(preview.Missed, missed) || !strings.Contains(d.Text, missed) {
+	if preview := r.rewind("one", "a remove"); preview.Commands != 1 || !strings.Contains(preview.NotRecorded, missed) || !strings.Contains(d.Text, missed) {
 		t.Errorf("the preview is %+v, and /changes says %q", preview, d.Text)
 	}
 }

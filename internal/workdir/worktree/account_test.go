@@ -64,6 +64,6 @@ func TestARemovalNamesEveryIgnoredFile(t *testing.T) {
 	r.has(enginetest.Call(r.Rig, contract.WorktreesMerge, contract.MergeParams{SessionID: r.Task, Remove: true}).Note, named)
 	r.hasNoWorktree()
 	r.do(makes)
-	r.has(enginetest.Call(r.Rig, contract.SessionDelete, contract.ByID{ID: r.Task}).Kept, named)
+	r.has(enginetest.Call(r.Rig, contract.SessionDelete, contract.ByID{ID: r.Task}).WorktreeNote, named)
 	r.hasNoWorktree()
 }

@@ -29,11 +29,11 @@ const topic = "Worktree"
 // one, whole and set up. It fails the turn rather than let it work in the project's own folder.
 func (s *Service) Prepare(ctx context.Context, turn *engine.Turn) error {
 	task := turn.Session
-	if task.Workplace == "" && task.MessageCount <= 1 && s.Default(task.Group) == contract.InWorktree {
-		if err := turn.ChangeTraits(func(t *contract.Traits) { t.Workplace = contract.InWorktree }); err != nil {
+	if task.Workplace == "" && task.MessageCount <= 1 && s.Default(task.Group) == contract.WorkplaceWorktree {
+		if err := turn.ChangeTraits(func(t *contract.Traits) { t.Workplace = contract.WorkplaceWorktree }); err != nil {
 			return err
 		}
-	} else if task.Workplace != contract.InWorktree {
+	} else if task.Workplace != contract.WorkplaceWorktree {
 		return nil
 	}
 	if task.Worktree.Name == "" {
@@ -78,7 +78,7 @@ func (s *Service) name(ctx context.Context, turn *engine.Turn) error {
 
 // assign makes the tree a task's working folder.
 func (t tree) assign(traits *contract.Traits) {
-	traits.Workplace, traits.Worktree, traits.Folder = contract.InWorktree, t.Worktree, t.folder()
+	traits.Workplace, traits.Worktree, traits.Folder = contract.WorkplaceWorktree, t.Worktree, t.folder()
 }
 
 // newTree returns a tree of the same project as t, with a new name. It makes nothing.

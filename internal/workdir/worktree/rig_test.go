@@ -33,7 +33,7 @@ func newRig(t *testing.T, script string) rig {
 func (r rig) begin(id, project string) {
 	r.Task = id
 	enginetest.Call(r.Rig, contract.SessionCreate, contract.CreateParams{
-		ID: id, ProjectPath: project, Choices: contract.Choices{PermissionMode: contract.PermissionAuto, Workplace: contract.InWorktree},
+		ID: id, ProjectPath: project, Choices: contract.Choices{PermissionMode: contract.PermissionAuto, Workplace: contract.WorkplaceWorktree},
 	})
 }
 

@@ -75,9 +75,9 @@ func (s *Service) Default(project contract.Group) contract.Workplace {
 	case project == contract.Temporary || files.Repository(string(project)) == "":
 		return ""
 	case config.Decode[Config](s.Settings(project).Values).Worktree.Default:
-		return contract.InWorktree
+		return contract.WorkplaceWorktree
 	}
-	return contract.InProject
+	return contract.WorkplaceProject
 }
 
 // environment returns the caller's environment for git, or the host's if it has none.
@@ -237,7 +237,7 @@ func (s *Service) Kept(ctx context.Context, task contract.Session) string {
 func (s *Service) Update(ctx context.Context, p contract.UpdateParams) (contract.SessionResult, error) {
 	result, err := s.Sessions.Update(ctx, p)
 	if err == nil && p.Archived != nil && *p.Archived {
-		result.Kept = s.Kept(ctx, result.Session)
+		result.WorktreeNote = s.Kept(ctx, result.Session)
 	}
 	return result, err
 }
@@ -255,22 +255,22 @@ func (s *Service) Delete(ctx context.Context, p contract.ByID) (contract.DeleteR
 	if others, err := s.others(ctx, task); err != nil || len(others) > 0 {
 		return result, nil
 	}
-	if result.Kept = s.Kept(ctx, task); result.Kept != "" {
+	if result.WorktreeNote = s.Kept(ctx, task); result.WorktreeNote != "" {
 		return result, nil
 	}
 	t, err := s.treeOf(ctx, task)
 	if err != nil {
 		return result, nil
 	}
-	if result.Kept, err = s.removeLanded(ctx, task, t); err != nil {
-		result.Kept = fmt.Sprintf("Its worktree was not removed: %v.", err)
+	if result.WorktreeNote, err = s.removeLanded(ctx, task, t); err != nil {
+		result.WorktreeNote = fmt.Sprintf("Its worktree was not removed: %v.", err)
 	}
 	return result, nil
 }
 
 // Orphans implements [contract.WorktreesOrphans]. It reads the disk, so it also finds those of a store that was replaced.
-func (s *Service) Orphans(ctx context.Context, _ contract.None) (contract.Orphans, error) {
-	result := contract.Orphans{Orphans: []contract.Orphan{}}
+func (s *Service) Orphans(ctx context.Context, _ contract.None) (contract.OrphanList, error) {
+	result := contract.OrphanList{Orphans: []contract.Orphan{}}
 	entries, err := os.ReadDir(s.root())
 	if errors.Is(err, fs.ErrNotExist) {
 		return result, nil

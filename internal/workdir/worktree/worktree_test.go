@@ -26,7 +26,7 @@ func TestTheFirstPromptMakesTheWorktree(t *testing.T) {
 	r.is(r.tree().Git("branch", "--show-current"), task.Worktree.Branch)
 	r.is(r.tree().Read("new.txt")+r.repo.Git("status", "--short"), "new\n")
 	r.Told("This task works on " + task.Worktree.Branch + ", made from main.")
-	enginetest.Refused(r.Rig, contract.SessionConfigure, contract.ConfigureParams{ID: r.Task, Mode: contract.ModeAgent, Workplace: contract.InProject}, contract.CodeConflict)
+	enginetest.Refused(r.Rig, contract.SessionConfigure, contract.ConfigureParams{ID: r.Task, Mode: contract.ModeAgent, Workplace: contract.WorkplaceProject}, contract.CodeConflict)
 
 	r.has(r.merge().Note, "Merged into main")
 	r.is(r.repo.Git("log", "-1", "--format=%s, by %an"), "Add a file, please, by Test")
@@ -169,11 +169,11 @@ func TestArchivingAndDeletingKeepUnlandedWork(t *testing.T) {
 			r.merge()
 		}
 		tree := r.tree()
-		r.has(enginetest.Call(r.Rig, contract.SessionUpdate, contract.UpdateParams{ID: r.Task, Archived: new(true)}).Kept, unlanded)
+		r.has(enginetest.Call(r.Rig, contract.SessionUpdate, contract.UpdateParams{ID: r.Task, Archived: new(true)}).WorktreeNote, unlanded)
 		if len(r.orphans()) != 0 {
 			t.Fatal("an archived task's worktree is listed as an orphan")
 		}
-		r.has(enginetest.Call(r.Rig, contract.SessionDelete, contract.ByID{ID: r.Task}).Kept, unlanded)
+		r.has(enginetest.Call(r.Rig, contract.SessionDelete, contract.ByID{ID: r.Task}).WorktreeNote, unlanded)
 		r.is(tree.Read("work"), "work\n")
 		r.has(r.orphans()[0].Detail, unlanded)
 	}
@@ -186,7 +186,7 @@ func TestALandedWorktreeGoesWithItsTask(t *testing.T) {
 	r.must(os.Rename(unmounted, unmounted+".away"))
 	r.do("echo work > work")
 	r.merge()
-	r.is(enginetest.Call(r.Rig, contract.SessionDelete, contract.ByID{ID: r.Task}).Kept, "")
+	r.is(enginetest.Call(r.Rig, contract.SessionDelete, contract.ByID{ID: r.Task}).WorktreeNote, "")
 	r.must(os.Rename(unmounted+".away", unmounted))
 	r.repo.Git("worktree", "remove", unmounted) // the user's own was not pruned
 	r.hasNoWorktree()
@@ -213,7 +213,7 @@ func TestWithoutACommitOrGitTheTurnFails(t *testing.T) {
 		r.has(r.failureOf("Hello"), words)
 		r.is(r.repo.In(project).Read("new.txt"), "absent")
 	}
-	r.Configure(contract.ConfigureParams{Workplace: contract.InProject})
+	r.Configure(contract.ConfigureParams{Workplace: contract.WorkplaceProject})
 	r.Chat("Here, then")
 	r.is(r.repo.In(r.Detail().WorkingFolder()).Read("new.txt"), "new\n")
 

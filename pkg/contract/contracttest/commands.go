@@ -42,7 +42,7 @@ func (h *Host) runCommand(p contract.RunParams) (outcome contract.Outcome, _ *co
 	if i < 0 {
 		return outcome, contract.CodeNoCommand.Errorf("no such command")
 	}
-	err := h.commands[i].Accepts(p.Argument, p.SessionID != "")
+	err := h.commands[i].Check(p.Argument, p.SessionID != "")
 	if err == nil {
 		outcome, err = h.commands[i].run(p)
 	}

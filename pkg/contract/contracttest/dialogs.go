@@ -64,7 +64,7 @@ func sampleDialogs() []contract.Dialog {
 		HunkButtons: []contract.Button{{ID: "revert", Label: "Revert hunk", Key: "r", Danger: true}},
 		LineButton:  &contract.Button{ID: "comment", Label: "Comment", Key: "c"},
 		Items: []contract.Item{
-			{ID: "main.go", Label: "main.go", Diff: diff, Comments: []contract.Comment{{Hunk: 1, Line: 3, Text: "Why longer?"}}, Buttons: []contract.Button{{ID: "revert", Label: "Revert file", Danger: true}}},
+			{ID: "main.go", Label: "main.go", Diff: diff, Comments: []contract.DiffComment{{Hunk: 1, Line: 3, Text: "Why longer?"}}, Buttons: []contract.Button{{ID: "revert", Label: "Revert file", Danger: true}}},
 			{ID: "logo.png", Label: "logo.png", State: "new", Diff: &contract.Diff{Binary: true}},
 		},
 	}}

@@ -53,7 +53,7 @@ func (s *session) choose(c contract.Choices) {
 		s.Agent, s.AgentModel, s.AgentMode = c.Agent, "", ""
 	}
 	for field, chosen := range map[*string]string{&s.AgentModel: c.AgentModel, &s.AgentMode: c.AgentMode} {
-		if *field = cmp.Or(chosen, *field); chosen == contract.AgentInherit {
+		if *field = cmp.Or(chosen, *field); chosen == contract.InheritFromAgent {
 			*field = ""
 		}
 	}

@@ -105,7 +105,7 @@ func (d *dialog) rows(open *contract.OpenDialog) (rows []row) {
 }
 
 func itemText(item contract.Item) string {
-	parts := []string{item.Key, item.Label, item.Detail, item.Status(time.Now())}
+	parts := []string{item.Key, item.Label, item.Detail, item.DescribeState(time.Now())}
 	if diff := item.Diff; diff != nil {
 		parts = append(parts, fmt.Sprintf("+%d -%d", diff.Additions, diff.Deletions))
 	}

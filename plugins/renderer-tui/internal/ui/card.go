@@ -36,7 +36,7 @@ func (m *Model) drawCard(b *block, width int) {
 		limit = foldedShell
 	case card.Kind == contract.CardTodo:
 		limit = everything
-	case card.Opens() || card.Status != contract.MessageComplete:
+	case card.StartsOpen() || card.Status != contract.MessageComplete:
 		limit = foldedOutput
 	}
 	diff := card.Proposed

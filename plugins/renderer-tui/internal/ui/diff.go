@@ -56,7 +56,7 @@ func hunkStart(hunk contract.Hunk) (before, after int) {
 
 // hunkDrawer highlights a hunk as a whole, and returns a function that draws one of its lines.
 func (m *Model) hunkDrawer(path string, hunk contract.Hunk) func(line, width int) []paint.Line {
-	t, numbers, words := m.theme, hunk.Numbers(), hunk.ChangedWords()
+	t, numbers, words := m.theme, hunk.LineNumbers(), hunk.ChangedWords()
 	digits := max(len(fmt.Sprint(slices.Max(append(numbers, 0)))), 3)
 	texts := make([]string, len(hunk.Lines))
 	for i, line := range hunk.Lines {

@@ -30,7 +30,7 @@ func (m *Model) foundIn(b *block) *found {
 	for y, line := range lines {
 		column := func(at int) int { return m.theme.Plain.Line(line[:at]).Width() }
 		for _, place := range places {
-			start, end := max(place[0]-offset, 0), min(place[1]-offset, len(line)-1)
+			start, end := max(place.From-offset, 0), min(place.To-offset, len(line)-1)
 			if start >= end {
 				continue
 			} else if len(l.found.cells) == 0 {

@@ -129,7 +129,7 @@ func (m *Model) drawState(item contract.Item) (state paint.Line) {
 	case contract.ToneUnread:
 		state = t.Accent.Line("● ")
 	}
-	if status := item.Status(time.Now()); status != "" {
+	if status := item.DescribeState(time.Now()); status != "" {
 		state = append(state, style.Text(excerpt(status)+" "))
 	}
 	if diff := item.Diff; diff != nil && !diff.Binary {

@@ -139,10 +139,10 @@ func (m *Model) entryChoices(e entry) []choice {
 	choices := []choice{{key: "n", label: "New task", do: func() { m.newTask(group.Group) }}}
 	if row := e.row; row != nil {
 		choices = append(choices,
-			choice{key: "r", label: "Rename", do: func() { m.win.AskAbout(row.ID, "rename") }},
+			choice{key: "r", label: "Rename", do: func() { m.win.OpenTaskDialog(row.ID, "rename") }},
 			choice{key: "p", label: either(row.Pinned, "Unpin", "Pin"), do: func() { m.win.Pin(row.ID, !row.Pinned) }},
 			choice{key: "a", label: either(row.Archived, "Restore", "Archive"), do: func() { m.win.Archive(row.ID, !row.Archived) }},
-			choice{key: "ctrl+d", label: "Delete", do: func() { m.win.AskAbout(row.ID, "delete") }})
+			choice{key: "ctrl+d", label: "Delete", do: func() { m.win.OpenTaskDialog(row.ID, "delete") }})
 	} else {
 		choices = append(choices, m.projectChoices(group)...)
 	}

@@ -114,7 +114,7 @@ func (m *Model) drawQueue(width int) (lines []paint.Line) {
 	lines = append(lines, heading)
 	for _, prompt := range log.Queue[:min(len(log.Queue), shown)] {
 		text := paint.Join(t.Muted.Line("↳ "), m.drawAttachments(prompt.Attachments, nil), t.Plain.Line(excerpt(prompt.Content)))
-		when := either(prompt.Steer, t.Accent, t.Muted).Line(" " + log.When(prompt, log.Running))
+		when := either(prompt.Steer, t.Accent, t.Muted).Line(" " + log.DescribeWait(prompt, log.Running))
 		remove := paint.Join(when, t.Muted.Line(" × ").OnClick(func() { m.win.RemoveQueued(prompt.ID) }))
 		lines = append(lines, paint.Spread(text.OnClick(func() { m.editQueued(prompt) }), remove, width))
 	}

@@ -18,7 +18,7 @@ func (m *Model) drawSubagent(b *block, width int) {
 	}
 	b.add(t.Accent.Line(either(b.unfolded, "  ▾ transcript", "  ▸ transcript")).OnClick(func() { m.unfold(message) }))
 	if b.unfolded {
-		brief := paint.Hang(t.Accent.Text("❯ "), paint.Gap(2), t.Plain.Wrap(message.Brief(), width-6))
+		brief := paint.Hang(t.Accent.Text("❯ "), paint.Gap(2), t.Plain.Wrap(message.SubagentPrompt(), width-6))
 		b.add(paint.Hang(t.Accent.Text(innerRule), t.Accent.Text(innerRule), brief)...)
 	}
 }

@@ -47,7 +47,7 @@ func (t *tab) openDialog(name, id string) {
 			d.text = f.Transcript.Queue[i].Content
 		}
 	case "rename", "delete":
-		t.win.AskAbout(id, name)
+		t.win.OpenTaskDialog(id, name)
 		return
 	default:
 		t.win.Run(name, "")

@@ -76,7 +76,7 @@ func drawHunks(file string, diff contract.Diff, finish func(h, l int, line *Line
 		for l, line := range hunk.Lines {
 			texts[l], size = line.Text, size+len(line.Text)
 		}
-		tokens, words, numbers, old := markdown.HighlightLines(language, texts), hunk.ChangedWords(), hunk.Numbers(), hunk.OldNumbers()
+		tokens, words, numbers, old := markdown.HighlightLines(language, texts), hunk.ChangedWords(), hunk.LineNumbers(), hunk.OldLineNumbers()
 		if !strings.HasPrefix(hunk.Header, "@@") { // another agent's edit may not say where in its file it was
 			clear(numbers)
 		}

@@ -15,7 +15,7 @@ import (
 func mark(text, query string) template.HTML {
 	text, escape := contract.PrintableLine(text), template.HTMLEscapeString
 	if found := contract.Occurrences(text, contract.PrintableLine(query)); found != nil {
-		start, end := found[0][0], found[0][1]
+		start, end := found[0].From, found[0].To
 		return template.HTML(escape(text[:start]) + "<mark>" + escape(text[start:end]) + "</mark>" + escape(text[end:]))
 	}
 	return template.HTML(escape(text))
@@ -40,7 +40,7 @@ func markMessage(drawn, query string) string {
 	for _, text := range texts {
 		size, places := len(text.Data), found
 		if link := text.Parent; found == nil && contract.Occurrences(attribute(link, "href"), query) != nil {
-			places = [][2]int{{offset, offset + size}}
+			places = []contract.TextRange{{From: offset, To: offset + size}}
 		}
 		markText(text, offset, places)
 		offset += size
@@ -75,9 +75,9 @@ func attribute(n *html.Node, name string) string {
 }
 
 // markText highlights the parts of a text node, which starts at an offset, that lie in places.
-func markText(text *html.Node, offset int, places [][2]int) {
+func markText(text *html.Node, offset int, places []contract.TextRange) {
 	for _, place := range places {
-		start, end := max(place[0]-offset, 0), min(place[1]-offset, len(text.Data))
+		start, end := max(place.From-offset, 0), min(place.To-offset, len(text.Data))
 		if start >= end || text.Data == "\n" { // a line break alone is between blocks, where no mark may stand
 			continue
 		}

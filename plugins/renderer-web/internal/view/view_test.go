@@ -54,7 +54,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 	f.Composer = contract.Composer{Attachments: files, Completions: []contract.Completion{{Label: h, Detail: h, Text: h}}}
 	f.Toolbar = contract.Toolbar{Model: h, ContextUsed: 1}
 	button := contract.Button{ID: h, Label: h}
-	item := contract.Item{Section: h, Label: h, Detail: h, State: h, Tone: h, Icon: h, Diff: &diff, Comments: []contract.Comment{{Hunk: 1, Line: 1, Text: h}}}
+	item := contract.Item{Section: h, Label: h, Detail: h, State: h, Tone: h, Icon: h, Diff: &diff, Comments: []contract.DiffComment{{Hunk: 1, Line: 1, Text: h}}}
 	open := &contract.OpenDialog{Query: h, Dialog: contract.Dialog{
 		Kind: contract.DialogForm, Title: h, Text: h, Quote: h, Error: h, Search: h, Items: []contract.Item{item},
 		Buttons: []contract.Button{button, button}, HunkButtons: []contract.Button{button}, LineButton: &button,
