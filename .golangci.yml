@@ -34,7 +34,7 @@ linters:
           deny:
             - { pkg: github.com/berth/berth/internal, desc: an editor is a window like any renderer }
         host:
-          files: ["${base-path}/cmd/**", "${base-path}/internal/**", "!**/internal/dev/bench/**"]
+          files: ["${base-path}/cmd/**", "${base-path}/internal/**", "!**/internal/dev/{bench,interop}/**"]
           deny:
             - pkg: github.com/berth/berth/plugins
               desc: the host never imports a renderer

@@ -22,7 +22,7 @@ type scene struct {
 	ts    *testscript.TestScript
 	work  string
 	model *modeltest.Server
-	script
+	scripted
 
 	windows []*window
 	front   *window // the one that words act on

@@ -12,9 +12,9 @@ import (
 
 // This file has the words that script the model, and look at what it was sent.
 
-// script is what a scenario has said about its model's replies.
-type script struct {
-	text string
+// scripted is what a scenario has said about its model's replies.
+type scripted struct {
+	script string
 	// counted is one more than the number in the last "requests", or 0.
 	counted int
 	// unseen has the texts of every "! see".
@@ -22,7 +22,7 @@ type script struct {
 }
 
 func (sc *scene) addScript(text string) error {
-	sc.script.text += text + "\n"
+	sc.script += text + "\n"
 	return sc.model.Add(text)
 }
 
@@ -56,7 +56,7 @@ func (sc *scene) replies(_ context.Context, args []string) error {
 
 func (sc *scene) held(ctx context.Context, args []string) error {
 	name := optional(args, 0)
-	if !regexp.MustCompile(`(?m)^\s*hold *"?` + regexp.QuoteMeta(name) + `"?\s*$`).MatchString(sc.script.text) {
+	if !regexp.MustCompile(`(?m)^\s*hold *"?` + regexp.QuoteMeta(name) + `"?\s*$`).MatchString(sc.script) {
 		return fmt.Errorf("no reply so far has the line %q", strings.TrimSpace("hold "+name))
 	}
 	if err := sc.model.AwaitHold(ctx, name); err != nil {

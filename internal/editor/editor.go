@@ -95,7 +95,7 @@ func (s *Server) ready(ctx context.Context) error {
 		return ctx.Err()
 	}
 	if s.host == nil {
-		return errors.Join(errors.New("Berth could not start"), s.noHost)
+		return errors.Join(errors.New("berth could not start"), s.noHost)
 	}
 	return s.bench.Flush(ctx)
 }

@@ -102,19 +102,19 @@ func (w *Window) discoverAgent() {
 }
 
 // showAgent fits a toolbar to the outside agent that it has chosen.
-func (bar *Toolbar) showAgent(agent *AgentInfo) {
-	bar.Outside, bar.Model = agent, agent.Label
-	if model := cmp.Or(bar.AgentModel, agent.Model); model != "" {
-		bar.Model += "/" + optionOf(agent.Models, model).Label
+func (t *Toolbar) showAgent(agent *AgentInfo) {
+	t.Outside, t.Model = agent, agent.Label
+	if model := cmp.Or(t.AgentModel, agent.Model); model != "" {
+		t.Model += "/" + optionOf(agent.Models, model).Label
 	}
-	if bar.ContextWindow = agent.ContextWindow; agent.ContextWindow == 0 {
-		bar.ContextUsed = 0
+	if t.ContextWindow = agent.ContextWindow; agent.ContextWindow == 0 {
+		t.ContextUsed = 0
 	}
 	if !agent.Can.Thinking {
-		bar.ThinkingLevel = ""
+		t.ThinkingLevel = ""
 	}
-	if bar.unasked() {
-		bar.PermissionMode = PermissionAuto
+	if t.unasked() {
+		t.PermissionMode = PermissionAuto
 	}
 }
 

@@ -6,7 +6,7 @@ import "strings"
 // that runs a task's turns over the Agent Client Protocol.
 const BuiltinAgent = "berth"
 
-// InheritFromAgent, chosen as an agent's model or mode, takes the task's choice back.
+// InheritFromAgent takes the task's choice back, when it is chosen as an agent's model or mode.
 const InheritFromAgent = "inherit"
 
 // OutsideAgent returns the name of the outside agent that runs the task's turns, or "".

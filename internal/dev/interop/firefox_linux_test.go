@@ -87,7 +87,7 @@ func startFirefox(t *testing.T) *firefox {
 	esr, _ := exec.LookPath("firefox-esr") // Debian's name for it
 	cmd := exec.Command(cmp.Or(esr, "firefox"), "--headless", "--no-remote", "--profile", t.TempDir(), "--remote-debugging-port", "0")
 	address, _ := startListener(t, cmd, regexp.MustCompile(`ws://\S+`))
-	conn, _, err := websocket.Dial(t.Context(), address+"/session", nil) //nolint:bodyclose // Dial does
+	conn, _, err := websocket.Dial(t.Context(), address+"/session", nil)
 	must(t, err)
 	t.Cleanup(func() { _ = conn.CloseNow() })
 	f := &firefox{T: t, conn: conn}
