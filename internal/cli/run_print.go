@@ -136,7 +136,7 @@ func (p *printer) update(activity contract.Activity) {
 		p.note("trying again (%d of %d): %s", retry.Attempt, retry.Of, retry.Reason)
 	}
 	if activity.Unsaved != "" && p.unsaved == "" {
-		p.note("the turn is not being saved: %s", activity.Unsaved)
+		p.aside("the turn is not being saved: %s", activity.Unsaved)
 	}
 	p.unsaved = activity.Unsaved
 	if activity.Plan != nil && !p.plan {
@@ -176,5 +176,13 @@ func (p *printer) endLine() {
 
 func (p *printer) note(format string, args ...any) {
 	p.endLine()
+	p.aside(format, args...)
+}
+
+// aside is a note that may come in the middle of a reply, whose line it breaks only on a terminal.
+func (p *printer) aside(format string, args ...any) {
+	if p.escape {
+		p.endLine()
+	}
 	fmt.Fprintln(p.activity, contract.Printable(fmt.Sprintf(format, args...)))
 }
