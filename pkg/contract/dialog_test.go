@@ -36,6 +36,8 @@ func TestAHostCommandIsFoundOnlyWhenLookedFor(t *testing.T) {
 			return contract.Outcome{Prompt: "!fix " + p.Argument}, nil
 		})
 		d.win.SetDraft("hello")
+		d.win.Run("inbox", "")
+		d.win.CancelDialog(d.settle().Dialog.Serial)
 		d.settle()
 		expect(d, "lists before a slash", d.host.Count(contract.CommandsList), 0)
 		d.win.SetDraft("/git")

@@ -244,7 +244,7 @@ func (w *Window) refreshLive(c *invocation) {
 // that the user begins to look for one, so that a launch costs nothing and a new file is seen.
 func (w *Window) otherCommands() []Command {
 	h, scope := &w.hostCommands, w.scope()
-	wanted := len(w.stack) > 0 || strings.HasPrefix(w.composer().text, "/")
+	wanted := w.showsCommands()
 	moved := scope != h.scope
 	if moved {
 		h.list, h.scope = nil, scope
@@ -259,6 +259,13 @@ func (w *Window) otherCommands() []Command {
 	return slices.Concat(w.own, h.list)
 }
 
+// showsCommands reports whether the user is looking for a command. Listing them may start an MCP
+// server, which no other dialog should.
+func (w *Window) showsCommands() bool {
+	p := w.topPage()
+	return strings.HasPrefix(w.composer().text, "/") || p != nil && (p.command == paletteName || p.command == string(ActionHelp))
+}
+
 // discoverCommands learns an outside agent's commands if the user is still looking for one a moment
 // later. Whoever only types /new so starts no agent.
 func (w *Window) discoverCommands() {
@@ -266,7 +273,7 @@ func (w *Window) discoverCommands() {
 		return
 	}
 	w.bench.after(slowCommand, func() {
-		if p := w.topPage(); strings.HasPrefix(w.composer().text, "/") || p != nil && p.command == paletteName {
+		if w.showsCommands() {
 			w.discoverAgent()
 		}
 	})
