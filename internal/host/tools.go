@@ -17,7 +17,7 @@ import (
 func (h *Host) wireTools() (err error) {
 	h.wirePermissions()
 	h.review = &review.Service{Store: h.store, Sessions: h.sessions}
-	h.builtin = &builtin.Source{Review: h.review, Shell: h.shell}
+	h.builtin = &builtin.Source{Review: h.review, Shell: h.shell, DeniedReads: h.permissions.DeniedReads}
 	h.tools = &tools.Runner{
 		Sessions: h.sessions, Approver: h.permissions, Attachments: h.attachments, DataDir: h.config.DataDir,
 		Sources: []tools.Source{h.builtin, builtin.AskUser(h.permissions)},

@@ -76,7 +76,7 @@ func (o origin) read(path string) (document, error) {
 	place, err := o.resolve(path)
 	if err != nil {
 		return document{}, err
-	} else if o.denied != nil && o.denied(place.Path) {
+	} else if o.denied != nil && o.denied(path) {
 		return document{}, errDenied
 	}
 	file, info, err := place.Open()

@@ -26,7 +26,7 @@ type Library struct {
 	// Reserved, if not nil, reports whether a name is that of one of Berth's own commands.
 	Reserved func(name string) bool
 	// DeniedReads, if not nil, returns a test for the files that the user's rules keep from a task's model.
-	DeniedReads func(tools.Task) func(path string) bool
+	DeniedReads func(tools.Task) func(files.Place) bool
 
 	mu     sync.Mutex
 	issued []expansion // the latest prompts of commands that embed shell, oldest first
@@ -77,7 +77,11 @@ func (l *Library) siteOf(task tools.Task) *site {
 		s.folders = fromRoot(project, home)
 		s.repository = origin{root: s.folders[0], private: task.Scope.Private, home: home}
 		if l.DeniedReads != nil {
-			s.repository.denied = l.DeniedReads(task)
+			denied := l.DeniedReads(task)
+			s.repository.denied = func(path string) bool {
+				place, err := task.Scope.Resolve(path)
+				return err == nil && denied(place)
+			}
 		}
 	}
 	return s

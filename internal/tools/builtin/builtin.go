@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/internal/tools/jobs"
 	"github.com/berth/berth/internal/tools/review"
 	"github.com/berth/berth/pkg/contract"
@@ -24,6 +25,8 @@ type Source struct {
 	Review *review.Service
 	// Shell returns the shell that commands run in, or nil if there is none.
 	Shell func() *contract.Shell
+	// DeniedReads, if not nil, returns a test for the files that the user's rules keep from a task's model.
+	DeniedReads func(tools.Task) func(files.Place) bool
 	// Jobs has the commands that run on after their calls. Whoever owns the source closes it.
 	Jobs jobs.Service
 
@@ -37,7 +40,7 @@ func (s *Source) Tools(ctx context.Context, task tools.Task) ([]tools.Tool, erro
 		s.set = tools.Set{
 			read(),
 			glob(),
-			grep(),
+			s.grep(),
 			s.write(),
 			s.edit(),
 			s.Bash(),
@@ -47,6 +50,13 @@ func (s *Source) Tools(ctx context.Context, task tools.Task) ([]tools.Tool, erro
 		}
 	})
 	return s.set.Tools(ctx, task)
+}
+
+func (s *Source) deniedReads(task tools.Task) func(files.Place) bool {
+	if s.DeniedReads == nil {
+		return func(files.Place) bool { return false }
+	}
+	return s.DeniedReads(task)
 }
 
 // timed gives an action's run at most searchTime.

@@ -12,8 +12,8 @@ import (
 // add to its result.
 func (s *Source) change(call tools.Call, action tools.Action, plan edits.Plan, finish func(edits.Applied, *tools.Result)) (tools.Action, error) {
 	// The user is spared a call that is bound to fail, unless its failure would tell the model
-	// what a file outside the project holds.
-	if action.Place.Root != files.External {
+	// what a file holds that it may not read unasked.
+	if action.Place.Root != files.External && !s.deniedReads(call.Task)(action.Place) {
 		if _, err := plan(); err != nil {
 			return action, err
 		}

@@ -47,13 +47,13 @@ type globs []string
 
 func (globs) JSONSchemaAlias() any { return "" }
 
-func grep() tools.Tool {
+func (s *Source) grep() tools.Tool {
 	return tools.Define(contract.ToolGrep, tools.Read, contract.CardSearch,
-		"Find the lines of text files that match a regular expression, as path:line:text. Ignored files are left out.", prepareGrep).
+		"Find the lines of text files that match a regular expression, as path:line:text. Ignored files are left out.", s.prepareGrep).
 		Essential("pattern")
 }
 
-func prepareGrep(_ context.Context, call tools.Call, args grepArgs) (action tools.Action, err error) {
+func (s *Source) prepareGrep(_ context.Context, call tools.Call, args grepArgs) (action tools.Action, err error) {
 	action.Subject = args.Pattern
 	r := report{limit: min(cmp.Or(args.Limit, 200), 2000)}
 	if r.mode, err = tools.Choose("outputMode", args.Mode, modeContent, modeFiles, modeCount); err != nil {
@@ -77,7 +77,9 @@ func prepareGrep(_ context.Context, call tools.Call, args grepArgs) (action tool
 		if err != nil {
 			return tools.Result{}, err
 		}
-		for found := range search.In(ctx, listing.Places) {
+		allowed := slices.DeleteFunc(slices.Clone(listing.Places), s.deniedReads(call.Task))
+		r.denied = len(listing.Places) - len(allowed)
+		for found := range search.In(ctx, allowed) {
 			if r.add(found); r.full {
 				break
 			}
@@ -116,6 +118,7 @@ type report struct {
 	text               strings.Builder
 	entries, matches   int
 	binary, unreadable int
+	denied             int
 	cut, full          bool
 }
 
@@ -171,6 +174,7 @@ func (r *report) result(listing files.Listing, pattern string) tools.Result {
 	note(listing.More, fmt.Sprintf("Only the newest %d files were searched: give a path or include.", maxGrepFiles))
 	note(r.cut, files.CutNotice)
 	note(skipped != "", skipped)
+	note(r.denied > 0, "Not searched: "+english.Plural(r.denied, "file", "")+" that a rule of the user's keeps from you.")
 	summary := english.Plural(r.matches, "match", "matches")
 	if r.mode == modeFiles {
 		summary = english.Plural(r.matches, "file", "")

@@ -40,6 +40,8 @@ type Place struct {
 	// base is the folder that IO cannot leave.
 	base    string
 	private string
+	// written is the path before its links were followed, and project the folder that it started from.
+	written, project string
 }
 
 // Resolve finds where path leads from the project, following ".." and links as the system
@@ -52,7 +54,10 @@ func (s Scope) Resolve(path string) (Place, error) {
 	if err != nil {
 		return Place{}, err
 	}
-	place := Place{Root: External}
+	place := Place{Root: External, written: filepath.Clean(path), project: project}
+	if !filepath.IsAbs(path) {
+		place.written = filepath.Join(project, path)
+	}
 	if place.Path, err = follow(project, path); err != nil {
 		return Place{}, err
 	}
@@ -83,8 +88,16 @@ func (p Place) String() string {
 
 // Join returns the place at a slash-separated path below p. It resolves no links.
 func (p Place) Join(below string) Place {
-	p.Path = filepath.Join(p.Path, filepath.FromSlash(below))
+	p.Path, p.written = filepath.Join(p.Path, below), filepath.Join(p.written, below)
 	return p
+}
+
+// AsWritten returns where p would be if its path had no links. It is for matching names, never for IO.
+func (p Place) AsWritten() Place {
+	if within(p.project, p.written) {
+		return Place{Root: Workspace, Path: p.written, base: p.project}
+	}
+	return Place{Root: External, Path: p.written}
 }
 
 func (p Place) rel() string {

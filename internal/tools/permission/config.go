@@ -50,7 +50,7 @@ func ConfigOf(in settings.InForce) Config {
 		}
 	}
 	for _, problem := range in.Problems() {
-		if text, _ := config.ReadText(problem.File); setsDeny.Match(text) && !slices.Contains(denying, problem.File) {
+		if text, err := config.ReadText(problem.File); (err != nil || setsDeny.Match(text)) && !slices.Contains(denying, problem.File) {
 			c.Unread = errors.New(problem.String())
 		}
 	}

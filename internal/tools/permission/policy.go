@@ -145,14 +145,12 @@ func (rule rule) name() string {
 	return fmt.Sprintf("%q (%s)", rule.Pattern, rule.Source)
 }
 
-// DeniedReads returns a test of whether a deny rule keeps the file at an absolute path from a task's model.
-func (s *Service) DeniedReads(task tools.Task) func(path string) bool {
-	read := tools.Request{Session: task.Session, Tool: contract.ToolRead, Effect: tools.Read, Rules: task.Rules}
-	p := s.policyFor(read)
-	return func(path string) bool {
-		place, err := task.Scope.Resolve(path)
-		_, found := p.forbid(tools.Request{Tool: read.Tool, Effect: read.Effect, Access: tools.Access{Place: place}})
-		return err == nil && found == script.Present
+// DeniedReads returns a test of whether a deny rule keeps a file from a task's model.
+func (s *Service) DeniedReads(task tools.Task) func(files.Place) bool {
+	p := s.policyFor(tools.Request{Session: task.Session, Rules: task.Rules})
+	return func(place files.Place) bool {
+		_, found := p.forbid(tools.Request{Tool: contract.ToolRead, Effect: tools.Read, Access: tools.Access{Place: place}})
+		return found == script.Present
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 
 func newRig(t *testing.T, mode contract.PermissionMode) *toolstest.Rig {
 	r := toolstest.New(t, mode)
-	r.Use(&builtin.Source{Review: r.Review, Shell: toolstest.Shell})
+	r.Use(&builtin.Source{Review: r.Review, Shell: toolstest.Shell, DeniedReads: r.Permissions.DeniedReads})
 	r.Use(builtin.AskUser(r.Permissions))
 	return r
 }
@@ -133,6 +133,23 @@ func TestWhatRunsUnasked(t *testing.T) {
 	}
 }
 
+func TestNoToolShowsAFileThatMayNotBeRead(t *testing.T) {
+	r := newRig(t, "accept-edits")
+	r.Config.Rules, r.Unattended = rules("!Read(.env), !Edit(lock)"), true
+	r.Put("sub/.env", "TOKEN=secret\n")
+	r.Put("sub/a", "TOKEN=public\n")
+	r.Want(r.Run("Edit", `{"path":"sub/.env","old_string":"TOKEN=guess","new_string":"TOKEN="}`), contract.MessageDenied, "!secret")
+	r.Want(r.Run("Grep", `{"pattern":"TOKEN"}`), contract.MessageComplete, "public", "!secret", "1 file that a rule")
+
+	// A rule holds under the name that it gives, though that is a link's.
+	r.Put("kept/values", "TOKEN=secret\n")
+	r.OK(os.Symlink("kept/values", filepath.Join(r.Project, ".env")))
+	r.OK(os.Symlink("sub", filepath.Join(r.Project, "lock")))
+	r.Want(r.Run("Read", `{"path":".env"}`), contract.MessageDenied)
+	r.Want(r.Run("Bash", `{"command":"cat .env"}`), contract.MessageDenied)
+	r.Want(r.Run("Write", `{"path":"lock/b","content":"x"}`), contract.MessageDenied)
+}
+
 func TestATurnsOwnRulesCountInPlan(t *testing.T) {
 	r := newRig(t, "ask")
 	r.OK(r.Sessions.SetMode(r.ID, contract.ModePlan, ""))
@@ -221,7 +238,8 @@ func TestRulesFromFiles(t *testing.T) {
 	expect("runs runs denied")
 
 	// Rules that cannot be read must not stop denying.
-	for _, broken := range []string{`deny = ["make deploy", "a; b"]`, `deny = ["make deploy"`, "[compaction]\ndeny = ['make deploy']"} {
+	tooLong := "deny = ['make deploy']" + strings.Repeat("\n", 1<<20)
+	for _, broken := range []string{`deny = ["make deploy", "a; b"]`, `deny = ["make deploy"`, "[compaction]\ndeny = ['make deploy']", tooLong} {
 		r.Put(".berth/config.toml", broken)
 		expect("asks asks asks")
 	}

@@ -82,8 +82,9 @@ func isBash(r tools.Request) bool {
 // forbids says whether a call is one that the rule describes, in whole or in part.
 func (rule rule) forbids(r tools.Request) script.Finding {
 	switch {
-	case rule.names(r.Tool) && (rule.subject == "" || rule.subject == "*" || rule.hasHost(r.Host) || rule.hasPath(r.Place)),
-		rule.protects(r.Place, r.Effect):
+	case rule.names(r.Tool) && (rule.subject == "" || rule.subject == "*" || rule.hasHost(r.Host) || rule.hasAnyName(r.Place)),
+		rule.protects(r.Place, r.Effect),
+		r.Tool == contract.ToolEdit && rule.protects(r.Place, tools.Read): // an edit that fails quotes the file
 		return script.Present
 	case rule.command == nil || r.Command == "":
 		return script.Absent
@@ -99,7 +100,12 @@ func (rule rule) forbids(r tools.Request) script.Finding {
 func (rule rule) protects(place files.Place, effect tools.Effect) bool {
 	sameEffect := effect == tools.Read && rule.tool == contract.ToolRead ||
 		effect == tools.Write && (rule.tool == contract.ToolEdit || rule.tool == contract.ToolWrite)
-	return sameEffect && rule.subject != "" && rule.hasPath(place)
+	return sameEffect && rule.subject != "" && rule.hasAnyName(place)
+}
+
+// hasAnyName is hasPath for a deny rule, which also holds if it names a link on the way to the place.
+func (rule rule) hasAnyName(place files.Place) bool {
+	return rule.hasPath(place) || rule.hasPath(place.AsWritten())
 }
 
 // allows reports whether the rule allows a call by its tool. Only a rule with a path reaches

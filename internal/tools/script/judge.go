@@ -197,7 +197,7 @@ func (r *review) changeFolder(c call, in folders) (there folders, ok bool) {
 		byShell, inside := s.resolve(written)
 		bySystem, _ := s.resolve(c.words[1].text)
 		there = there.or(folders{written})
-		return inside && byShell == bySystem
+		return inside && byShell.Path == bySystem.Path
 	})
 	return there, ok
 }
