@@ -60,6 +60,8 @@ type history struct {
 	notices []string
 	// handedOver says that the last reply was an outside agent's.
 	handedOver bool
+	// unanswered has the text of each prompt since the last reply or call.
+	unanswered []string
 }
 
 // A step is a prompt, or one reply with its tool calls.
@@ -75,9 +77,6 @@ type step struct {
 	// notices say what the model does not get of it. told are the notices that it carried, as a reply.
 	notices, told []string
 }
-
-// omissions are what a request leaves out.
-type omissions struct{ tools bool }
 
 func newHistory(session contract.SessionDetail, target catalog.Target, files storedFiles) *history {
 	h := &history{target: target, files: files, callIDs: map[string]bool{}}
@@ -122,6 +121,7 @@ func (h *history) add(m contract.Message) {
 		s.Text = fmt.Sprintf("I ran this command myself:\n$ %s\n%s", commandOf(m), h.resultOf(&s, m))
 	case m.Role == contract.RoleUser:
 		s.Text, h.notices = h.promptOf(&s, m), append(h.notices, m.Notices...)
+		h.unanswered = append(h.unanswered, m.Content)
 	}
 	if s.Text != "" || len(s.media) > 0 {
 		h.steps = append(h.steps, s)
@@ -130,6 +130,7 @@ func (h *history) add(m contract.Message) {
 }
 
 func (h *history) addReply(m contract.Message) {
+	h.unanswered = nil
 	s := step{id: m.ID, told: m.Notices, Message: provider.Message{Role: contract.RoleAssistant, Text: unlessBlank(m.Content)}}
 	memo := memoOf(m)
 	if s.own = memo.Protocol == h.target.Protocol && m.ProviderID == h.target.ProviderID && m.ModelID == h.target.Model; s.own {
@@ -159,6 +160,7 @@ func (h *history) voidReasoning() {
 var notInName = regexp.MustCompile(`[^\w-]`)
 
 func (h *history) addCall(m contract.Message) {
+	h.unanswered = nil
 	if n := len(h.steps); n == 0 || h.steps[n-1].Role != contract.RoleAssistant {
 		h.steps = append(h.steps, step{id: m.ID, Message: provider.Message{Role: contract.RoleAssistant}})
 	}
@@ -211,14 +213,19 @@ func (h *history) grow(tokens int) {
 	}
 }
 
-// messages returns the history with the roles taking turns and nothing empty.
-func (h *history) messages(omit omissions) []provider.Message {
+// messages returns the history with the roles taking turns and nothing empty. For a request
+// that offers no tools, it has their calls as text.
+func (h *history) messages(offersTools bool) []provider.Message {
 	list := make([]provider.Message, 0, len(h.steps)+2)
 	if h.summary != "" {
 		list = append(list, provider.Message{Role: contract.RoleUser, Text: afterRecap + h.summary})
 	}
 	for _, s := range h.steps {
-		if m := without(h.withMedia(s), omit); m.Text != "" || len(m.Images)+len(m.PDFs)+len(m.Calls) > 0 {
+		m := h.withMedia(s)
+		if !offersTools {
+			m = callsAsText(m)
+		}
+		if m.Text != "" || len(m.Images)+len(m.PDFs)+len(m.Calls) > 0 {
 			list = follow(list, m)
 		}
 	}
@@ -253,13 +260,11 @@ func readyForReply(list []provider.Message) []provider.Message {
 	return list
 }
 
-func without(m provider.Message, omit omissions) provider.Message {
-	if omit.tools {
-		for _, call := range m.Calls {
-			m.Text = tools.Paragraphs(m.Text, fmt.Sprintf("[%s %s]\n%s", call.Name, call.Args, call.Result))
-		}
-		m.Calls = nil
+func callsAsText(m provider.Message) provider.Message {
+	for _, call := range m.Calls {
+		m.Text = tools.Paragraphs(m.Text, fmt.Sprintf("[%s %s]\n%s", call.Name, call.Args, call.Result))
 	}
+	m.Calls = nil
 	return m
 }
 

@@ -72,13 +72,13 @@ func (c *conversation) ask() {
 		if err := c.server.Add(pick(random, "", "", "quirks no-id\n") + script); err != nil {
 			c.Fatal(err)
 		}
-		omit := omissions{tools: random.IntN(8) == 0}
+		offersTools := random.IntN(8) != 0
 		target.Facts.Images, target.Facts.PDFs = new(random.IntN(8) > 0), new(random.IntN(2) > 0)
 		request := provider.Request{
 			Model: target.Model, Thinking: pick(random, contract.ThinkingLevels()...), CacheKey: "task", Tools: v9.List(contract.None{}).Tools[:1],
-			Messages: newHistory(c.SessionDetail, target, sampleFiles{}).messages(omit),
+			Messages: newHistory(c.SessionDetail, target, sampleFiles{}).messages(offersTools),
 		}
-		if omit.tools {
+		if !offersTools {
 			request.Tools = nil
 		}
 		d := new(draft)

@@ -143,11 +143,10 @@ func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
 }
 
 func (r *run) request() provider.Request {
-	r.omit.tools = len(r.briefing.tools) == 0
 	return provider.Request{
 		Model:       r.target.Model,
 		System:      r.briefing.system(),
-		Messages:    r.history.messages(r.omit),
+		Messages:    r.history.messages(len(r.briefing.tools) > 0),
 		Tools:       r.briefing.tools,
 		MaxTokens:   r.outputLimit(),
 		Temperature: r.target.Temperature,

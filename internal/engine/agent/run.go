@@ -25,10 +25,7 @@ type run struct {
 	compaction *contract.ContextCompaction
 	history    *history
 	briefing   briefing
-	omit       omissions
 	loops      loopWatch
-	// embedded are the shell commands of the /command that the prompt came from.
-	embedded []string
 	// toolsRevision is that of the sources when the briefing's tools were gathered.
 	toolsRevision uint64
 }
@@ -51,9 +48,6 @@ func (r *run) load() (err error) {
 	if len(session.Compactions) > 0 && conversation.Before.ID != "" { // it may be the compaction's anchor
 		session.Messages = slices.Insert(session.Messages, 0, conversation.Before)
 	}
-	if n := len(session.Messages); n > 0 && session.Messages[n-1].Role == contract.RoleUser && r.subagent == nil {
-		r.embedded = r.Setup.Embedded(session.Messages[n-1].Content)
-	}
 	r.history = newHistory(session, r.target, r.turn)
 	r.toolsRevision = tools.Revision(r.Tools.Sources...)
 	return r.brief()
@@ -65,11 +59,11 @@ func (r *run) converse() error {
 	if err := r.load(); err != nil {
 		return err
 	}
-	if done, err := r.runEmbedded(); done || err != nil {
-		return err
-	}
 	for steps := 0; r.ctx.Err() == nil; steps++ {
 		if err := r.turn.OutOfSteps(steps); err != nil {
+			return err
+		}
+		if done, err := r.runEmbedded(); done || err != nil {
 			return err
 		}
 		if err := r.hearNews(); err != nil {

@@ -72,17 +72,20 @@ func (h *history) hasResult(text string) bool {
 	})
 }
 
-// runEmbedded runs the shell commands that a /command has embedded in the prompt, as calls that the model might have made.
+// runEmbedded runs the shell commands that /commands have embedded in the prompts which wait for
+// a reply, as calls that the model might have made. A subagent's prompt is not the user's.
 func (r *run) runEmbedded() (done bool, err error) {
-	if len(r.embedded) == 0 {
-		return false, nil
-	}
 	var reply provider.Reply
-	for _, command := range r.embedded {
-		args := struct {
-			Command string `json:"command"`
-		}{command}
-		reply.Calls = append(reply.Calls, provider.Call{Name: contract.ToolBash, Args: string(plainjson.Raw(args))})
+	for _, prompt := range r.history.unanswered {
+		for _, command := range r.Setup.Embedded(prompt) {
+			args := struct {
+				Command string `json:"command"`
+			}{command}
+			reply.Calls = append(reply.Calls, provider.Call{Name: contract.ToolBash, Args: string(plainjson.Raw(args))})
+		}
+	}
+	if len(reply.Calls) == 0 || r.subagent != nil {
+		return false, nil
 	}
 	return r.runCalls(reply)
 }
