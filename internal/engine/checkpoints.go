@@ -16,13 +16,11 @@ type Announcer interface {
 	AnnouncesCalls()
 }
 
-// watched returns do, with checkpoints of the task's files around it.
+// watched returns do, after the step that readies the task's working folder, and with checkpoints
+// of its files around it.
 func (s *Scheduler) watched(do work) work {
 	return func(ctx context.Context, turn *Turn) error {
-		dir := turn.Session.WorkingFolder()
-		if dir == "" {
-			return do(ctx, turn)
-		}
+		// This comes first, because to ready the folder may add rows.
 		first, _, err := s.Sessions.LastMessage(turn.Session.ID)
 		if err != nil {
 			return err
@@ -31,11 +29,16 @@ func (s *Scheduler) watched(do work) work {
 		if open := turn.rows.OpenRows(); len(open) > 0 { // the user's own command
 			first, announced = open[0], true
 		}
-		turn.watch = s.Checkpoints.Watch(checkpoint.Turn{
-			SessionID: turn.Session.ID, Dir: dir, Env: turn.Peer.Env, MessageID: first.ID, Announced: announced,
-			HasJobs: func() bool { return len(s.Sessions.Live(turn.Session.ID).Jobs) > 0 },
-		})
-		defer turn.watch.End()
+		if err := s.prepare(ctx, turn); err != nil {
+			return err
+		}
+		if dir := turn.Session.WorkingFolder(); dir != "" {
+			turn.watch = s.Checkpoints.Watch(checkpoint.Turn{
+				SessionID: turn.Session.ID, Dir: dir, Env: turn.Peer.Env, MessageID: first.ID, Announced: announced,
+				HasJobs: func() bool { return len(s.Sessions.Live(turn.Session.ID).Jobs) > 0 },
+			})
+			defer turn.watch.End()
+		}
 		return do(ctx, turn)
 	}
 }

@@ -9,23 +9,18 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// prepared returns do, after the step that readies the task's working folder.
-func (s *Scheduler) prepared(do work) work {
+// prepare readies the task's working folder.
+func (s *Scheduler) prepare(ctx context.Context, turn *Turn) error {
 	if s.Prepare == nil {
-		return do
+		return nil
 	}
-	return func(ctx context.Context, turn *Turn) error {
-		err := s.Prepare(ctx, turn)
-		if err == nil {
-			return do(ctx, turn)
-		}
-		// The turn of a "!" command writes no reply, so the command's row says why it did not run.
-		if open := turn.rows.OpenRows(); len(open) > 0 && turn.Stopped() == "" {
-			tools.Outcome{Kind: contract.CardCommand, Subject: open[0].Card().Subject, Err: err}.Record(&open[0])
-			return errors.Join(err, turn.Save(open[0]))
-		}
-		return err
+	err := s.Prepare(ctx, turn)
+	// The turn of a "!" command writes no reply, so the command's row says why it did not run.
+	if open := turn.rows.OpenRows(); err != nil && len(open) > 0 && turn.Stopped() == "" {
+		tools.Outcome{Kind: contract.CardCommand, Subject: open[0].Card().Subject, Err: err}.Record(&open[0])
+		return errors.Join(err, turn.Save(open[0]))
 	}
+	return err
 }
 
 // ChangeTraits changes the task's traits, in the store and in [Turn.Session]. It is for
@@ -58,7 +53,7 @@ func (turn *Turn) Tell(topic string, sentences ...string) error {
 func (turn *Turn) RunCommand(ctx context.Context, command string) error {
 	call := turn.scheduler.newCommand(command)
 	turn.Open(call)
-	if err := turn.rows.Sync(); err != nil {
+	if err := turn.SyncRows(); err != nil {
 		return err
 	}
 	return turn.scheduler.RunCommand(ctx, turn, call)

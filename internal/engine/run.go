@@ -30,7 +30,7 @@ func (s *Scheduler) begin(t *task, from Origin, start sessions.Start) (*Turn, er
 }
 
 func (s *Scheduler) launch(turn *Turn, do work) {
-	s.running.Go(func() { s.end(turn, s.guard(turn.rows.Context(), turn, s.prepared(s.watched(do)))) })
+	s.running.Go(func() { s.end(turn, s.guard(turn.rows.Context(), turn, s.watched(do))) })
 }
 
 // guard keeps a panic, such as an SDK's on a malformed stream, from ending every other turn.

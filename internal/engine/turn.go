@@ -80,11 +80,15 @@ func (turn *Turn) Think(rowID, more string) { turn.rows.Think(rowID, more) }
 
 // Sync returns once the open rows are on disk, where they outlast a crash as interrupted.
 // The task's files are recorded by then too. An engine calls it between opening and starting
-// a call that can change anything.
+// a call that can change a file. All that changes until the call is saved then counts as its work.
 func (turn *Turn) Sync() error {
 	turn.beforeCalls()
-	return turn.rows.Sync()
+	return turn.SyncRows()
 }
+
+// SyncRows is [Turn.Sync] for a call that changes no file by itself, such as a question or a
+// subagent's. What the user saves while it runs stays the user's.
+func (turn *Turn) SyncRows() error { return turn.rows.Sync() }
 
 // Save stores m, in the place of the open row with its id if there is one.
 func (turn *Turn) Save(m contract.Message) error {

@@ -48,6 +48,9 @@ func (e Effect) Risk() contract.Risk {
 	return contract.RiskMedium
 }
 
+// ChangesFiles reports whether such a call can itself change a file of the project.
+func (e Effect) ChangesFiles() bool { return e == Write || e == Exec || e == Unknown }
+
 // AllowedIn reports whether a task in this mode may make such a call at all. No approval overrides it.
 func (e Effect) AllowedIn(mode contract.Mode) bool {
 	return mode == contract.ModeAgent || e != Write && e != Unknown

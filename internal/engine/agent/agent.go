@@ -37,6 +37,7 @@ type Agent struct {
 }
 
 var _ interface {
+	engine.Announcer
 	engine.Checker
 	engine.Compactor
 } = (*Agent)(nil)

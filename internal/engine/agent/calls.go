@@ -161,7 +161,10 @@ func (r *run) runTool(tool tools.Tool, task tools.Task, row contract.Message) to
 	if tool.Effect != tools.Read {
 		caller.Starting = func(_ context.Context, action tools.Action) error {
 			show(contract.CardHead{Kind: tool.Kind, Subject: action.Subject, Since: contract.TimeOf(time.Now())})
-			return r.turn.Sync()
+			if tool.Effect.ChangesFiles() {
+				return r.turn.Sync()
+			}
+			return r.turn.SyncRows()
 		}
 	}
 	if tool.Effect != tools.Own {
@@ -184,6 +187,9 @@ func (r *run) saveCall(row contract.Message, outcome tools.Outcome) error {
 	}
 	return r.save(row)
 }
+
+// AnnouncesCalls implements [engine.Announcer], by way of runTool.
+func (*Agent) AnnouncesCalls() {}
 
 // RunCommand runs the user's own command, whose row is open, and saves the row.
 func (a *Agent) RunCommand(ctx context.Context, turn *engine.Turn, row contract.Message) error {

@@ -105,6 +105,16 @@ func TestADiscardedWorktreeLeavesNoChanges(t *testing.T) {
 	}
 }
 
+func TestTheTurnThatMadeAWorktreeIsNamedByItsPrompt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, runs("echo new >a"), "a", "old\n")
+	r.Configure(contract.ConfigureParams{Workplace: contract.WorkplaceWorktree})
+	r.Chat("one")
+	if title := r.changes("1").Title; title != "Changes in turn 1: one" {
+		t.Errorf("the title is %q", title)
+	}
+}
+
 func TestALongListOpensAFileAtATime(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, runs("seq 500 >a; echo >b"))

@@ -184,3 +184,40 @@ func TestWithoutGitEditsAreShownAndTheRestIsSaidToBeMissed(t *testing.T) {
 		t.Errorf("the preview is %+v, and /changes says %q", preview, d.Text)
 	}
 }
+
+func TestWhatTheUserSavesWhileACallOnlyWaitsIsNotTheTasks(t *testing.T) {
+	t.Parallel()
+	for name, script := range map[string]string{
+		"question": "call AskUser {\"question\":\"Which?\"}\n\ntext Done.",
+		"subagent": "call Task {\"prompt\":\"look\"}\n\nhold\ntext Report.\n\ntext Done.",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, script, "a", "old")
+			r.Send("one")
+			if name == "question" {
+				request := r.Approval()
+				r.user.Write("a", "mine")
+				enginetest.Call(r.Rig, contract.PermissionsResolve, contract.ResolveParams{RequestID: request.RequestID, Decision: contract.Deny})
+			} else if r.Model.AwaitHold(r.Ctx, "") == nil {
+				r.user.Write("a", "mine")
+				r.Model.Release("")
+			}
+			r.Ends("completed")
+			r.rewind("one")
+			r.holds("a", "mine")
+		})
+	}
+}
+
+func TestATaskDeletedDuringACommandLeavesNoCopies(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, bash("echo new >a; echo started; sleep 100"), "a", "old")
+	r.Send("one")
+	r.AwaitText()
+	enginetest.Call(r.Rig, contract.SessionDelete, contract.ByID{ID: r.Task})
+	r.AwaitIdle()
+	if _, err := os.Stat(filepath.Join(r.Data, "snapshots", r.Task)); err == nil {
+		t.Error("the copies outlived the task")
+	}
+}

@@ -21,6 +21,7 @@ import (
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/internal/tools/shell"
 	"github.com/berth/berth/internal/workdir/git"
+	"github.com/berth/berth/pkg/contract"
 )
 
 // An Author is who made a change.
@@ -128,10 +129,14 @@ func (s *Service) record(sessionID string, changes []Change, files []difference,
 		}
 	}
 	put := func(record step) error {
-		return s.Store.Update(func(tx *storage.Tx) error {
+		err := s.Store.Update(func(tx *storage.Tx) error {
 			record.Name = fmt.Sprintf("%020d", tx.Now())
 			return steps.Put(tx, sessionID, record.Name, record)
 		})
+		if contract.CodeOf(err) == contract.CodeNotFound { // the task was deleted during its turn
+			return os.RemoveAll(filepath.Dir(s.copyPath(sessionID, "")))
+		}
+		return err
 	}
 	for ; len(changes) > maxStep; changes = changes[maxStep:] {
 		if err := put(step{Changes: changes[:maxStep]}); err != nil {
