@@ -28,7 +28,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		{[]string{"run"}, 2, "there is no prompt"},
 		{[]string{"completion", "bahs"}, 2, "bahs"},
 		{[]string{"run", "hi", "--permission-mode", "yes"}, 2, "ask, accept-edits, auto"},
-		{[]string{"run", "hi", "-c", "--task", "a"}, 2, "[task continue]"},
+		{[]string{"run", "hi", "-c", "--task", "a"}, 2, "--task and --continue each choose a task"},
+		{[]string{"usage", "--by", "day", "--json"}, 2, "--by chooses a table, and --json prints none"},
 		{[]string{"-r", "\x1b[2Jtiu"}, 1, "renderer ␛[2Jtiu is not installed\nNo renderer is installed"},
 	} {
 		u.start(tc.args...).exits(tc.status, tc.want)

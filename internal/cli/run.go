@@ -67,6 +67,9 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 			if r.task = strings.TrimSpace(r.task); r.task == "" && cmd.Flags().Changed("task") {
 				return usagef("--task is empty: berth tasks lists the ids")
 			}
+			if r.task != "" && r.resume {
+				return usagef("--task and --continue each choose a task: leave one of them out")
+			}
 			if r.agent = strings.TrimSpace(r.agent); r.agent == "" && cmd.Flags().Changed("agent") {
 				return usagef("--agent is empty: berth doctor lists the agents")
 			}
@@ -108,7 +111,6 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 	flags.BoolVar(&worktree, "worktree", false, "work in a git worktree of the task's own; --worktree=false overrides the project's default")
 	flags.BoolVar(&r.strict, "strict", false, "fail if a tool call was denied")
 	flags.BoolVar(&r.json, "json", false, "print the turn's events, one JSON object a line")
-	cmd.MarkFlagsMutuallyExclusive("task", "continue")
 	for _, flag := range []string{"task", "model", "agent", "agent-mode", "allow", "deny", "max-steps", "timeout"} {
 		completeWith(cmd, flag)
 	}

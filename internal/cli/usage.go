@@ -41,6 +41,9 @@ from list prices, in US dollars. Where a price is not known, it says so.`,
 			} else if cmd.Flags().Changed("by") {
 				return usagef("--by is %q: use one of %s", by, strings.Join(groupings, ", "))
 			}
+			if by != "" && asJSON {
+				return usagef("--by chooses a table, and --json prints none: leave one of them out")
+			}
 			since = strings.TrimSpace(since)
 			if _, err := time.Parse(time.DateOnly, since); err != nil && cmd.Flags().Changed("since") {
 				return usagef("--since is %q: give a day as YYYY-MM-DD", since)
@@ -68,7 +71,6 @@ from list prices, in US dollars. Where a price is not known, it says so.`,
 	flags.StringVar(&by, "by", "", "show only the `table` of: "+strings.Join(groupings, ", "))
 	flags.StringVar(&since, "since", "", "count from this `day`, as YYYY-MM-DD")
 	flags.BoolVar(&asJSON, "json", false, "print one JSON object for each day, project and model")
-	cmd.MarkFlagsMutuallyExclusive("by", "json")
 	completeWith(cmd, "by", groupings...)
 	return cmd
 }
