@@ -20,6 +20,17 @@ import (
 	"github.com/berth/berth/testscripts/modeltest"
 )
 
+func TestEveryAddedCapabilityIsDocumented(t *testing.T) {
+	ofV9 := strings.Fields("sessions turns notifications providers secrets search tools permissions plans review")
+	_, table, _ := strings.Cut(string(must(os.ReadFile("../../docs/protocol.md"))), "| Capability |")
+	for _, name := range open(t, t.TempDir()).capabilities {
+		isMethod := strings.Contains(name, ".")
+		if !isMethod && !slices.Contains(ofV9, name) && !regexp.MustCompile("(?m)^\\|[^|]*`"+name+"`").MatchString(table) {
+			t.Errorf("docs/protocol.md has no row for the capability %q", name)
+		}
+	}
+}
+
 // This plays the worked exchange of protocol.md: it sends the page's requests as they stand, and
 // each reply and each event of the turn must hold what the page shows.
 func TestTheWorkedExchange(t *testing.T) {

@@ -59,7 +59,7 @@ func (d *desk) until(ok func(contract.Frame) bool) contract.Frame {
 
 func (d *desk) enter(text string) {
 	d.SetDraft(text)
-	d.Steer("")
+	d.Steer()
 }
 
 // chat sends text, and waits for an idle task whose last message has reply.

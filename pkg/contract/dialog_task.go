@@ -76,7 +76,7 @@ func attachPage(w *Window, _ *task) *page {
 func rewindPage(w *Window, preview *Rewind) *page {
 	d := &Dialog{
 		Kind: DialogConfirm, Title: "Rewind to before this prompt?", Quote: preview.Prompt.Content,
-		Text:    strings.Join(preview.Consequences(), " "),
+		Text:    strings.Join(preview.consequences(), " "),
 		Empty:   "No file was edited since.",
 		Buttons: []Button{{ID: "rewind", Label: "Rewind", Key: "y", Danger: true}},
 	}

@@ -15,7 +15,8 @@
 //	<-win.Changed()      // time to draw again
 //
 // No method of a Window waits for the host, unless it takes a context. What goes wrong later
-// is the frame's [Note]. To come back after a crash, keep a [Window.Bookmark].
+// is the frame's [Note]. To come back after a crash, keep a [Window.Bookmark]. Before exiting,
+// give the user what is [Workbench.Unsaved].
 //
 // # Draw a frame
 //
@@ -28,18 +29,24 @@
 //   - What is being typed, and what it will run with: [Composer] and [Toolbar].
 //
 // Its text is as users, models and files wrote it. Escape it, or pass it through [Printable]
-// or [PrintableLine].
+// or [PrintableLine]. The PlainText methods, such as [PermissionRequest.PlainText], word a whole part.
+//
+// # Print instead of drawing
+//
+// A renderer that cannot redraw gives each frame to a [Feed], and gets what is new in it.
 //
 // # Turn input into calls
 //
 //   - Go somewhere: [Window.NewTask], [Window.Select], [Window.Home], [Window.OpenProject].
-//   - Type and send: [Window.EditDraft], [Window.Paste], [Window.Attach], [Window.Send].
-//   - Steer a turn: [Window.Stop], [Window.Retry], [Window.Answer], [Window.ApprovePlan],
+//   - Type and send: [Window.EditDraft], [Window.Paste], [Window.Attach], [Window.Send],
+//     [Window.Steer].
+//   - Deal with a turn: [Window.Stop], [Window.Retry], [Window.Answer], [Window.ApprovePlan],
 //     [Window.EditQueued].
 //   - Go back: [Window.Resend], [Window.Fork], [Window.Undo], [Window.PreviewRewind].
-//   - Read and find: [Window.LoadOlder], [Window.SetFilter], [Window.Jump], [Window.Copy].
+//   - Read and find: [Window.LoadOlder], [Window.SetFilter], [Window.Jump], [Window.Copy],
+//     [Window.Unfold].
 //   - Tidy up: [Window.Rename], [Window.Pin], [Window.Archive], [Window.Delete].
-//   - Choose a model or a mode: [Window.Choose].
+//   - Choose a model, a mode, an agent or a worktree: [Window.Choose].
 //
 // Most of these are also /commands, so a renderer with only a composer can do them.
 //
@@ -63,8 +70,9 @@
 //   - Tasks: [SessionCreate], [SessionList], [SessionGet], [SearchQuery], [SessionChanged].
 //   - Run a prompt: [AgentPrompt], then follow [AgentEvent]. Answer with [PermissionsResolve]
 //     and [PlansResolve].
+//   - What came of it: [ChangesPatch], [WorktreesMerge], [UsageReport].
 //   - Commands: [CommandsList] and [CommandsRun].
-//   - Set up: [ProjectsList], [ProvidersList], [SettingsGet].
+//   - Set up: [ProjectsList], [ProvidersList], [SettingsGet], [ConfigGet], [AgentsList], [MCPList].
 //   - Be the agent yourself: [SessionBeginTurn], [SessionAppendMessage], [ToolsExecute],
 //     [SessionEndTurn].
 //

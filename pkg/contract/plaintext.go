@@ -111,7 +111,7 @@ func (d *Dialog) plainText() string {
 }
 
 func (r *Rewind) plainText() string {
-	lines := r.Consequences()
+	lines := r.consequences()
 	for _, file := range r.Files {
 		lines = append(lines, hang("  ", file.Path+": "+file.Action.Describe()))
 	}

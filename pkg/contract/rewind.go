@@ -72,8 +72,8 @@ func rewindNote(done Rewind) *Note {
 	return note
 }
 
-// Consequences returns the sentences that a preview shows above its files.
-func (r Rewind) Consequences() (lines []string) {
+// consequences returns the sentences that a preview shows above its files.
+func (r Rewind) consequences() (lines []string) {
 	if r.Refreshed {
 		lines = append(lines, "The task or its files have changed since the last preview, so nothing was rewound.")
 	}

@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -21,9 +20,11 @@ func (w *Window) Send() Action { return w.SendAs(uuid.NewString()) }
 // renderer that cannot tell whether a send arrived can repeat it.
 func (w *Window) SendAs(id string) Action { return w.send(id, false) }
 
-// Steer is [Window.SendAs], but a running turn reads the prompt before its next tool call.
-// The id may be empty.
-func (w *Window) Steer(id string) Action { return w.send(cmp.Or(id, uuid.NewString()), true) }
+// Steer is [Window.Send], but a running turn reads the prompt before its next tool call.
+func (w *Window) Steer() Action { return w.SteerAs(uuid.NewString()) }
+
+// SteerAs is [Window.Steer] with an id, as for [Window.SendAs].
+func (w *Window) SteerAs(id string) Action { return w.send(id, true) }
 
 func (w *Window) send(id string, steering bool) Action {
 	defer w.bench.lock()()

@@ -24,7 +24,7 @@ const (
 	AgentShowRevision Method[ShowRevisionParams, OK] = "agent.showRevision"
 	// AgentCompact starts a turn that summarises the transcript so far.
 	AgentCompact Method[BySession, BeginTurnResult] = "agent.compact"
-	// AgentRewind removes a prompt and all after it, and undoes the Write and Edit calls there.
+	// AgentRewind removes a prompt and all after it, and takes back what those turns did to the files.
 	AgentRewind Method[RewindParams, Rewind] = "agent.rewind"
 	// QueueUpdate changes the text of a queued prompt.
 	QueueUpdate Method[QueueParams, OK] = "queue.update"

@@ -3,7 +3,8 @@ package contract
 // The methods with which an editor says that it has a task open. Nothing of a hold is stored: it
 // ends with its connection, and is made again after [HostResync].
 const (
-	// SessionHold holds a task, or replaces this connection's hold on it.
+	// SessionHold says that this connection has a task open, until it releases the task or ends. A
+	// second call replaces the first.
 	SessionHold Method[HoldParams, OK] = "session.hold"
 	// SessionRelease ends this connection's hold on a task.
 	SessionRelease Method[BySession, OK] = "session.release"

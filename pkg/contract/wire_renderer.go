@@ -7,9 +7,9 @@ import "encoding/json"
 const (
 	// RendererLaunch is the first message to a renderer.
 	RendererLaunch Event[Launch] = "renderer.launch"
-	// RendererNotice, from a renderer, is a line for the user's terminal.
+	// RendererNotice carries a line from a renderer to the user's terminal.
 	RendererNotice Event[Line] = "renderer.notice"
-	// RendererSaveState, from a renderer, is what it needs back if it is restarted.
+	// RendererSaveState carries what a renderer needs back if it is restarted.
 	RendererSaveState Event[SavedState] = "renderer.saveState"
 	// RendererExit is a renderer's last message. An end without it is a crash.
 	RendererExit Event[Exit] = "renderer.exit"

@@ -141,7 +141,7 @@ const (
 	SessionImport Method[ImportParams, ImportResult] = "session.import"
 	// SessionGetScratchPath names a folder for the session's temporary files.
 	SessionGetScratchPath Method[BySession, ScratchPath] = "session.getScratchPath"
-	// SessionBeginTurn marks a session as running, for an outside agent.
+	// SessionBeginTurn marks a session as running, for a client that is its own agent.
 	SessionBeginTurn Method[BeginTurnParams, BeginTurnResult] = "session.beginTurn"
 	// SessionEndTurn ends a running turn.
 	SessionEndTurn Method[EndTurnParams, EndTurnResult] = "session.endTurn"
@@ -149,7 +149,7 @@ const (
 
 // The session events.
 const (
-	// SessionChanged follows the agent.event of the same change, if it has one.
+	// SessionChanged carries a session's summary after each change, and follows any agent.event of that change.
 	SessionChanged Event[SessionResult] = "session.changed"
 	// SessionDeleted says that a session is gone.
 	SessionDeleted Event[Deletion] = "session.deleted"

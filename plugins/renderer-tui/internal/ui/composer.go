@@ -72,7 +72,7 @@ func (m *Model) send() {
 		return
 	}
 	m.focus, m.log.following = inComposer, true
-	m.perform(m.win.Steer(""))
+	m.perform(m.win.Steer())
 }
 
 // canQueue says whether the composer holds a prompt that could wait for the running turn's end.

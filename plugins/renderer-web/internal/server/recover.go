@@ -82,7 +82,7 @@ func (t *tab) send(seq int, queued bool) {
 	if queued {
 		t.act(t.win.SendAs(id))
 	} else {
-		t.act(t.win.Steer(id))
+		t.act(t.win.SteerAs(id))
 	}
 }
 
