@@ -20,6 +20,7 @@ func NewParser() parser.Parser {
 			util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
 			util.Prioritized(mathParser{}, 50),
 			util.Prioritized(emphasisParser{}, 50),
+			util.Prioritized(specialNameParser{}, 50),
 			util.Prioritized(cellBreakParser{}, 50),
 		)...),
 		parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(), util.Prioritized(tableTransformer{}, 200))...),

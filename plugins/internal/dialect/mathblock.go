@@ -35,7 +35,10 @@ func (*MathBlock) IsRaw() bool { return true }
 // Dump implements [ast.Node].
 func (n *MathBlock) Dump(source []byte, level int) { ast.DumpHelper(n, source, level, nil, nil) }
 
-var environment = regexp.MustCompile(`^\\begin(\{(?:equation|align|aligned|alignat|gather|multline|cases|[pbvBV]?matrix)\*?\})`)
+var (
+	environment = regexp.MustCompile(`^\\begin(\{(?:equation|align|aligned|alignat|gather|multline|cases|[pbvBV]?matrix)\*?\})`)
+	term        = regexp.MustCompile(`^ ?[a-zA-Z](\(.*\))?$`)
+)
 
 // mathBlockParser keeps the lines of a formula from being read as headings and lists. It decides
 // by the lines so far, so that a text parses the same while it streams in.
@@ -72,7 +75,7 @@ func (mathBlockParser) Open(parent ast.Node, reader text.Reader, pc parser.Conte
 		opener, closer = string(found[0]), `\end`+string(found[1])
 	} else if opener != "$$" && opener != `\[` {
 		return nil, parser.NoChildren
-	} else if rest := line[len(opener):]; bytes.Contains(rest, []byte(closer)) || len(rest) > 0 && !looksLikeTeX(string(rest)) {
+	} else if rest := line[len(opener):]; bytes.Contains(rest, []byte(closer)) || !mayBeginFormula(string(rest)) {
 		return nil, parser.NoChildren
 	} else if follows && closer == "$$" && hasOpenDollars(paragraph, reader.Source()) { // this line closes it
 		return nil, parser.NoChildren
@@ -81,6 +84,11 @@ func (mathBlockParser) Open(parent ast.Node, reader text.Reader, pc parser.Conte
 	n.Lines().Append(segment.TrimLeftSpace(reader.Source()))
 	reader.AdvanceToEOL()
 	return n, parser.NoChildren
+}
+
+// mayBeginFormula judges the rest of an opener's line: nothing, TeX, or one term such as f(x).
+func mayBeginFormula(rest string) bool {
+	return rest == "" || looksLikeTeX(rest) || term.MatchString(rest)
 }
 
 // hasOpenDollars reports whether the last lines of a paragraph have a $$ without its pair.

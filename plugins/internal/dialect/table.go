@@ -33,7 +33,8 @@ func (cellBreakParser) Parse(parent ast.Node, block text.Reader, _ parser.Contex
 }
 
 // tableTransformer finds tables. goldmark splits a row at every bar and drops the cells that
-// are too many, so in such a row the bars of formulas and of code are hidden from it.
+// are too many, so in such a row the bars of formulas and of code are hidden from it, and then
+// any that are still too many.
 type tableTransformer struct{}
 
 func (tableTransformer) Transform(n *ast.Paragraph, reader text.Reader, pc parser.Context) {
@@ -47,6 +48,9 @@ func (tableTransformer) Transform(n *ast.Paragraph, reader text.Reader, pc parse
 		for _, line := range lines[i-1:] {
 			if row := masked[line.Start:line.Stop]; innerBars(row) > columns {
 				maskBars(row)
+				if line != lines[i-1] { // a heading with too many cells makes no table
+					maskLastBars(row, innerBars(row)-columns)
+				}
 			}
 		}
 		extension.NewTableParagraphTransformer().Transform(n, text.NewReader(masked), pc)
@@ -75,5 +79,15 @@ func maskBars(row []byte) {
 			}
 		}
 		at += size
+	}
+}
+
+// maskLastBars overwrites the last n of the bars that part a row's cells.
+func maskLastBars(row []byte, n int) {
+	row = bytes.Trim(bytes.TrimSpace(row), "|")
+	for i := len(row) - 1; i > 0 && n > 0; i-- {
+		if row[i] == '|' && row[i-1] != '\\' {
+			row[i], n = '.', n-1 // no space, which would be trimmed off an end of the cell
+		}
 	}
 }
