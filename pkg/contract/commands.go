@@ -52,6 +52,8 @@ type Command struct {
 	// run, opens its page about a task, or else is the action of its name.
 	run  func(w *Window, argument string) error
 	page func(w *Window, t *task) *page
+	// atEnd marks a command that is about the last message of some kind, so it needs the task's end.
+	atEnd bool
 	// able, unless it is nil, says whether an agent has what the command needs.
 	able func(AgentAbilities) bool
 	// own is set for a command of the renderer, and onHost for one of the host.
@@ -86,12 +88,12 @@ func Commands() []Command {
 		{Name: "delete", Help: "Delete this task", NeedsTask: true, page: deletePage},
 		{Name: "fork", Help: "Carry on in a copy of this task", NeedsTask: true, run: plain(func(w *Window) { w.fork("") })},
 		{Name: "retry", Help: "Carry on after a failure or a stop", NeedsTask: true, run: plain((*Window).retry)},
-		{Name: "regenerate", Help: "Get another reply to the last prompt", NeedsTask: true, run: onLastPrompt(func(w *Window, id string) { w.resend(id, "") })},
-		{Name: "rewind", Help: "Go back to before the last prompt, files too", NeedsTask: true, run: onLastPrompt((*Window).previewRewind)},
-		{Name: "undo", Help: "Undo the last edit to a file", NeedsTask: true, run: runUndo},
+		{Name: "regenerate", Help: "Get another reply to the last prompt", NeedsTask: true, atEnd: true, run: onLastPrompt(func(w *Window, id string) { w.resend(id, "") })},
+		{Name: "rewind", Help: "Go back to before the last prompt, files too", NeedsTask: true, atEnd: true, run: onLastPrompt((*Window).previewRewind)},
+		{Name: "undo", Help: "Undo the last edit to a file", NeedsTask: true, atEnd: true, run: runUndo},
 		{Name: "subagent", Help: "Show or hide the latest subagent's transcript", NeedsTask: true, run: runSubagent},
 		{Name: "compact", Help: "Summarise this task to free context", NeedsTask: true, run: plain(func(w *Window) { callOnTask(w, "Not compacted", AgentCompact, bySession) }), able: func(can AgentAbilities) bool { return can.Compact }},
-		{Name: "copy", Help: "Copy the last reply", NeedsTask: true},
+		{Name: "copy", Help: "Copy the last reply", NeedsTask: true, atEnd: true},
 		{Name: "archived", Help: "Show or hide archived tasks", run: plain(func(w *Window) { w.setShowArchived(!w.showArchived) })},
 		{Name: "relink", Argument: "FOLDER", Help: "Point this project at its new folder", run: func(w *Window, path string) error { return w.relink(w.currentGroup(), path) }},
 		{Name: "inbox", Help: "See what finished, failed or waits", page: inboxPage},
@@ -173,6 +175,9 @@ func (w *Window) run(name, argument, typed string) (Action, error) {
 		return "", err
 	}
 	switch {
+	case c.atEnd && w.log.detached():
+		w.log.goToEnd(w)
+		return "", errors.New("the end of this task was not in view: now it is, so try again")
 	case c.own != nil:
 		return w.runOwn(c, argument)
 	case c.run != nil && (c.Argument == "" || argument != ""):

@@ -168,3 +168,51 @@ func TestAHitsDate(t *testing.T) {
 		expect(t, "the date", contract.Hit{CreatedAt: contract.TimeOf(now.Add(-ago))}.Date(now), want)
 	}
 }
+
+func TestACommandAboutTheLastMessageIsNotRunOnAnEarlierPage(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		all := numbered(200)
+		d.stored(project, all...)
+		d.win.SetFilter("message 060")
+		for _, command := range []string{"/regenerate", "/rewind", "/undo", "/copy"} {
+			d.win.Jump(d.settle().Sidebar.Hits[0])
+			d.settle()
+			d.win.SetDraft(command)
+			expect(d, command+"'s action", d.win.Send(), "")
+			frame := d.settle()
+			expect(d, command, []any{textsIn(frame), frame.Composer.Text, strings.Contains(frame.Note.Text, "try again")}, []any{all[150:], command, true})
+		}
+		expect(d, "calls", d.host.Count(contract.AgentResend)+d.host.Count(contract.AgentRewind), 0)
+		expect(d, "at the end", d.win.Send(), contract.ActionCopy)
+	})
+}
+
+func TestAHitThatIsRewoundLeavesTheBookmark(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		id := d.stored(project, "hay", "needle")
+		d.win.SetFilter("needle")
+		d.win.Jump(d.settle().Sidebar.Hits[0])
+		d.settle()
+		outside(d, contract.SessionReplaceMessages, contract.ReplaceParams{SessionID: id, Messages: d.detail(id).Messages[:1]})
+		expect(d, "the note", d.settle().Note, nil)
+		expect(d, "the bookmark", d.win.Bookmark(), contract.Bookmark{Group: project, SessionID: id})
+	})
+}
+
+func TestThePaletteKnowsAProjectByTheNameThatIsShown(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		d.stored("/work/alpha", "Mend the roof")
+		old := d.stored("/play/alpha", "Mend the roof")
+		for _, title := range numbered(40) {
+			d.stored("/play/alpha", title)
+		}
+		d.restart()
+		d.win.UseDialogs()
+		d.win.Run("palette", "")
+		d.win.SearchDialog("roof alpha play")
+		d.settle() // drawing asks the host
+		items := d.settle().Dialog.Items
+		expect(d, "how many", len(items), 1)
+		expect(d, "which", []string{items[0].ID, items[0].Detail}, []string{"open " + old, "alpha (play)"})
+	})
+}

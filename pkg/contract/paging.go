@@ -56,6 +56,17 @@ func (w *Window) jump(sessionID, messageID, find string) {
 
 func (l *transcript) leaveHit() { l.focus, l.find, l.drawn = "", "", nil }
 
+// checkHit leaves a hit whose message is not among those just read, as after a rewind.
+// That needs a word only if the window was on its way there.
+func (l *transcript) checkHit(w *Window, sought bool) {
+	if l.focus == "" || slices.ContainsFunc(l.messages, func(m *Message) bool { return m.ID == l.focus }) {
+		return
+	}
+	if l.leaveHit(); sought {
+		w.say(&Note{Text: "This task no longer has that message, so its end is shown.", IsError: true})
+	}
+}
+
 // open starts the transcript of a task that was just selected. An empty one needs no call.
 func (l *transcript) open(w *Window) {
 	t := w.task
@@ -115,10 +126,7 @@ func (l *transcript) read(w *Window, params GetParams, extend bool) {
 				l.settle(prompt.ID)
 			}
 			l.replace(detail)
-			if id := params.Around; id != "" && !slices.ContainsFunc(detail.Messages, func(m Message) bool { return m.ID == id }) {
-				l.leaveHit()
-				w.say(&Note{Text: "This task no longer has that message, so its end is shown.", IsError: true})
-			}
+			l.checkHit(w, params.Around != "")
 			l.replay(w, held)
 		}
 		w.wake()

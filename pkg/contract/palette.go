@@ -63,13 +63,30 @@ func (p *palette) draw(f Frame) *Dialog {
 
 // findTasks brings the tasks that match the query into the mirror, and one more than can be listed.
 func (p *palette) findTasks() error {
-	if p.query == "" {
+	for _, params := range p.lists() {
+		params.Limit, params.Drafts = maxMatches+1, true
+		list, err := ask(p.w.bench, SessionList, params)
+		p.w.bench.learnList(list)
+		p.w.report("Search failed", err)
+	}
+	return nil // the next key tries again
+}
+
+// lists returns what to ask the host for. It knows a project only by [Group.Name], so one that
+// the query names by what tells it from a namesake is asked for by itself, with the other words.
+func (p *palette) lists() (lists []ListParams) {
+	words := strings.Fields(strings.ToLower(p.query))
+	if len(words) == 0 {
 		return nil
 	}
-	list, err := ask(p.w.bench, SessionList, ListParams{Words: p.query, Limit: maxMatches + 1, Drafts: true})
-	p.w.bench.learnList(list)
-	p.w.report("Search failed", err)
-	return nil // the next key tries again
+	for group, name := range p.w.names {
+		place := strings.ToLower(strings.TrimPrefix(name, group.Name()))
+		others := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(place, word) })
+		if len(others) < len(words) {
+			lists = append(lists, ListParams{Group: new(string(group)), Words: strings.Join(others, " ")})
+		}
+	}
+	return append(lists, ListParams{Words: p.query})
 }
 
 // listTasks lists the mirror's tasks, newest first. Archived ones wait until something is typed.
@@ -78,7 +95,7 @@ func (p *palette) listTasks() []Item {
 	for _, t := range slices.SortedFunc(maps.Values(p.w.bench.tasks), newestFirst) {
 		if t.known() && t.leaving == 0 && (!t.Archived || p.query != "") {
 			state := either(t.Archived, "archived", t.UpdatedAt.Age(now))
-			items = append(items, Item{ID: "open " + t.ID, Label: t.Title, Detail: "Go to this task in " + p.w.nameOf(t.Group), State: state})
+			items = append(items, Item{ID: "open " + t.ID, Label: t.Title, Detail: p.w.nameOf(t.Group), State: state})
 		}
 	}
 	return items
@@ -95,8 +112,15 @@ func (p *palette) answer(a DialogAnswer) (r reply) {
 	case "Pin", "Unpin":
 		p.w.PinProject(Group(subject), verb == "Pin")
 	case "Close":
+		name := p.nameOf(Group(subject))
 		p.w.CloseProject(Group(subject))
-		r.Note = "Closed " + Group(subject).Name() + ". Opening it again brings its tasks back."
+		r.Note = "Closed " + name + ". Opening it again brings its tasks back."
 	}
 	return r
+}
+
+// nameOf is [Window.nameOf] for an answer, which comes without the lock.
+func (p *palette) nameOf(group Group) string {
+	defer p.w.bench.lock()()
+	return p.w.nameOf(group)
 }
