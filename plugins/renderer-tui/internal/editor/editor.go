@@ -31,6 +31,7 @@ type Editor struct {
 	style paint.Style
 	width int
 	top   int // the offset of the first row in sight
+	shift int // how many columns of a single row are out of sight on its left
 }
 
 type state struct {

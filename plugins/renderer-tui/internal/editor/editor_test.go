@@ -87,3 +87,19 @@ func TestCursorIsAlwaysInSight(t *testing.T) {
 		})
 	})
 }
+
+func TestASingleRowScrollsSideways(t *testing.T) {
+	var e Editor
+	shows := func(want string, x int) {
+		t.Helper()
+		if lines, cursor := e.View(paint.Style{}, 12, 1); lines[0].String() != want || cursor.X != x {
+			t.Errorf("%q with the cursor at %d, want %q and %d", lines[0], cursor.X, want, x)
+		}
+	}
+	e.Reset("one two three four")
+	shows("…three four", 11)
+	e.Click(image.Pt(7, 0))
+	shows("…three four", 7)
+	e.Key(keys["home"])
+	shows("one two thre", 0)
+}

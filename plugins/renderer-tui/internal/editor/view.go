@@ -12,11 +12,15 @@ import (
 type row struct{ from, to int }
 
 // View returns at most height rows of the text, around the cursor, and the cursor's place in them.
+// A single row is not wrapped: it scrolls sideways.
 func (e *Editor) View(style paint.Style, width, height int) (lines []paint.Line, cursor image.Point) {
 	e.style, e.width, height = style, width, max(height, 1)
 	if e.Secret {
 		dots := min(len(e.text), max(width-1, 0))
 		return []paint.Line{style.Line(strings.Repeat("•", dots))}, image.Pt(min(e.cursor, dots), 0)
+	}
+	if height == 1 {
+		e.width = 0
 	}
 	rows, at := e.around(height)
 	top, _ := slices.BinarySearchFunc(rows, e.top, func(r row, offset int) int { return r.from - offset })
@@ -25,7 +29,16 @@ func (e *Editor) View(style paint.Style, width, height int) (lines []paint.Line,
 	for _, r := range rows[top:min(top+height, len(rows))] {
 		lines = append(lines, style.Line(e.text[r.from:r.to]))
 	}
-	return lines, image.Pt(e.column(rows[at]), at-top)
+	x := e.column(rows[at])
+	if height > 1 {
+		e.shift = 0
+		return lines, image.Pt(x, at-top)
+	}
+	e.shift = max(0, x-width+1, min(e.shift, x-1, lines[0].Width()-width+1))
+	if lines[0] = lines[0].Slice(e.shift, e.shift+width); e.shift > 0 {
+		lines[0] = lines[0].Overlay(0, style.Line("…"))
+	}
+	return lines, image.Pt(x-e.shift, 0)
 }
 
 // Click moves the cursor to a place in the last view.
@@ -34,7 +47,7 @@ func (e *Editor) Click(p image.Point) {
 		e.cursor = e.vertical(1)
 	}
 	rows, at := e.around(0)
-	e.cursor, e.typing = e.offset(rows[at], p.X), false
+	e.cursor, e.typing = e.offset(rows[at], e.shift+p.X), false
 }
 
 // around returns the cursor's row, at an index, among at least n on each side where there are so many.

@@ -173,6 +173,15 @@ func (l Line) OnClick(click func()) Line {
 	})
 }
 
+// WithoutButtons returns l with blanks in the place of its buttons.
+func (l Line) WithoutButtons() Line {
+	return l.each(func(s *Span) {
+		if s.click != nil {
+			*s = Gap(s.width)
+		}
+	})
+}
+
 func (l Line) each(change func(*Span)) Line {
 	l = slices.Clone(l)
 	for i := range l {

@@ -23,10 +23,10 @@ func (m *Model) foundIn(b *block) *found {
 	}
 	lines := make([]string, b.height())
 	for y := range lines {
-		lines[y] = b.line(y).String() + "\n"
+		lines[y] = searchedText(b, y) + "\n"
 	}
 	l.found = found{look: b.look, width: l.width, cells: map[int][][2]int{}}
-	places, offset := contract.Occurrences(strings.Join(lines, ""), m.frame.Transcript.Find), 0
+	places, offset := placesOf(strings.Join(lines, ""), m.frame.Transcript.Find), 0
 	for y, line := range lines {
 		column := func(at int) int { return m.theme.Plain.Line(line[:at]).Width() }
 		for _, place := range places {
@@ -41,6 +41,27 @@ func (m *Model) foundIn(b *block) *found {
 		offset += len(line)
 	}
 	return &l.found
+}
+
+// searchedText returns a line of a message. The buttons of a prompt or a reply, such as "copy"
+// and "Thinking", are the renderer's own words, and are left blank.
+func searchedText(b *block, y int) string {
+	if b.message.Role == contract.RoleTool {
+		return b.line(y).String()
+	}
+	return b.line(y).WithoutButtons().String()
+}
+
+// placesOf returns where drawn text has a query. A phrase that is wrapped in a table's cell has
+// other cells between its lines, so failing the whole, the longest start of it will do.
+func placesOf(text, query string) []contract.TextRange {
+	const most = 16 // words, which are more than the line of a cell has
+	words := strings.Fields(query)
+	places := contract.Occurrences(text, query)
+	for n := min(len(words)-1, most); places == nil && n > 0; n-- {
+		places = contract.Occurrences(text, strings.Join(words[:n], " "))
+	}
+	return places
 }
 
 // markedLine returns a line of a message with its matches marked: those of the hit that the

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/pkg/contract/contracttest"
 )
 
@@ -43,4 +44,32 @@ func TestOlderHitsAreAKeyAway(t *testing.T) {
 	if hit := s.sidebar.current().hit; hit == nil || *hit != s.frame.Sidebar.Hits[50] {
 		t.Errorf("the cursor is on %+v", hit)
 	}
+}
+
+func TestAHitIsFoundInWhatTheModelWrote(t *testing.T) {
+	filler := strings.Repeat("filler\n\n", 50)
+	table := "a|b\n-|-\none two three four five six seven eight nine ten eleven|" + strings.Repeat("other ", 12)
+	s := openTask(t, "Tell me", "```\ncode\n```\n\n"+filler+"Make a copy of it.\n\n"+filler+table+"\n\n"+filler)
+	for query, want := range map[string]string{"copy": "Make a copy of it.", "two three four five six seven eight nine": "other other"} {
+		s.win.SetFilter(query)
+		s.settle()
+		s.win.Jump(s.frame.Sidebar.Hits[0])
+		if s.settle(); !s.shows(want) {
+			t.Errorf("%q leads to:\n%s", query, s.text())
+		}
+	}
+}
+
+func TestEnterWaitsForTheResults(t *testing.T) {
+	s := openTask(t, "hay")
+	addTask(t, s.host, "other", "needle")
+	s.press("ctrl+f")
+	s.write("hay")
+	s.settle()
+	release := s.host.Hold(contract.SearchQuery)
+	s.press("ctrl+u")
+	s.write("needle")
+	s.press("enter")
+	release()
+	s.await("the hit", func() bool { return s.frame.Task.ID == "other" && s.frame.Transcript.Find == "needle" })
 }

@@ -16,7 +16,7 @@ func (m *Model) pickSetting() {
 		{key: "p", label: "Permissions", detail: bar.PermissionName(), do: m.command("permissions")},
 		{key: "t", label: "Thinking", detail: string(bar.ThinkingLevel), do: m.command("thinking")},
 		{key: "l", label: "Model", detail: bar.Model, do: m.command("model")},
-		{key: "w", label: "Work in", detail: string(bar.Workplace), do: m.command("worktree")},
+		{key: "w", label: "Work in", detail: string(cmp.Or(bar.Workplace, contract.WorkplaceProject)), do: m.command("worktree")},
 		{key: "a", label: "Agent", detail: cmp.Or(bar.Agent, contract.BuiltinAgent), do: m.command("agent")},
 	}
 	m.menu("For the next prompt", slices.DeleteFunc(choices, func(c choice) bool { return c.key == "t" && !bar.Can().Thinking }))

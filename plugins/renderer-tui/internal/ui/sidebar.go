@@ -22,6 +22,7 @@ type sidebar struct {
 	at, top int
 	reveal  bool // the cursor has yet to go to the selected task
 	free    bool // the wheel has scrolled the list, away from the cursor maybe
+	opening bool // Enter came before the results, and is for the first of them
 	filter  editor.Editor
 	hidden  bool
 	width   int
@@ -72,6 +73,7 @@ func (m *Model) syncSidebar() {
 		}
 		s.at, s.free, s.reveal = max(i, 0), false, !f.Ready || f.Task != nil && f.Task.Pending
 	}
+	m.openFirstResult()
 }
 
 func entriesOf(list *contract.Sidebar) (entries []entry) {
@@ -268,4 +270,14 @@ func (m *Model) drawMark(status contract.Status, unread bool) paint.Span {
 
 func (m *Model) projectMissing(group contract.Group) bool {
 	return slices.ContainsFunc(m.frame.Sidebar.Groups, func(g contract.SidebarGroup) bool { return g.Group == group && g.Missing })
+}
+
+// nameOf returns the name that the sidebar gives a group, which no namesake shares.
+func (m *Model) nameOf(group contract.Group) string {
+	for _, g := range m.frame.Sidebar.Groups {
+		if g.Group == group {
+			return g.Name
+		}
+	}
+	return group.Name()
 }

@@ -55,15 +55,27 @@ func (m *Model) sidebarKey(name string) bool {
 }
 
 func (m *Model) searchKey(name string, key tea.KeyPressMsg) {
-	if !m.listKey(name) {
-		m.sidebar.filter.Key(key)
+	s := &m.sidebar
+	// Until the search is done, the list is that of an earlier one.
+	if s.opening = name == "enter" && m.frame.Sidebar.Searching; !s.opening && !m.listKey(name) {
+		s.filter.Key(key)
 		m.filterChanged()
+	}
+}
+
+// openFirstResult carries out an Enter that waited for the search, once that is done.
+func (m *Model) openFirstResult() {
+	s := &m.sidebar
+	if s.opening = s.opening && m.focus == inSearch; s.opening && !m.frame.Sidebar.Searching {
+		s.opening = false
+		s.step(-len(s.entries))
+		m.openEntry(s.current())
 	}
 }
 
 func (m *Model) filterChanged() {
 	if s := &m.sidebar; s.filter.Text() != m.frame.Sidebar.Filter {
-		s.at, s.top, s.entries = 0, 0, nil
+		s.at, s.top, s.entries, s.opening = 0, 0, nil, false
 		m.win.SetFilter(s.filter.Text())
 	}
 }
@@ -170,7 +182,7 @@ func (m *Model) projectChoices(g *contract.SidebarGroup) []choice {
 }
 
 func (m *Model) relink(group contract.Group) {
-	m.pickFolder("Where is "+group.Name()+" now?", group, func(path string) { m.win.RelinkProject(group, path) })
+	m.pickFolder("Where is "+m.nameOf(group)+" now?", group, func(path string) { m.win.RelinkProject(group, path) })
 }
 
 func either[T any](condition bool, yes, no T) T {

@@ -31,6 +31,11 @@ func TestAHitIsShownMarkedAndHasAnAddress(t *testing.T) {
 	tab.await(atHit)
 	s.browse("/task/a?message=a1&find=zebra").await(atHit)
 
+	// Enter comes before the server has heard of the filter, while the list begins with another hit.
+	tab.run(`$("#filter").focus(); $("#filter").value = "and then"; $("#filter").dispatchEvent(new Event("input"));
+		$("#filter").dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", bubbles: true}))`)
+	tab.await(`location.search === "?message=a2&find=and+then" && $(".focus mark") && document.activeElement.matches("textarea")`)
+
 	tab.press("/archive\r")
 	tab.see("#notices", "Archived “a”")
 	tab.click("#notices [data-id=unarchive]")

@@ -85,7 +85,8 @@ func (t *tab) destinations(f contract.Frame) map[contract.Group]destination {
 func stateOf(f contract.Frame, dialog *view.Dialog) state {
 	s := state{
 		View: f.View, URL: view.HomeURL(f.Group), Title: f.GroupName, Group: string(f.Group), Home: f.Task == nil,
-		Running: f.Transcript.Running, Steers: f.Toolbar.Can().Steer, Detached: f.Transcript.HasNewer, Filter: f.Sidebar.Filter,
+		Running: f.Transcript.Running, Steers: f.Toolbar.Can().Steer, Detached: f.Transcript.HasNewer,
+		Filter: f.Sidebar.Filter, Searching: f.Sidebar.Searching,
 		Theme: themeOf(f.Settings), Alerts: f.Settings.AlertsOn(), EnterToSend: enterSends(f.Settings),
 		MaxUpload: contract.MaxAttachment, HomeFiles: f.Task == nil && len(f.Composer.Attachments) > 0,
 	}

@@ -81,6 +81,7 @@ type state struct {
 	Steers      bool   `json:"steers"`
 	Detached    bool   `json:"detached"`
 	Filter      string `json:"filter"`
+	Searching   bool   `json:"searching"`
 	Dialog      int    `json:"dialog"`
 	Theme       string `json:"theme"`
 	Alerts      bool   `json:"alerts"`

@@ -18,6 +18,18 @@ element("new-task").ariaKeyShortcuts = mac ? "Shift+Meta+O" : "Alt+N";
 
 /** The number of the last change to the filter. */
 let filteredAt = 0;
+/** Set while an Enter in the filter waits for the results. */
+let opening = false;
+
+/** @returns {HTMLElement[]} */
+const results = () => [...element("listing").querySelectorAll("li a, .hit")].filter((result) => result instanceof HTMLElement);
+
+/** Opens the first result, or has that done once the results are those of what was typed. */
+function openFirstResult() {
+  const typing = document.activeElement === filter;
+  opening = typing && (link.journal.ack < filteredAt || state?.searching === true);
+  if (typing && !opening) results()[0]?.click();
+}
 
 /** @param {string} text */
 export function syncFilter(text) {
@@ -25,9 +37,11 @@ export function syncFilter(text) {
     filter.value = text;
     if (text) showSidebar(true);
   }
+  if (opening) openFirstResult();
 }
 
 function reportFilter() {
+  opening = false;
   filteredAt = intend({ do: "filter", value: filter.value });
 }
 filter.addEventListener("input", reportFilter);
@@ -216,12 +230,11 @@ function fieldKey(event) {
     return sends;
   }
   const step = { arrowdown: 1, arrowup: -1 }[name];
-  const results = [filter, ...element("listing").querySelectorAll("li a, .hit")];
-  const at = results.findIndex((result) => result === event.target);
-  const result = results[at + (step ?? 1)];
-  if (at < 0 || !(result instanceof HTMLElement)) return false;
-  if (step) result.focus();
-  else if (at === 0 && name === "enter") result.click();
+  const stops = [filter, ...results()];
+  const at = stops.findIndex((stop) => stop === event.target);
+  const next = step && at >= 0 ? stops[at + step] : undefined;
+  if (next) next.focus();
+  else if (at === 0 && name === "enter") openFirstResult();
   else return false;
   return true;
 }

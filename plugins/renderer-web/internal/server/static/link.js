@@ -23,6 +23,7 @@
  * @property {boolean} steers says that a running turn can read a prompt
  * @property {boolean} detached
  * @property {string} filter
+ * @property {boolean} searching says that the results are those of an earlier filter
  * @property {number} dialog
  * @property {string} theme
  * @property {boolean} alerts
