@@ -111,7 +111,7 @@ func TestTasksAndSearch(t *testing.T) {
 	}
 	u.shows("tasks --archived", "Temporary: Old notes")
 	u.start("tasks", "--project", ".").exits(0, "no tasks")
-	u.start("tasks", "absent").exits(0, "no tasks")
+	u.start("tasks", "old notes").exits(0, "try --archived")
 	var task contract.Session
 	if err := json.Unmarshal([]byte(u.shows("tasks --json -p /gone/app/ FIX")), &task); err != nil || task.MessageCount != 3 {
 		t.Errorf("listed %+v: %v", task, err)

@@ -51,6 +51,9 @@ func (a *app) tasksCommand() *cobra.Command {
 				return err
 			case asJSON:
 				return printJSON(a.stdout, tasks...)
+			case len(tasks) == 0 && query.Query != "" && !archived:
+				a.warn("no tasks with that in their title: try --archived, or berth search for messages")
+				return nil
 			}
 			return a.printTasks(tasks)
 		},
