@@ -92,6 +92,9 @@ func (t *tab) begin(h hello) {
 	defer t.remember() // from now on, this launch knows the tab
 	last := t.server.journal.get(t.id)
 	t.record.Applied = max(last.Applied, h.Ack)
+	if h.Ack == 0 && h.Group == "" { // a new page has been in no group
+		h.Group = t.server.config.Group
+	}
 	place := t.placeOf(h.URL, h.Group)
 	if last.Applied > h.Ack {
 		place = last.Place

@@ -126,3 +126,13 @@ func TestFrozenTabIsSentNothingUntilItDraws(t *testing.T) {
 		t.Errorf("%d updates had piled up", frozen.updates)
 	}
 }
+
+func TestABookmarkOfNoTaskLeadsToTheProjectThatBerthOpened(t *testing.T) {
+	s := newSite(t)
+	s.process.Load().config.Group = "/p"
+	p := s.open(hello{Tab: "t", URL: "/task/nope"})
+	p.see("There is no task with the id")
+	if !p.state.Home || p.state.Group != "/p" {
+		t.Errorf("the page is at %s", p.state.URL)
+	}
+}
