@@ -48,10 +48,13 @@ const (
 	FeedReply    FeedKind = "reply"
 	// FeedCall names a tool call that runs, or whose output follows.
 	FeedCall FeedKind = "call"
-	// FeedOutput is whole lines of a call's output or diff, if its card [Card.StartsOpen].
+	// FeedOutput is whole lines of a call's output or diff, if its card [Card.StartsOpen], or the
+	// calls of a subagent at work.
 	FeedOutput FeedKind = "output"
 	// FeedResult says how a call ended, or what was wrong with a reply. It comes again after an undo.
 	FeedResult FeedKind = "result"
+	// FeedSpent follows the last message of a turn, and says what that turn has spent.
+	FeedSpent FeedKind = "spent"
 )
 
 // The kinds that hold until an entry says that they are Gone. One whose text changes comes again.

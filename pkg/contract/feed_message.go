@@ -48,6 +48,10 @@ func (f *Feed) tellMessages(log *Transcript) {
 			told.Message = m
 			f.tellMessage(told)
 		}
+		// It is unknown again for the instant in which the next turn runs and has no message yet.
+		if spent := log.TurnSpent(i).Describe(); spent != "" {
+			f.tellWhole(told, FeedSpent, spent)
+		}
 	}
 }
 
@@ -149,7 +153,7 @@ func (f *Feed) tellCall(told *toldMessage) {
 		output = card.Review.PlainText()
 	case card.Proposed != nil && card.Status == MessageComplete:
 		output = card.Proposed.PlainText()
-	case card.StartsOpen() && running:
+	case running && (card.StartsOpen() || card.Kind == CardAgent):
 		output = card.Output[:strings.LastIndexByte(card.Output, '\n')+1] // a progress bar rewrites the last line
 	case card.StartsOpen():
 		output = card.Output

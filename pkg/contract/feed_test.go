@@ -53,6 +53,13 @@ func TestFeedTellsEachThingOnce(t *testing.T) {
 	queue := contract.Activity{Queue: []contract.Message{{ID: "q", Content: "Next"}}}
 	cut := reply("r", "Lo…", complete)
 	cut.Cut = true
+	paid := reply("p", "Done", complete)
+	paid.Spent = &contract.Spending{Requests: 1, InputTokens: 1000, CostUSD: 0.25}
+	working := log{Messages: []*contract.Message{paid}, Running: true}
+	subagent := func(status contract.MessageStatus, output string) *contract.Message {
+		result := json.RawMessage(`{"card":{"kind":"agent","subject":"Look"}}`)
+		return &contract.Message{ID: "s", Role: contract.RoleTool, ToolName: "Task", ToolResult: result, Status: status, Content: output}
+	}
 	for name, tt := range map[string]struct {
 		frames []log
 		want   string
@@ -70,6 +77,8 @@ func TestFeedTellsEachThingOnce(t *testing.T) {
 		"stderr moves":          {[]log{of(liveCommand("err\nout\n")), of(storedCommand("out\nlast", "err\n"))}, "Bash make\nerr\nout\nlast\nBash make: exit 0\n"},
 		"the queue moves on":    {[]log{{Running: true, Activity: queue}, {Activity: queue}, {Running: true}}, "> Next (after this turn)\n"},
 		"requests take turns":   {[]log{asks("x"), asks("x", "y"), asks("y")}, "May I?\n$ x\nThat no longer waits for an answer.\nMay I?\n$ y\n"},
+		"a turn has spent":      {[]log{working, of(paid), working, of(paid)}, "Done\n1,000 tokens · $0.25\n"},
+		"a subagent works":      {[]log{of(subagent(running, "Read a\n")), of(subagent(running, "Read a\nRead b\n")), of(subagent(complete, "A report."))}, "Task Look\nRead a\nRead b\nTask Look\n"},
 		"a line is interrupted": {[]log{of(reply("r", "On", running)), {Messages: []*contract.Message{reply("r", "On", running)}, Activity: contract.Activity{Unsaved: "Disk full."}}}, "On\nDisk full.\n"},
 	} {
 		var feed contract.Feed
