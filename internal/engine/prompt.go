@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -22,8 +23,11 @@ const (
 
 // Prompt implements [contract.AgentPrompt].
 func (s *Scheduler) Prompt(ctx context.Context, p contract.PromptParams) (contract.PromptResult, error) {
-	var err error
-	if p.Attachments, err = s.preparePrompt(ctx, p.SessionID, p.Content, p.Attachments); err != nil {
+	resources, err := s.Resources(ctx, p.SessionID, p.Content)
+	if err != nil {
+		return contract.PromptResult{}, err
+	}
+	if p.Attachments, err = s.preparePrompt(ctx, p.SessionID, p.Content, p.Attachments, resources); err != nil {
 		return contract.PromptResult{}, err
 	}
 	for _, rule := range p.Rules {
@@ -70,8 +74,12 @@ func (s *Scheduler) check(ctx context.Context, id string, from Origin) error {
 	return err
 }
 
-// preparePrompt checks a prompt, and returns its attachments with the files that it mentions.
-func (s *Scheduler) preparePrompt(ctx context.Context, id, content string, attached []contract.Attachment) ([]contract.Attachment, error) {
+// preparePrompt checks a prompt, and returns its attachments with the resources and the files that it mentions.
+func (s *Scheduler) preparePrompt(ctx context.Context, id, content string, attached, resources []contract.Attachment) ([]contract.Attachment, error) {
+	// A prompt that is edited, or was taken back into the composer, has its resources as they were then.
+	attached = append(slices.DeleteFunc(slices.Clone(attached), func(old contract.Attachment) bool {
+		return slices.ContainsFunc(resources, func(fresh contract.Attachment) bool { return fresh.Name == old.Name })
+	}), resources...)
 	if err := s.checkPrompt(content, attached); err != nil || !strings.Contains(content, "@") {
 		return attached, err
 	}

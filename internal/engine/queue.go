@@ -111,9 +111,13 @@ func (s *Scheduler) enqueue(t *task, from Origin, prompt contract.Message, clear
 
 // UpdateQueued implements [contract.QueueUpdate].
 func (s *Scheduler) UpdateQueued(ctx context.Context, p contract.QueueParams) (contract.OK, error) {
+	resources, err := s.Resources(ctx, p.SessionID, p.Content)
+	if err != nil {
+		return contract.OK{}, err
+	}
 	return s.editQueue(p, func(queue []contract.Message, i int) (_ []contract.Message, err error) {
 		queue[i].Content = p.Content
-		queue[i].Attachments, err = s.preparePrompt(ctx, p.SessionID, p.Content, queue[i].Attachments)
+		queue[i].Attachments, err = s.preparePrompt(ctx, p.SessionID, p.Content, queue[i].Attachments, resources)
 		return queue, err
 	})
 }

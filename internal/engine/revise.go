@@ -11,6 +11,10 @@ import (
 
 // Resend implements [contract.AgentResend].
 func (s *Scheduler) Resend(ctx context.Context, p contract.ResendParams) (contract.BeginTurnResult, error) {
+	resources, err := s.Resources(ctx, p.SessionID, p.Content)
+	if err != nil {
+		return contract.BeginTurnResult{}, err
+	}
 	return s.whenIdle(ctx, p.SessionID, func(t *task, from Origin) (*Turn, error) {
 		leaving, err := s.Sessions.FromPrompt(t.id, p.MessageID)
 		if err != nil {
@@ -20,7 +24,7 @@ func (s *Scheduler) Resend(ctx context.Context, p contract.ResendParams) (contra
 		prompt.Content, prompt.Attachments = cmp.Or(p.Content, old.Content), old.Attachments
 		if prompt.Content == old.Content { // an approval that is sent again still stands
 			prompt.Plan, leaving = old.Plan, leaving[1:]
-		} else if prompt.Attachments, err = s.preparePrompt(ctx, t.id, p.Content, old.Attachments); err != nil {
+		} else if prompt.Attachments, err = s.preparePrompt(ctx, t.id, p.Content, old.Attachments, resources); err != nil {
 			return nil, err
 		}
 		if err := s.backToPlanning(t, leaving); err != nil {

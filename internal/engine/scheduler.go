@@ -35,6 +35,8 @@ type Services struct {
 	Plans       *plans.Service
 	Review      *review.Service
 	Checkpoints *checkpoint.Service
+	// Resources reads what a prompt mentions on servers, as attachments. It may wait, so no lock is held.
+	Resources func(ctx context.Context, sessionID, prompt string) ([]contract.Attachment, error)
 	// Prepare readies the task's working folder, before each turn's work. It may be nil.
 	Prepare func(context.Context, *Turn) error
 	// SpendingLimit returns a project's limit for a turn in US dollars, or 0.

@@ -51,6 +51,7 @@ func newBare(t *testing.T, run work) *bare {
 		Engine: run, Store: store, Sessions: tasks, Attachments: attachments.New(store), Plans: proposals,
 		Review: &review.Service{Store: store, Sessions: tasks}, Log: log,
 		SpendingLimit: func(contract.Group) float64 { return 0 },
+		Resources:     func(context.Context, string, string) ([]contract.Attachment, error) { return nil, nil },
 	})
 	b.must(nil, err)
 	t.Cleanup(func() {

@@ -19,6 +19,7 @@ func (h *Host) wireAgent() error {
 		Store:         h.store,
 		Sessions:      h.sessions,
 		Attachments:   h.attachments,
+		Resources:     h.mcp.Attach,
 		Plans:         h.plans,
 		Review:        h.review,
 		Checkpoints:   h.wireChanges(),
@@ -31,7 +32,7 @@ func (h *Host) wireAgent() error {
 		return err
 	}
 	h.onClose(s.Close)
-	rpc.Handle(h.table, contract.AgentPrompt, h.withResources(s.Prompt))
+	rpc.Handle(h.table, contract.AgentPrompt, s.Prompt)
 	rpc.Handle(h.table, contract.AgentShell, s.Shell)
 	rpc.Handle(h.table, contract.AgentAbort, s.Abort)
 	rpc.Handle(h.table, contract.AgentRetry, s.Retry)

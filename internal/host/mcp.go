@@ -20,6 +20,7 @@ func (h *Host) wireMCP() error {
 	})
 	h.mcp, h.tools.Sources, h.capabilities = s, append(h.tools.Sources, s), append(h.capabilities, "mcp")
 	h.onClose(s.Close)
+	h.projects.OnRelink(mcp.MoveProject)
 	h.wireHolds()
 	byName := func(act func(context.Context, contract.Group, string) error) handler[contract.MCPRef, contract.OK] {
 		return func(ctx context.Context, p contract.MCPRef) (contract.OK, error) {
@@ -53,21 +54,6 @@ func (h *Host) wireMCP() error {
 		return list, err
 	}, rpc.Waits)
 	return nil
-}
-
-// withResources has a prompt take the resources that it mentions along as attachments.
-func (h *Host) withResources(prompt handler[contract.PromptParams, contract.PromptResult]) handler[contract.PromptParams, contract.PromptResult] {
-	return func(ctx context.Context, p contract.PromptParams) (contract.PromptResult, error) {
-		resources, err := h.mcp.Attach(ctx, p.SessionID, p.Content)
-		if err != nil {
-			return contract.PromptResult{}, err
-		}
-		// A prompt that was taken back into the composer still has them, as they were then.
-		p.Attachments = append(slices.DeleteFunc(p.Attachments, func(old contract.Attachment) bool {
-			return slices.ContainsFunc(resources, func(fresh contract.Attachment) bool { return fresh.Name == old.Name })
-		}), resources...)
-		return prompt(ctx, p)
-	}
 }
 
 // withResourceNames offers the resources of servers after a project's files, or before them once a colon is typed.

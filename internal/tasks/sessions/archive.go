@@ -109,7 +109,12 @@ func (s *Service) Unpack(in *archive.Task) (added bool, err error) {
 	if !in.Draft.IsEmpty() {
 		s.draftChanged(draft)
 	}
-	t.setActivity(func(activity *contract.Activity) { activity.Queue = in.Queue })
+	t.setActivity(func(activity *contract.Activity) {
+		for _, prompt := range in.Queue {
+			prompt.Paused = true // as after a restart
+			activity.Queue = append(activity.Queue, prompt)
+		}
+	})
 	return true, err
 }
 

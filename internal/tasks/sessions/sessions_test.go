@@ -9,6 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/berth/berth/internal/tasks/archive"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -29,6 +30,12 @@ func TestCreate(t *testing.T) {
 	}
 	r.refused(contract.CodeTooLarge, errOf(r.Create(ctx, contract.CreateParams{Title: strings.Repeat("x", maxTitle+1)})))
 	r.equal("events", r.heard(), "projects.changed idle")
+}
+
+func TestAnImportedQueueIsPaused(t *testing.T) {
+	r := newRig(t)
+	must(r.Unpack(&archive.Task{Summary: archive.Summary{ID: "s"}, Queue: messages("u1")}))
+	r.equal("paused", r.Live("s").Queue[0].Paused, true)
 }
 
 func TestTitles(t *testing.T) {

@@ -110,7 +110,7 @@ func (s *Service) ownSetups(project contract.Group, in settings.InForce) (list [
 func (s *Service) settle(u setup, project contract.Group) setup {
 	u.slug, u.id = slugOf(u.name), u.digest()
 	chosen, _ := storage.Read(s.Store, func(tx *storage.Tx) (c choices, err error) { // unread, they are the defaults
-		c, _, err = choiceTable.Get(tx, digest(project, u.id))
+		c, _, err = choiceTable.Get(tx, keyIn(project, u.id))
 		return c, err
 	})
 	u.believed = u.TrustReadOnly || chosen.Believed

@@ -47,8 +47,10 @@ type private struct {
 }
 
 type choices struct {
-	Off      bool `json:"off,omitempty"`
-	Believed bool `json:"believed,omitempty"`
+	// ID is that of the setup which they were made for.
+	ID       string `json:"id"`
+	Off      bool   `json:"off,omitempty"`
+	Believed bool   `json:"believed,omitempty"`
 }
 
 type storedListing struct {
@@ -138,13 +140,34 @@ func (s *Service) Remove(ctx context.Context, project contract.Group, name strin
 func (s *Service) choose(project contract.Group, u setup, change func(*choices)) error {
 	defer s.settingsChanged()
 	return s.Store.Update(func(tx *storage.Tx) error {
-		chosen, _, err := choiceTable.Get(tx, digest(project, u.id))
+		chosen, _, err := choiceTable.Get(tx, keyIn(project, u.id))
 		if err != nil {
 			return err
 		}
+		chosen.ID = u.id
 		change(&chosen)
-		return choiceTable.Put(tx, digest(project, u.id), chosen)
+		return choiceTable.Put(tx, keyIn(project, u.id), chosen)
 	})
+}
+
+// MoveProject takes a project's stored servers, and what was chosen in /mcp, along to its new path.
+func MoveProject(tx *storage.Tx, from, to string) error {
+	return errors.Join(
+		move(tx, serverTable, from, to, func(r *storedServer) string { r.Project = contract.Group(to); return r.Name }),
+		move(tx, choiceTable, from, to, func(c *choices) string { return c.ID }),
+	)
+}
+
+// move moves each of a project's records whose name is free in another. adopt readies one, and returns its name.
+func move[T any](tx *storage.Tx, table storage.Table[T], from, to string, adopt func(*T) string) error {
+	records, err := table.List(tx, keyIn(contract.Group(from), ""))
+	for _, record := range records {
+		name := adopt(&record)
+		if _, taken, _ := table.Get(tx, keyIn(contract.Group(to), name)); !taken { // a damaged one is replaced
+			err = errors.Join(err, table.Delete(tx, keyIn(contract.Group(from), name)), table.Put(tx, keyIn(contract.Group(to), name), record))
+		}
+	}
+	return err
 }
 
 func (s *Service) settingsChanged() {

@@ -50,6 +50,39 @@ func TestResourcesAreMentioned(t *testing.T) {
 	enginetest.Refused(r, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: "See @s:notes://none"}, contract.CodeNotFound)
 }
 
+func TestAnEditedPromptTakesTheResourcesThatItMentions(t *testing.T) {
+	r := enginetest.New(t, "hold\ntext One.")
+	add(r, "s", "small")
+	r.Send("first")
+	r.Send("queued")
+	enginetest.Call(r, contract.QueueUpdate, contract.QueueParams{SessionID: r.Task, MessageID: "queued", Content: "See @s:notes://today"})
+	if err := r.Model.AwaitHold(r.Ctx, ""); err != nil {
+		t.Fatal(err)
+	}
+	r.Model.Release("")
+	r.AwaitIdle()
+	r.Told("Buy oats.")
+
+	enginetest.Call(r, contract.AgentResend, contract.ResendParams{SessionID: r.Task, MessageID: "first", Content: "Read @s:notes://today"})
+	r.AwaitIdle()
+	r.Told("Buy oats.", "!See ")
+}
+
+func TestARelinkedProjectKeepsItsServersAndWhatWasTurnedOff(t *testing.T) {
+	r := enginetest.New(t, "")
+	enginetest.Call(r, contract.MCPAdd, contract.MCPAddParams{MCPRef: contract.MCPRef{Path: r.Project, Name: "own"}, Server: mcptest.Command("small")})
+	add(r, "unwanted", "small")
+	enginetest.Call(r, contract.CommandsRun, contract.RunParams{
+		CommandScope: contract.CommandScope{SessionID: r.Task}, Name: "mcp", Answer: contract.DialogAnswer{Dialog: "server:unwanted", Button: "off"},
+	})
+	moved := t.TempDir()
+	enginetest.Call(r, contract.ProjectsRelink, contract.RelinkParams{Path: r.Project, NewPath: moved})
+	r.Project = moved
+	if servers := list(r, false); len(servers) != 2 || servers[0].State != contract.MCPIdle || servers[1].State != contract.MCPOff {
+		t.Errorf("the servers are %+v", servers)
+	}
+}
+
 func TestLaunchAndNewTaskStartNoServer(t *testing.T) {
 	r := enginetest.New(t, "")
 	for i := range 10 {

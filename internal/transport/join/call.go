@@ -52,6 +52,8 @@ func (c *call) repeatable() bool {
 		string(contract.DraftsGet), string(contract.AttachmentsGet), string(contract.NotificationList),
 		string(contract.ToolsList), string(contract.MCPList), string(contract.PermissionsEvaluate),
 		string(contract.PermissionsListSessionGrants), string(contract.PermissionsListRules),
+		string(contract.ConfigGet), string(contract.ContextGet), string(contract.AgentsList), string(contract.HistoryOffer),
+		string(contract.WorktreesStatus), string(contract.WorktreesOrphans), string(contract.ArchiveCheck),
 		string(contract.PlansPending), string(contract.PlansQueuedExecutions):
 		return true
 

@@ -102,6 +102,7 @@ func TestKilledOwner(t *testing.T) {
 		safe           bool
 	}{
 		{"session.get", `{"id":"s"}`, true},
+		{"config.get", `{}`, true},
 		{"session.create", `{"id":"s"}`, true},
 		{"session.create", `{}`, false},
 		{"agent.prompt", `{"messageId":"m"}`, true},
