@@ -3,12 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"github.com/berth/berth/internal/renderers/terminal"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -48,7 +47,7 @@ binary files. Its paths are from the top of the repository.`,
 }
 
 func (a *app) printPatch(patch contract.Patch) error {
-	if out, ok := a.stdout.(*os.File); ok && term.IsTerminal(int(out.Fd())) { // a file's bytes must not drive it
+	if terminal.Is(a.stdout) { // a file's bytes must not drive it
 		patch.Patch = []byte(contract.Printable(string(patch.Patch)))
 	}
 	if _, err := a.stdout.Write(patch.Patch); err != nil {

@@ -112,7 +112,12 @@ func Open(config Config) (*Host, error) {
 	h.server = &rpc.Server{Table: h.table, Bus: h.bus, Log: h.log.Named("rpc")}
 	h.closing, h.beginClose = context.WithCancel(context.Background())
 	h.close = sync.OnceValue(h.shutDown)
-	for _, wire := range []func() error{h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools, h.wireAgentChoice, h.wireLibrary, h.wireMCP, h.wireWorktrees, h.wireOutside, h.wireAgent, h.wireArchive, h.wireUsage, h.wireCommands} {
+	// Each step may use the services of those before it.
+	for _, wire := range []func() error{
+		h.openServices, h.wireApp, h.wireSessions, h.wireSetup, h.wireSearch, h.wireTools,
+		h.wireAgentChoice, h.wireLibrary, h.wireMCP, // the sources of commands, in order of priority
+		h.wireWorktrees, h.wireOutside, h.wireAgent, h.wireArchive, h.wireUsage, h.wireCommands,
+	} {
 		if err := wire(); err != nil {
 			return nil, errors.Join(err, h.Close())
 		}

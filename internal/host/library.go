@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/berth/berth/internal/commands"
 	"github.com/berth/berth/internal/setup"
@@ -15,10 +14,7 @@ import (
 
 // wireLibrary adds the user's skills and commands to the sources of tools and commands. It reads no file.
 func (h *Host) wireLibrary() error {
-	h.library = &setup.Library{Reserved: h.commands.Reserves, DeniedReads: h.permissions.DeniedReads}
-	if h.config.ConfigFile != "" {
-		h.library.Dir = filepath.Dir(h.config.ConfigFile)
-	}
+	h.library = &setup.Library{Dir: h.settings.Dir(), Reserved: h.commands.Reserves, DeniedReads: h.permissions.DeniedReads}
 	h.tools.Sources = append(h.tools.Sources, h.library)
 	h.commands.AddSource(func(ctx context.Context, scope contract.CommandScope) ([]commands.Command, error) {
 		task, err := h.taskIn(ctx, scope)

@@ -8,7 +8,7 @@ import (
 
 // wireWorktrees serves worktrees, and the two session methods that must not lose the work in one.
 func (h *Host) wireWorktrees() error {
-	s := worktree.New(h.config.DataDir, h.sessions, h.settings.For, h.permissions.Ask)
+	s := &worktree.Service{DataDir: h.config.DataDir, Sessions: h.sessions, Settings: h.settings.For, Ask: h.permissions.Ask}
 	h.worktrees = s
 	h.settings.Declare(worktree.Config{})
 	h.projects.Describe = func(p *contract.Project) {

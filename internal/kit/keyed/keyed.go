@@ -4,8 +4,8 @@ package keyed
 import "sync"
 
 // Locks has a mutex, and a value that it guards, for each key in use. A key takes memory only
-// while it is locked or its value is kept. Set both functions before the first Lock. They run
-// one at a time, and must not use the Locks.
+// while it is locked or its value is kept. The zero value has only the mutexes. For values, set both
+// functions before the first Lock. They run one at a time, and must not use the Locks.
 type Locks[V any] struct {
 	// New makes the value of a key that has none.
 	New func(key string) V
@@ -30,7 +30,9 @@ func (l *Locks[V]) Lock(key string) V {
 		if l.entries == nil {
 			l.entries = map[string]*entry[V]{}
 		}
-		e = &entry[V]{value: l.New(key)}
+		if e = new(entry[V]); l.New != nil {
+			e.value = l.New(key)
+		}
 		l.entries[key] = e
 	}
 	e.users++
@@ -44,7 +46,7 @@ func (l *Locks[V]) Unlock(key string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e := l.entries[key]
-	if e.users--; e.users == 0 && !l.Keep(e.value) {
+	if e.users--; e.users == 0 && (l.Keep == nil || !l.Keep(e.value)) {
 		delete(l.entries, key)
 	}
 	e.mu.Unlock()

@@ -92,7 +92,7 @@ func (j *Job) enter(next phase) {
 	}
 	j.now.phase, j.now.exitCode, j.now.took = next, j.process.ExitCode(), time.Since(j.now.Since.Time())
 	if next == ended {
-		j.leaveWord()
+		j.saveNote()
 		close(j.done)
 	}
 }
@@ -171,7 +171,7 @@ func (j *Job) Read() tools.Result {
 // hear notes that the model is being told how the job stands. The job is locked.
 func (j *Job) hear() state {
 	j.heard = j.now.phase
-	j.leaveWord()
+	j.saveNote()
 	return j.now
 }
 

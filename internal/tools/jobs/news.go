@@ -12,10 +12,10 @@ import (
 	"github.com/berth/berth/internal/tools"
 )
 
-// Each job has a file in this folder of its task's scratch folder, named by its number. The file
+// Each job has a note: a file in this folder of its task's scratch folder, named by its number. It
 // holds what the model would have to be told if the host ended now, and is emptied once the model
 // has heard of the job's end. So numbers are not used twice, and a job's end outlasts a restart.
-const wordFolder = "jobs"
+const noteFolder = "jobs"
 
 // scratch is a task's scratch folder. Commands can write there, so no link is followed out of it.
 type scratch string
@@ -32,32 +32,32 @@ func (s scratch) create(folder, name string) (*os.File, error) {
 	return root.OpenFile(filepath.Join(folder, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
-// putWord may fail, which costs only the news after a restart.
-func (s scratch) putWord(id int, word string) {
+// putNote may fail, which costs only the news after a restart.
+func (s scratch) putNote(id int, note string) {
 	if root, err := os.OpenRoot(string(s)); err == nil {
 		defer root.Close()
-		_ = root.WriteFile(filepath.Join(wordFolder, strconv.Itoa(id)), []byte(word), 0o600)
+		_ = root.WriteFile(filepath.Join(noteFolder, strconv.Itoa(id)), []byte(note), 0o600)
 	}
 }
 
-// words returns the files that are not empty, by number.
-func (s scratch) words() (ids []int, words map[int]string) {
+// notes returns the files that are not empty, by number.
+func (s scratch) notes() (ids []int, notes map[int]string) {
 	root, err := os.OpenRoot(string(s))
 	if err != nil {
 		return nil, nil
 	}
 	defer root.Close()
-	words = map[int]string{}
-	entries, _ := fs.ReadDir(root.FS(), wordFolder) // most tasks have none
+	notes = map[int]string{}
+	entries, _ := fs.ReadDir(root.FS(), noteFolder) // most tasks have none
 	for _, entry := range entries {
 		id, _ := strconv.Atoi(entry.Name())
 		if info, err := entry.Info(); id > 0 && err == nil && info.Mode().IsRegular() && info.Size() > 0 && info.Size() < 4096 {
-			word, _ := root.ReadFile(filepath.Join(wordFolder, entry.Name()))
-			ids, words[id] = append(ids, id), string(word)
+			note, _ := root.ReadFile(filepath.Join(noteFolder, entry.Name()))
+			ids, notes[id] = append(ids, id), string(note)
 		}
 	}
 	slices.Sort(ids)
-	return ids, words
+	return ids, notes
 }
 
 // enlist gives the job the next number that its task has never used, and a file for its output.
@@ -67,7 +67,7 @@ func (j *Job) enlist(others []*Job) {
 		id = others[len(others)-1].ID() + 1
 	}
 	for ; ; id++ {
-		file, err := j.scratch.create(wordFolder, strconv.Itoa(id))
+		file, err := j.scratch.create(noteFolder, strconv.Itoa(id))
 		if !errors.Is(err, fs.ErrExist) {
 			_ = file.Close() // it is nil on a full disk, where the job runs all the same
 			break
@@ -77,20 +77,20 @@ func (j *Job) enlist(others []*Job) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.now.ID = id
-	j.leaveWord()
+	j.saveNote()
 }
 
-// leaveWord brings the job's file up to date. The job is locked.
-func (j *Job) leaveWord() {
+// saveNote brings the job's file up to date. The job is locked.
+func (j *Job) saveNote() {
 	switch last := j.now; {
 	case last.ID == 0:
 	case j.heard == ended:
-		j.scratch.putWord(last.ID, "")
+		j.scratch.putNote(last.ID, "")
 	default:
 		if last.phase != ended {
 			last.phase, last.stoppedBy = ended, ByBerth
 		}
-		j.scratch.putWord(last.ID, fmt.Sprintf("%s Berth has restarted since; %s.", last.sentence(), j.Output()))
+		j.scratch.putNote(last.ID, fmt.Sprintf("%s Berth has restarted since; %s.", last.sentence(), j.Output()))
 	}
 }
 
@@ -99,11 +99,11 @@ func (s *Service) News(task tools.Task) (news []tools.Outcome) {
 	s.mu.Lock() // so that a file with no job is of an earlier run, and not of a job that is being kept
 	defer s.mu.Unlock()
 	list, folder := s.tasks[task.Session.ID], scratch(task.Scope.Scratch)
-	ids, words := folder.words()
+	ids, notes := folder.notes()
 	for _, id := range ids {
 		if !slices.ContainsFunc(list, func(j *Job) bool { return j.ID() == id }) {
-			news = append(news, tools.Outcome{Subject: strconv.Itoa(id), Result: tools.Result{Text: words[id], Summary: "ended"}})
-			folder.putWord(id, "")
+			news = append(news, tools.Outcome{Subject: strconv.Itoa(id), Result: tools.Result{Text: notes[id], Summary: "ended"}})
+			folder.putNote(id, "")
 		}
 	}
 	for _, j := range list {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/berth/berth/internal/storage"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -30,5 +32,13 @@ func (s *Service) Undone(sessionID string) ([]Undone, error) {
 		})
 		slices.SortFunc(list, func(a, b Undone) int { return cmp.Compare(a.At, b.At) })
 		return list, err
+	})
+}
+
+// NoteUndone records that the user has taken back a call's change by other means than its
+// snapshot, so that the agent hears of it.
+func (s *Service) NoteUndone(sessionID, messageID, what string) error {
+	return s.Store.Update(func(tx *storage.Tx) error {
+		return undos.Put(tx, sessionID, uuid.NewString(), Undone{MessageID: messageID, Path: what, At: tx.Now()})
 	})
 }

@@ -35,11 +35,7 @@ type Service struct {
 }
 
 // Follow has the service keep headings and open dialogs in step with the checkpoints. Call it once.
-func (s *Service) Follow() {
-	s.counting.New = func(string) struct{} { return struct{}{} }
-	s.counting.Keep = func(struct{}) bool { return false }
-	s.Checkpoints.Changed = s.refresh
-}
+func (s *Service) Follow() { s.Checkpoints.Changed = s.refresh }
 
 // A task is a task with its history as it was at one moment.
 type task struct {

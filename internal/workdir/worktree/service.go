@@ -39,7 +39,7 @@ type Config struct {
 // An Asker puts a question to the user during a turn.
 type Asker func(context.Context, permission.Question) (contract.DialogAnswer, error)
 
-// A Service makes, lands and removes the worktrees of all tasks.
+// A Service makes, lands and removes the worktrees of all tasks. Its fields are set before its first use.
 type Service struct {
 	// DataDir is the data folder, which holds the worktrees.
 	DataDir  string
@@ -52,15 +52,6 @@ type Service struct {
 	// trees is locked by a worktree's name while that changes. Within that, repositories is locked
 	// by a common folder while a branch, a checkout or the list of worktrees there changes.
 	trees, repositories keyed.Locks[struct{}]
-}
-
-// New returns a service that keeps its worktrees in a data folder.
-func New(dataDir string, tasks *sessions.Service, inForce func(contract.Group) settings.InForce, ask Asker) *Service {
-	s := &Service{DataDir: dataDir, Sessions: tasks, Settings: inForce, Ask: ask}
-	for _, locks := range []*keyed.Locks[struct{}]{&s.trees, &s.repositories} {
-		locks.New, locks.Keep = func(string) struct{} { return struct{}{} }, func(struct{}) bool { return false }
-	}
-	return s
 }
 
 // root returns the folder of the worktrees, as git names it.

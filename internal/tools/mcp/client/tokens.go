@@ -35,13 +35,11 @@ type Secrets interface {
 type Logins struct {
 	secrets Secrets
 	// locks has a URL's record change in one place at a time: a refresh token may be good only once.
-	locks keyed.Locks[bool]
+	locks keyed.Locks[struct{}]
 }
 
 // NewLogins returns the logins that are kept in secrets.
-func NewLogins(secrets Secrets) *Logins {
-	return &Logins{secrets, keyed.Locks[bool]{New: func(string) bool { return false }, Keep: func(bool) bool { return false }}}
-}
+func NewLogins(secrets Secrets) *Logins { return &Logins{secrets: secrets} }
 
 // A record is what is kept for one server.
 type record struct {
