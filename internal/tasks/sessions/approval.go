@@ -21,3 +21,10 @@ func FirstApproval(messages []contract.Message) *contract.PlanMark {
 	}
 	return nil
 }
+
+// withdrawWaiting readies a message for a copy of its task. A plan that waits stays with the original.
+func withdrawWaiting(m *contract.Message) {
+	if m.Plan != nil && m.Plan.Fate == contract.PlanWaiting {
+		m.Plan.Fate = contract.PlanWithdrawn
+	}
+}

@@ -138,6 +138,7 @@ func (s *Service) checkPacked(in *archive.Task) (session contract.Session, err e
 			if list[i], err = storable(list[i]); err != nil {
 				return session, err
 			}
+			withdrawWaiting(&list[i])
 		}
 	}
 	session = contract.Session{

@@ -93,6 +93,7 @@ func renumber(fork *contract.SessionDetail) {
 		m.ID, m.ToolCallID = ids[m.ID], ids[m.ToolCallID]
 		m.ParentToolCallID = cmp.Or(ids[m.ParentToolCallID], m.ParentToolCallID)
 		stamp(m, "", 0, 0)
+		withdrawWaiting(m)
 		if bytes.Contains(m.ToolResult, []byte(`"review"`)) {
 			m.ToolResult = mapTokens(m.ToolResult, irreversible)
 		}

@@ -15,6 +15,19 @@ func (r *rig) compact(id, through, firstKept, tail string) {
 	}}))
 }
 
+func TestACopyOfATaskClaimsNoWaitingPlan(t *testing.T) {
+	r, source := newRig(t), messages("u1 t1")
+	source[1].Plan = &contract.PlanMark{Kind: contract.ModePlan, Fate: contract.PlanWaiting}
+	r.create("s", source...)
+	fork := must(r.Fork(t.Context(), contract.ForkParams{SessionID: "s"})).Session
+	packed := must(r.Pack("s"))
+	packed.ID = "imported"
+	must(r.Unpack(packed))
+	for id, want := range map[string]contract.PlanFate{"s": contract.PlanWaiting, fork.ID: contract.PlanWithdrawn, "imported": contract.PlanWithdrawn} {
+		r.equal(id, r.read(id).Messages[1].Plan.Fate, want)
+	}
+}
+
 func TestForkHasIDsOfItsOwn(t *testing.T) {
 	r := newRig(t)
 	source := messages("u1 t1 t2 u2")
