@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -41,7 +40,7 @@ func (r runRequest) chooseAgent(ctx context.Context, host contract.Caller, choic
 	params := contract.AgentListParams{CommandScope: contract.CommandScope{SessionID: task.ID, ProjectPath: r.dir}}
 	list, err := contract.AgentsList.Call(ctx, host, params)
 	if ownerIsOlder(err) {
-		return nil, errors.New("the older berth that has the data folder runs no outside agents: quit it first")
+		return nil, ownerLacks("outside agents")
 	} else if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -92,13 +91,6 @@ func (a *app) readConfig(ctx context.Context, host contract.Caller, dir string) 
 		a.warn("some of this project's settings have no effect until you trust them: berth trust shows them")
 	}
 	return config, nil
-}
-
-// ownerIsOlder reports whether err says that the berth which has the data folder lacks a method.
-func ownerIsOlder(err error) bool {
-	const methodNotFound = -32601
-	refusal, ok := errors.AsType[*contract.Error](err)
-	return ok && refusal.Code == methodNotFound
 }
 
 func (a *app) printConfig(config contract.Config) error {

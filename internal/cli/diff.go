@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -35,7 +34,7 @@ binary files. Its paths are from the top of the repository.`,
 				return err
 			})
 			if ownerIsOlder(err) {
-				return errors.New("an older berth has the data folder, and records no changes: quit it first")
+				return ownerLacks("record of changes")
 			} else if err != nil {
 				return err
 			}

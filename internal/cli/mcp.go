@@ -37,7 +37,7 @@ func (a *app) inProject(cmd *cobra.Command, use func(ctx context.Context, host c
 	return a.withClient(cmd.Context(), func(client *contract.Client) error {
 		err := use(cmd.Context(), client, dir)
 		if ownerIsOlder(err) {
-			return fmt.Errorf("the berth that has %s open is older, and knows no MCP: quit it first", a.dataDir)
+			return ownerLacks("MCP")
 		}
 		return err
 	})

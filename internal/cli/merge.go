@@ -2,17 +2,13 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/pkg/contract"
 )
-
-var errNoWorktrees = errors.New("the older berth that has the data folder knows no worktrees: quit it first")
 
 func (a *app) mergeCommand() *cobra.Command {
 	var p contract.MergeParams
@@ -43,7 +39,7 @@ changes nothing, and the exit status is 1. It never pushes.`,
 				}
 				switch {
 				case ownerIsOlder(err):
-					return errNoWorktrees
+					return ownerLacks("worktrees")
 				case contract.CodeOf(err) == contract.CodeMergeBlocked:
 					return fmt.Errorf("%w To have the agent resolve it, use /land in the task, or ask it with berth run --task %s", err, args[0])
 				case err == nil:
@@ -69,12 +65,7 @@ func (r runRequest) workplace(ctx context.Context, host contract.Caller) (contra
 	} else if !*r.worktree {
 		return contract.WorkplaceProject, nil
 	}
-	// An older host would run the turn in the project's own folder.
-	hello, err := contract.AppHandshake.Call(ctx, host, contract.HandshakeParams{ProtocolVersion: contract.ProtocolVersion})
-	if err == nil && !slices.Contains(hello.Capabilities, "worktrees") {
-		err = errNoWorktrees
-	}
-	return contract.WorkplaceWorktree, err
+	return contract.WorkplaceWorktree, needCapability(ctx, host, "worktrees", "worktrees")
 }
 
 // sayHowToLand names the command that lands a task's work, if that is in a worktree.

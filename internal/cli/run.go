@@ -194,13 +194,9 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 // params returns the prompt as the host takes it, with its files stored there.
 func (r runRequest) params(ctx context.Context, host contract.Caller) (contract.PromptParams, error) {
 	p := contract.PromptParams{Content: r.prompt, Unattended: true, Quiet: true, Rules: r.rules, MaxSteps: r.maxSteps}
-	if len(r.rules) > 0 || r.maxSteps > 0 { // an older host would run the turn without them
-		hello, err := contract.AppHandshake.Call(ctx, host, contract.HandshakeParams{ProtocolVersion: contract.ProtocolVersion})
-		if err != nil {
+	if len(r.rules) > 0 || r.maxSteps > 0 {
+		if err := needCapability(ctx, host, "rulePatterns", "--allow, --deny or --max-steps"); err != nil {
 			return p, err
-		}
-		if !slices.Contains(hello.Capabilities, "rulePatterns") {
-			return p, errors.New("the older berth that has the data folder knows no --allow, --deny or --max-steps: quit it first")
 		}
 	}
 	for _, file := range r.files {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -55,7 +54,7 @@ from list prices, in US dollars. Where a price is not known, it says so.`,
 			})
 			switch {
 			case ownerIsOlder(err):
-				return errors.New("an older berth has the data folder, and counts no usage: quit it first")
+				return ownerLacks("count of usage")
 			case err != nil:
 				return err
 			case asJSON:
