@@ -31,8 +31,8 @@ type result struct {
 // exitIn returns the number that text starts with, or nil.
 func exitIn(text string) *int {
 	digits, _, _ := strings.Cut(text, "\n")
-	if code, err := strconv.Atoi(strings.TrimSpace(digits)); err == nil {
-		return &code
+	if code, err := strconv.ParseFloat(strings.TrimSpace(digits), 64); err == nil {
+		return new(int(code))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -177,8 +178,9 @@ type claudeReplay struct {
 	*transcript
 	replyID string
 	// command is a /command that was just run. It is a prompt only if a reply follows.
-	command  string
-	steering string
+	command string
+	// steering is what has been typed since the last reply began.
+	steering []string
 	ownShell *row
 }
 
@@ -193,8 +195,8 @@ func (c *claudeReplay) take(line *claudeLine) {
 		c.takeUser(line)
 	default:
 		typed := append(line.Queued, line.Attachment.Prompt...)
-		if text := typed.text(); text != c.steering && !claudeInjected(text) {
-			c.steering = text
+		if text := claudeTyped(typed.text()); !slices.Contains(c.steering, text) {
+			c.steering = append(c.steering, text)
 			c.prompt(text, typed.files())
 		}
 	}
@@ -204,12 +206,13 @@ func (c *claudeReplay) takeReply(line *claudeLine) {
 	m := &line.Message
 	if m.ID != c.replyID || m.ID == "" {
 		c.endReply()
+		c.steering = nil
 	}
 	if m.Model == "<synthetic>" && !line.IsError {
 		return // Claude Code wrote it, to keep the roles in turn
 	}
 	c.prompt(c.command, nil)
-	c.replyID, c.command, c.steering = m.ID, "", ""
+	c.replyID, c.command = m.ID, ""
 	if line.IsError {
 		c.fail(m.Content.text())
 		return
@@ -227,7 +230,7 @@ func (c *claudeReplay) takeReply(line *claudeLine) {
 func (c *claudeReplay) takeUser(line *claudeLine) {
 	var typed content
 	for _, b := range line.Message.Content {
-		switch text := b.Text; {
+		switch text := claudeTyped(b.Text); {
 		case b.Type == "tool_result":
 			c.answer(b.CallID, claudeResult(b, line.Details))
 		case startsWithAny(text, "[Request interrupted by user"):
@@ -245,7 +248,8 @@ func (c *claudeReplay) takeUser(line *claudeLine) {
 			stdout, _ := inTag(text, "bash-stdout")
 			stderr, _ := inTag(text, "bash-stderr")
 			c.answer(c.ownShell.ToolCallID, result{text: joined(stdout, stderr)})
-		case !claudeInjected(text):
+		case text != "" || b.Text == "":
+			b.Text = text
 			typed = append(typed, b)
 		}
 	}
@@ -255,10 +259,19 @@ func (c *claudeReplay) takeUser(line *claudeLine) {
 	}
 }
 
-// claudeInjected reports whether a block is one that Claude Code adds in the user's name.
-func claudeInjected(text string) bool {
-	return strings.HasSuffix(strings.TrimSpace(text), ">") &&
-		startsWithAny(text, "<system-reminder>", "<task-notification>", "<local-command-caveat>", "<ide_", "<user-prompt-submit-hook>")
+// claudeTyped returns text without the elements that Claude Code puts before it in the user's name.
+func claudeTyped(text string) string {
+	for startsWithAny(text, "<system-reminder>", "<task-notification>", "<local-command-caveat>", "<ide_", "<user-prompt-submit-hook>") {
+		tag, _, _ := strings.Cut(strings.TrimSpace(text)[1:], ">")
+		_, rest, closed := strings.Cut(text, "</"+tag+">")
+		if !closed {
+			break
+		}
+		if text = strings.TrimSpace(rest); tag == "task-notification" && startsWithAny(text, "Read the output file", "Full transcript available at") {
+			_, text, _ = strings.Cut(text, "\n")
+		}
+	}
+	return text
 }
 
 func claudeResult(b block, details claudeDetails) result {

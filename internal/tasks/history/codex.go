@@ -32,7 +32,7 @@ type codexOutline struct {
 		Time   peek           `json:"timestamp"`
 		Folder peek           `json:"cwd"`
 		Source jsontext.Value `json:"source"`
-		Turns  int            `json:"num_turns"`
+		Turns  number         `json:"num_turns"`
 		Item   struct {
 			Type string `json:"type"`
 		} `json:"item"`
@@ -125,7 +125,7 @@ func (s *codexSurvey) place(tr *tree, at int32, line *codexOutline) error {
 	case line.Type == "event_msg" && (p.Type == "user_message" || p.Type == "item_completed" && p.Item.Type == "UserMessage"):
 		n.prompt, s.prompts, s.hasEvents = true, append(s.prompts, tr.tip), true
 	case p.Type == "thread_rolled_back":
-		if stay := max(len(s.prompts)-p.Turns, 0); stay < len(s.prompts) {
+		if stay := max(len(s.prompts)-int(p.Turns), 0); stay < len(s.prompts) {
 			tr.tip, s.prompts = s.prompts[stay], s.prompts[:stay]
 		}
 		return nil
@@ -197,7 +197,7 @@ func (c *codexReplay) take(line *codexLine) {
 		c.compact(item.Message, "") // a summary that is encrypted has no message
 	case item.Type == "token_count":
 		u := item.Info.Usage
-		c.used(usageOf(u.Input-u.Cached, u.Output, u.Cached, 0))
+		c.used(usageOf(max(u.Input-u.Cached, 0), u.Output, u.Cached, 0))
 	case item.Type == "turn_aborted":
 		c.stop()
 	case line.Type == "event_msg":

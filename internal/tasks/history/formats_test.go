@@ -1,6 +1,7 @@
 package history_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -189,6 +190,50 @@ func TestOddCountsAndAnotherOrderCostNoMessage(t *testing.T) {
 	r.imports("opencode", r.put("s.json", `{"messages":[{"parts":[{"type":"text","text":"Kept"}],
 		"info":{"role":"assistant","time":{"created":1.7e12},"tokens":{"input":10.0,"output":"n/a"}}}],"info":{"id":"s"}}`))
 	r.same([]string{"assistant: Kept"}, outline(r.only()))
+}
+
+// claudeLines joins lines into a session, each the child of the one before it.
+func claudeLines(members ...string) (text string) {
+	for i, m := range members {
+		text += fmt.Sprintf(`{"sessionId":"s","uuid":"%d","parentUuid":"%d",%s}`+"\n", i+1, i, m)
+	}
+	return text
+}
+
+func TestOddMembersCostNoMessage(t *testing.T) {
+	r := newRig(t)
+	report := r.imports("claude", r.put("s.jsonl", claudeLines(
+		`"type":"assistant","message":{"content":[{"type":"tool_use","id":"t","name":"find"}]}`,
+		`"type":"user","message":{"content":[{"type":"tool_result","content":[{"type":"search_result","source":"a page","content":"Found"}],"tool_use_id":"t"}]}`)))
+	r.same([]string{"assistant: ", `search find() [] "Found"`}, outline(r.only()))
+	r.reports(report, history.Summary(report), "1 part of a message, in a form that berth does not know")
+
+	// A number counts however it is spelled, and a count that is missing makes no other negative.
+	respell := strings.NewReplacer(`"num_turns":1`, `"num_turns":1.0`, `"exitCode":0`, `"exitCode":"0"`, `"exit": 1`, `"exit": 1.0`, `"input_tokens":110`, `"input_tokens":null`)
+	for _, s := range samples {
+		if text := sample(t, s.file); respell.Replace(text) != text {
+			r := newRig(t)
+			r.imports(s.from, r.put(s.file, respell.Replace(text)))
+			r.same(strings.Split(s.messages, "\n")[1:], outline(r.only()))
+			r.same(true, r.only().Messages[1].Usage.InputTokens >= 0)
+		}
+	}
+}
+
+func TestOnlyWhatWasTypedIsAPromptAndOnce(t *testing.T) {
+	r := newRig(t)
+	r.imports("claude", r.put("s.jsonl", claudeLines(
+		`"type":"user","message":{"content":"<system-reminder>Be brief.</system-reminder>\nClose the <div>"}`,
+		`"type":"assistant","message":{"id":"1","content":"Working."}`,
+		`"type":"queue-operation","operation":"remove","content":"First"`,
+		`"type":"queue-operation","operation":"remove","content":"Second"`,
+		`"type":"attachment","attachment":{"type":"queued_command","prompt":"First"}`,
+		`"type":"attachment","attachment":{"type":"queued_command","prompt":"Second"}`,
+		`"type":"assistant","message":{"id":"2","content":"Closed."}`,
+		`"type":"user","message":{"content":"<task-notification>done</task-notification>\nRead the output file to retrieve the result: /tmp/1"}`,
+		`"type":"attachment","attachment":{"type":"queued_command","prompt":"First"}`,
+		`"type":"user","message":{"content":"<ide_ is a prefix>"}`)))
+	r.same([]string{"user: Close the <div>", "assistant: Working.", "user: First", "user: Second", "assistant: Closed.", "user: First", "user: <ide_ is a prefix>"}, outline(r.only()))
 }
 
 func TestRefusals(t *testing.T) {

@@ -112,8 +112,8 @@ func readOpencode(f *file, t *transcript) error {
 				return readError{errors.New("it is cut short or damaged: export it again")}
 			} else if len(text) > maxLine {
 				t.skip(longLine)
-			} else if json.Unmarshal(text, &m, tolerant()) != nil {
-				t.skip(damagedLine)
+			} else if !decode(t, text, &m) {
+				continue
 			} else if reverted = reverted || m.Info.ID != "" && m.Info.ID == info.Revert.From; !reverted {
 				m.addTo(t)
 			} else if m.Info.Role == "user" {
@@ -199,7 +199,7 @@ func (part *opencodePart) addCallTo(t *transcript) {
 	}
 	res := result{
 		text: cmp.Or(state.Output, state.Error), files: opencodeFiles(state.Files), failed: state.Status == "error",
-		exit: exitIn(gjson.GetBytes(state.Metadata, "exit").Raw), denied: startsWithAny(strings.TrimPrefix(state.Error, "Error: "), "The user rejected"),
+		exit: exitIn(gjson.GetBytes(state.Metadata, "exit").String()), denied: startsWithAny(strings.TrimPrefix(state.Error, "Error: "), "The user rejected"),
 	}
 	if patchIn(gjson.ParseBytes(call.ToolArgs)) == "" { // the diff of a patch may span files
 		res.patch = gjson.GetBytes(state.Metadata, "diff").Str

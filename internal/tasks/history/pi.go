@@ -28,7 +28,7 @@ type piOutline struct {
 	Folder    string `json:"cwd"`
 	Name      string `json:"name"`
 	FirstKept string `json:"firstKeptEntryId"`
-	KeptIndex int    `json:"firstKeptEntryIndex"`
+	KeptIndex number `json:"firstKeptEntryIndex"`
 	Message   struct {
 		Role string `json:"role"`
 	} `json:"message"`
@@ -55,10 +55,10 @@ type piLine struct {
 		IsError bool           `json:"isError"`
 		Details jsontext.Value `json:"details"`
 
-		Command   string `json:"command"`
-		Output    string `json:"output"`
-		ExitCode  *int   `json:"exitCode"`
-		Cancelled bool   `json:"cancelled"`
+		Command   string         `json:"command"`
+		Output    string         `json:"output"`
+		ExitCode  jsontext.Value `json:"exitCode"`
+		Cancelled bool           `json:"cancelled"`
 	} `json:"message"`
 }
 
@@ -103,7 +103,7 @@ func (s *piSession) place(tr *tree, at int32, line *piOutline) error {
 	case "compaction":
 		n.wanted = true
 		// An index counts the header, as the nodes count the start.
-		if first := cmp.Or(int(tr.find(line.FirstKept)), line.KeptIndex); 0 < first && first < len(tr.nodes) {
+		if first := cmp.Or(int(tr.find(line.FirstKept)), int(line.KeptIndex)); 0 < first && first < len(tr.nodes) {
 			kept := &tr.nodes[first]
 			kept.wanted, s.keeps[int(at)], s.kept[int(kept.line)] = true, int(kept.line), true
 		}
@@ -136,7 +136,7 @@ func (s *piSession) take(line *piLine) {
 		}
 		s.answer(m.CallID, res)
 	case m.Role == "bashExecution":
-		s.finishCall(s.shell(m.Command), result{text: m.Output, exit: m.ExitCode, stopped: m.Cancelled})
+		s.finishCall(s.shell(m.Command), result{text: m.Output, exit: exitIn(gjson.ParseBytes(m.ExitCode).String()), stopped: m.Cancelled})
 	}
 }
 

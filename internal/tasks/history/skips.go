@@ -16,6 +16,7 @@ const (
 	unreadable reason = iota + 1
 	changedMeanwhile
 	damagedLine
+	oddPart
 	longLine
 	strayResult
 	lostImage
@@ -38,6 +39,8 @@ func (r reason) counting(n int) string {
 		rest = " whose task was changed during the import (repeat it)"
 	case damagedLine:
 		noun = "damaged or unfinished line"
+	case oddPart:
+		noun, rest = "part", " of a message, in a form that berth does not know"
 	case longLine:
 		noun, rest = "line", " of over 32 MiB"
 	case strayResult:

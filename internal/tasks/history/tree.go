@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // A tree has a node for each line of a session that may have branches. It takes a few dozen
@@ -88,17 +90,31 @@ func replay[L any](f *file, t *transcript, tr *tree, take func(line *L)) error {
 		}
 		tr.nodes[i].wanted = n.wanted && kept[i]
 	}
-	ahead, options := slices.DeleteFunc(tr.nodes, func(n node) bool { return !n.wanted }), tolerant()
+	ahead := slices.DeleteFunc(tr.nodes, func(n node) bool { return !n.wanted })
 	return f.lines(pass{0.25, 1}, func(number int, text []byte) error {
 		if len(ahead) == 0 || int(ahead[0].line) != number {
 			return nil
 		}
 		var line L
-		if ahead, t.line = ahead[1:], number; json.Unmarshal(text, &line, options) != nil {
-			t.skip(damagedLine)
-			return nil
+		if ahead, t.line = ahead[1:], number; decode(t, text, &line) {
+			take(&line)
 		}
-		take(&line)
 		return t.release()
 	})
+}
+
+// decode reads a message, and reports whether there is one. The formats change with each release
+// of their agents, so a member of an unexpected type costs only itself.
+func decode[M any](t *transcript, text []byte, message *M) bool {
+	if json.Unmarshal(text, message, tolerant()) == nil {
+		return true
+	}
+	if value := jsontext.Value(text); value.Kind() != '{' || !value.IsValid(tolerant()) {
+		t.skip(damagedLine)
+		return false
+	}
+	*message = *new(M)
+	_ = json.Unmarshal(text, message, tolerant(), jsonv1.ReportErrorsWithLegacySemantics(true)) // which carries on after the error
+	t.skip(oddPart)
+	return true
 }
