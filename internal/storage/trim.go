@@ -23,7 +23,7 @@ const (
 
 // A trimmer keeps Badger's files from piling up in the process. Badger maps them, and a page that
 // it has touched stays until the system runs short, so one merge or one export would make the
-// process as large as the store. The trimmer sleeps while the store is idle.
+// process as large as the store. It drops Badger's [spareBuffers] too, and sleeps while the store is idle.
 type trimmer struct {
 	db   *badger.DB
 	dir  string
@@ -60,7 +60,7 @@ func (t *trimmer) noteUse() {
 }
 
 func (t *trimmer) run(ctx context.Context) {
-	base := residentFiles()
+	base, spare := residentFiles(), spareBuffersOf(t.db)
 	for last := base; ; {
 		select {
 		case <-t.used:
@@ -73,6 +73,7 @@ func (t *trimmer) run(ctx context.Context) {
 			case <-ctx.Done():
 				return
 			}
+			spare.drop()
 			now := residentFiles()
 			if wait = trimInterval; now-last > 1<<20 {
 				wait /= 5 // a merge maps hundreds of megabytes a second
