@@ -87,7 +87,7 @@ func (e acpEditor) prompt(id acp.SessionId, text string) string {
 
 func TestACPAnswersAPipe(t *testing.T) {
 	p := newUser(t).command("acp")
-	p.Stdin = strings.NewReader("hello\n" + initialize)
+	p.Stdin = strings.NewReader("hello\n" + `{"id":null,"error":{"code":-32700,"message":"Never answered"}}` + "\n" + initialize)
 	lines := strings.Split(strings.TrimSpace(p.start().exits(0)), "\n")
 	if len(lines) != 2 || !strings.Contains(lines[0], "-32700") || !strings.Contains(lines[1], "type /providers") {
 		t.Errorf("stdout has %q", lines)
@@ -116,6 +116,11 @@ func TestACPSaysWhatToSetUp(t *testing.T) {
 	if _, err := u.acp("--agent", "nobody").open(); err == nil || !strings.Contains(err.Error(), "nobody") {
 		t.Errorf("an unknown agent gave %v", err)
 	}
+	lost := u.acp("-m", "nowhere/scripted")
+	if _, err := lost.open(); err == nil || !strings.Contains(err.Error(), "nowhere") {
+		t.Errorf("a start that failed gave %v", err)
+	}
+	lost.exits(1, "nowhere")
 	u.start("acp", "-m", "scripted").exits(2, "PROVIDER/MODEL")
 }
 

@@ -94,11 +94,14 @@ func (t *thread) diffsOf(path string, diff *contract.Diff) (content []acp.ToolCa
 	for _, hunk := range diff.Hunks {
 		var before, after strings.Builder
 		for _, line := range hunk.Lines {
+			if !line.NoNewline {
+				line.Text += "\n"
+			}
 			if line.Type != contract.LineAdded {
-				before.WriteString(line.Text + "\n")
+				before.WriteString(line.Text)
 			}
 			if line.Type != contract.LineDeleted {
-				after.WriteString(line.Text + "\n")
+				after.WriteString(line.Text)
 			}
 		}
 		change := acp.ToolDiffContent(t.locate(path, nil).Path, after.String())

@@ -23,7 +23,7 @@ var windowCommands = []string{"agent", "model", "mode", "thinking", "permissions
 func (t *thread) followOffers() {
 	var shown []acp.AvailableCommand
 	for {
-		commands, agents := []acp.AvailableCommand{}, t.listAgents("")
+		commands, agents := []acp.AvailableCommand{}, t.listAgents(t.ctx, "")
 		for _, c := range t.commands(t.ctx) {
 			command := acp.AvailableCommand{Name: c.Name, Description: c.Help}
 			if c.Argument != "" {
@@ -42,7 +42,7 @@ func (t *thread) followOffers() {
 		}
 		unlock()
 		signal(t.inbox.ready)
-		if t.discover() {
+		if t.discover(t.ctx) {
 			continue
 		}
 		select {
@@ -54,15 +54,16 @@ func (t *thread) followOffers() {
 }
 
 // discover starts the task's outside agent if that has never run, and reports whether it did. It tries once.
-func (t *thread) discover() bool {
+func (t *thread) discover(ctx context.Context) bool {
 	unlock := t.lock()
 	agent, tried := t.win.Frame().Toolbar.Outside, t.discovered
 	unlock()
 	if !undiscovered(agent) || agent.Name == tried {
 		return false
 	}
-	t.listAgents(agent.Name)
-	_ = t.settle(t.ctx) // it fails only when the thread ends
+	if t.listAgents(ctx, agent.Name); cmp.Or(ctx.Err(), t.settle(ctx)) != nil {
+		return false
+	}
 	defer t.lock()()
 	t.discovered = agent.Name
 	return true
@@ -86,18 +87,24 @@ func (t *thread) configWarnings() (warnings []string) {
 }
 
 // listAgents returns the outside agents. Those that cannot be listed are not offered, and a prompt says what is wrong.
-func (t *thread) listAgents(discover string) []contract.AgentInfo {
-	list, _ := contract.AgentsList.Call(t.ctx, t.host, contract.AgentListParams{CommandScope: contract.CommandScope{SessionID: t.id}, Discover: discover})
+func (t *thread) listAgents(ctx context.Context, discover string) []contract.AgentInfo {
+	list, _ := contract.AgentsList.Call(ctx, t.host, contract.AgentListParams{CommandScope: contract.CommandScope{SessionID: t.id}, Discover: discover})
 	return list.Agents
 }
 
-// commands lists the window's commands, and then the host's.
-func (t *thread) commands(ctx context.Context) (list []contract.CommandInfo) {
+// ownCommands lists those of [windowCommands] that the task's agent can carry out.
+func (t *thread) ownCommands() (list []contract.CommandInfo) {
 	for _, c := range t.win.Frame().Commands() {
 		if slices.Contains(windowCommands, c.Name) {
 			list = append(list, contract.CommandInfo{Name: c.Name, Argument: c.Argument, Help: c.Help})
 		}
 	}
+	return list
+}
+
+// commands lists the window's commands, and then the host's.
+func (t *thread) commands(ctx context.Context) []contract.CommandInfo {
+	list := t.ownCommands()
 	onHost, _ := contract.CommandsList.Call(ctx, t.host, contract.CommandScope{SessionID: t.id}) // without an answer, none is on offer
 	for _, c := range onHost.Commands {
 		if !slices.ContainsFunc(list, named(c.Name)) {
@@ -117,16 +124,16 @@ func (t *thread) runCommand(ctx context.Context, text string) (prompt string, se
 	if !strings.HasPrefix(text, "/") || !contract.IsCommand(text) {
 		return text, true, nil
 	}
-	t.discover()
-	name := strings.Fields(text)[0][1:]
-	argument := strings.TrimSpace(text[1+len(name):])
-	switch name = strings.ToLower(name); {
-	case !slices.ContainsFunc(t.commands(ctx), named(name)):
-		err = contract.CodeInvalidParams.Errorf("there is no such command in an editor; a leading space sends this as text")
-	case slices.Contains(windowCommands, name):
-		err = t.runInWindow(ctx, name, argument)
-	default:
+	word := strings.Fields(text)[0]
+	name, argument := strings.ToLower(word[1:]), strings.TrimSpace(text[len(word):])
+	own := t.ownCommands()
+	switch i := slices.IndexFunc(own, named(name)); {
+	case i >= 0:
+		err = t.runInWindow(ctx, own[i], argument)
+	case t.hostHas(ctx, name):
 		prompt, err = t.runOnHost(ctx, contract.RunParams{CommandScope: contract.CommandScope{SessionID: t.id}, Name: name, Argument: argument})
+	default:
+		err = contract.CodeInvalidParams.Errorf("there is no such command in an editor; a leading space sends this as text")
 	}
 	if err != nil {
 		return "", false, fmt.Errorf("/%s: %w", name, err)
@@ -134,22 +141,59 @@ func (t *thread) runCommand(ctx context.Context, text string) (prompt string, se
 	return prompt, prompt != "", nil
 }
 
-func (t *thread) runInWindow(ctx context.Context, name, argument string) error {
+// hostHas reports whether the host has a command. It waits for an outside agent to start, which
+// may take for ever, only if the command may be one of that agent's.
+func (t *thread) hostHas(ctx context.Context, name string) bool {
+	if slices.ContainsFunc(t.commands(ctx), named(name)) {
+		return true
+	}
+	t.discover(ctx)
+	return slices.ContainsFunc(t.commands(ctx), named(name))
+}
+
+func (t *thread) runInWindow(ctx context.Context, command contract.CommandInfo, argument string) error {
+	if command.Name == modelSetting {
+		t.discover(ctx)
+	}
 	var unfinished contract.Action
-	note, err := t.act(ctx, func() { unfinished = t.win.Run(name, argument) })
+	note, err := t.act(ctx, func() { unfinished = t.win.Run(command.Name, argument) })
+	defer t.lock()()
 	if unfinished != "" {
-		return contract.CodeInvalidParams.Errorf("say what to choose after its name")
+		return t.needsArgument(command)
 	}
 	if err != nil {
-		return contract.CodeInvalidParams.Errorf("%s", strings.TrimPrefix(err.Error(), "/"+name+": "))
+		return contract.CodeInvalidParams.Errorf("%s", strings.TrimPrefix(err.Error(), "/"+command.Name+": "))
 	}
-	defer t.lock()()
 	if t.update(); note != "" {
 		t.answer(plain(note))
 	} else if !t.own.begun {
 		t.answer("Done.")
 	}
 	return nil
+}
+
+// needsArgument stands in for a command's dialog: an editor with no pickers has no other list of the choices.
+func (t *thread) needsArgument(command contract.CommandInfo) error {
+	var choices []string
+	switch command.Name {
+	case "mode":
+		choices = namesOf(contract.Modes())
+	case "permissions":
+		choices = namesOf(contract.PermissionModes())
+	default:
+		choices = t.setting(command.Name).ids()
+	}
+	if len(choices) == 0 {
+		return contract.CodeInvalidParams.Errorf("type /%s %s", command.Name, command.Argument)
+	}
+	return contract.CodeInvalidParams.Errorf("after its name, type one of %.2000s", strings.Join(choices, ", "))
+}
+
+func namesOf[T ~string](values []T) (names []string) {
+	for _, v := range values {
+		names = append(names, string(v))
+	}
+	return names
 }
 
 // act does something in the window, waits for the host, and returns what the window has to say of it.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/coder/acp-go-sdk"
 	"github.com/hashicorp/go-hclog"
@@ -36,6 +37,7 @@ type Server struct {
 	// joined is closed once there is a host, or a reason why there is none.
 	joined   chan struct{}
 	noHost   error
+	refused  chan struct{} // is signalled when a request is told of noHost
 	host     *contract.Client
 	bench    *contract.Workbench
 	starting contract.Choices
@@ -51,7 +53,7 @@ type Server struct {
 
 // New starts to answer an editor. Requests other than initialize wait for [Server.Serve].
 func New(editor contract.Conn, options Options) *Server {
-	s := &Server{Options: options, joined: make(chan struct{}), threads: map[acp.SessionId]*thread{}}
+	s := &Server{Options: options, joined: make(chan struct{}), refused: make(chan struct{}, 1), threads: map[acp.SessionId]*thread{}}
 	s.discoverModels = sync.OnceValue(s.beginDiscovery)
 	s.hello.Store(&acp.InitializeRequest{})
 	s.link = newLink(editor, s, options.Log)
@@ -76,13 +78,22 @@ func (s *Server) Serve(ctx context.Context, host *contract.Client, starting cont
 	}
 }
 
-// Close lets the last answers go out. If Serve was never called, they give cause as the reason.
+// refusalPatience is how long a server that has no host waits for a request to refuse.
+const refusalPatience = 2 * time.Second
+
+// Close lets the last answers go out. If Serve was never called, it first refuses the request that
+// follows initialize with cause: an editor shows that, and may show no stderr.
 func (s *Server) Close(cause error) {
 	select {
 	case <-s.joined:
 	default:
 		s.noHost = cause
 		close(s.joined)
+		select {
+		case <-s.refused:
+		case <-s.link.conn.Done():
+		case <-time.After(refusalPatience):
+		}
 	}
 	s.link.settle()
 }
@@ -95,6 +106,7 @@ func (s *Server) ready(ctx context.Context) error {
 		return ctx.Err()
 	}
 	if s.host == nil {
+		signal(s.refused)
 		return errors.Join(errors.New("berth could not start"), s.noHost)
 	}
 	return s.bench.Flush(ctx)

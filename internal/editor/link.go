@@ -38,8 +38,10 @@ type link struct {
 	frames  contract.Conn
 	toSDK   *io.PipeWriter
 	writing sync.Mutex
-	owed    sync.WaitGroup // the requests that have no answer yet
 	readErr atomic.Pointer[error]
+	// owed counts the requests that have no answer yet, and answered is signalled after each answer.
+	owed     atomic.Int64
+	answered chan struct{}
 
 	pacing     sync.Mutex
 	sent       int
@@ -49,7 +51,7 @@ type link struct {
 
 func newLink(frames contract.Conn, agent acp.Agent, log hclog.Logger) *link {
 	fromEditor, toSDK := io.Pipe()
-	l := &link{frames: frames, toSDK: toSDK}
+	l := &link{frames: frames, toSDK: toSDK, answered: make(chan struct{}, 1)}
 	l.conn = acp.NewAgentSideConnection(agent, l, fromEditor)
 	l.conn.SetLogger(slog.New(slog.NewTextHandler(log.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Warn}), &slog.HandlerOptions{Level: slog.LevelWarn})))
 	return l
@@ -66,15 +68,17 @@ func (l *link) read() {
 		}
 		// The SDK would log a message that it cannot read, with any secret in it, and answer nothing.
 		var head struct {
-			Version string           `json:"jsonrpc"`
-			ID      *json.RawMessage `json:"id"`
-			Method  string           `json:"method"`
+			Version string            `json:"jsonrpc"`
+			ID      *json.RawMessage  `json:"id"`
+			Method  string            `json:"method"`
+			Error   *acp.RequestError `json:"error"`
 		}
 		switch {
 		case len(frame) >= maxLine:
 			l.refuse(frame, codeInvalidParams, fmt.Sprintf("a message may have %d MiB: save the file in the project, and mention it", maxLine>>20))
-		case json.Unmarshal(frame, &head) != nil || head.ID == nil && head.Method == "":
+		case json.Unmarshal(frame, &head) != nil || head.ID == nil && head.Method == "" && head.Error == nil:
 			l.refuse(frame, codeParse, "berth acp reads the Agent Client Protocol, one JSON-RPC message a line: an editor should start it")
+		case head.ID == nil && head.Method == "": // to answer an error with an error could go on for ever
 		default:
 			if head.ID != nil && head.Method != "" {
 				l.owed.Add(1)
@@ -100,7 +104,8 @@ func (l *link) refuse(frame []byte, code int, why string) {
 // Write sends one message of the SDK's.
 func (l *link) Write(line []byte) (int, error) {
 	if !gjson.GetBytes(line, "method").Exists() {
-		defer l.owed.Done()
+		defer signal(l.answered)
+		defer l.owed.Add(-1)
 	}
 	return len(line), l.write(bytes.TrimSpace(line))
 }
@@ -124,14 +129,12 @@ func (l *link) failure() error {
 
 // settle waits a moment for the answers that are owed.
 func (l *link) settle() {
-	answered := make(chan struct{})
-	go func() {
-		l.owed.Wait()
-		close(answered)
-	}()
-	select {
-	case <-answered:
-	case <-time.After(time.Second):
+	for limit := time.After(time.Second); l.owed.Load() > 0; {
+		select {
+		case <-l.answered:
+		case <-limit:
+			return
+		}
 	}
 }
 

@@ -58,3 +58,36 @@ func TestATaskWithAnOutsideAgent(t *testing.T) {
 	})
 	c.awaitText("hands the transcript")
 }
+
+func TestAnAgentThatNeverStartsHoldsNothingUp(t *testing.T) {
+	r := newRig(t, "")
+	r.WriteConfig(fmt.Sprintf("agent = \"claude\"\n[agents.claude]\ncommand = %q\nargs = [%q, \"mute\"]", must(os.Executable()), acptest.Flag))
+	r.WriteFile(".mcp.json", `{"mcpServers":{"theirs":{"command":"true"}}}`)
+	c := connect(r, acp.ClientCapabilities{})
+	c.open()
+	c.awaitText("loads this project's .mcp.json")
+	c.chat("/usage")
+
+	// Only the agent could say whether it has this command. A cancel may overtake the prompt, so it is repeated.
+	end := c.say("/status")
+	for len(end) == 0 && r.Ctx.Err() == nil {
+		_ = c.Cancel(r.Ctx, acp.CancelNotification{SessionId: "task"})
+		must(c.ListSessions(r.Ctx, acp.ListSessionsRequest{}))
+	}
+	c.ends(end, "cancelled")
+	c.chat("/agent berth")
+	c.chat("Hello")
+}
+
+func TestAnAgentsCommandWithTheNameOfAWindows(t *testing.T) {
+	r := newRig(t, `call Update {"sessionUpdate":"available_commands_update","availableCommands":[{"name":"compact","description":"Its own"}]}`)
+	r.WriteConfig(fmt.Sprintf("agent = \"mine\"\n[agents.mine]\ncommand = %q\nargs = [%q]", must(os.Executable()), acptest.Flag))
+	c := connect(r, acp.ClientCapabilities{})
+	c.open()
+	c.awaitOffer("large")
+	c.chat("Hello")
+	c.chat("/compact briefly")
+	if screen := c.screen(); strings.TrimSpace(r.LastRequest().Prompt()) != "/compact briefly" || strings.Contains(screen, "user:") {
+		t.Errorf("the agent was sent %q, and the editor shows:\n%s", r.LastRequest().Prompt(), screen)
+	}
+}

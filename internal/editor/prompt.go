@@ -37,6 +37,12 @@ func (o *ownTurn) ended(end contract.Change, planWaits bool) {
 
 var stopped = contract.Change{Status: contract.TurnAborted}
 
+// Neither of these stops a turn, so a prompt that they end is not called cancelled.
+var (
+	errEnding   = errors.New("berth acp is ending: the task keeps the reply so far")
+	errReopened = errors.New("the thread was opened again, and its turn goes on there")
+)
+
 // Prompt implements [acp.Agent]. A turn that fails is answered with an error, never with a reason to stop.
 func (s *Server) Prompt(ctx context.Context, p acp.PromptRequest) (r acp.PromptResponse, err error) {
 	defer explain(&err)
@@ -52,12 +58,16 @@ func (s *Server) Prompt(ctx context.Context, p acp.PromptRequest) (r acp.PromptR
 
 	end, err := t.prompt(ctx, p.Prompt)
 	switch {
-	case ctx.Err() != nil && end.Status != contract.TurnCompleted, t.ctx.Err() != nil && s.life.Err() == nil, end.Status == contract.TurnAborted:
+	case err == nil && end.Status == contract.TurnCompleted:
+		r.StopReason = acp.StopReasonEndTurn
+	case s.link.gone() || s.life.Err() != nil:
+		return r, errEnding
+	case errors.Is(context.Cause(t.ctx), errReopened):
+		return r, errReopened
+	case ctx.Err() != nil, t.ctx.Err() != nil, end.Status == contract.TurnAborted:
 		r.StopReason = acp.StopReasonCancelled
 	case err != nil:
 		return r, err
-	case end.Status == contract.TurnCompleted:
-		r.StopReason = acp.StopReasonEndTurn
 	default:
 		failure := valueOf(end.Error)
 		return r, contract.ErrorCode(failure.Code).Errorf("%s", cmp.Or(failure.Message, "the turn failed"))
@@ -128,7 +138,7 @@ func (t *thread) await(ctx context.Context, own *ownTurn) (contract.Change, erro
 		select {
 		case <-t.progress:
 		case <-t.ctx.Done():
-			return contract.Change{}, errors.New("berth acp is ending: the task keeps the reply so far")
+			return contract.Change{}, t.ctx.Err()
 		case <-cancelled:
 			if cancelled = nil; t.link.gone() || t.stopOwn(t.ctx) != nil {
 				return stopped, nil

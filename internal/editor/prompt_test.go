@@ -139,6 +139,32 @@ func TestCancel(t *testing.T) {
 	c.chat("Four")
 }
 
+func TestATurnThatGoesOnIsNotCalledCancelled(t *testing.T) {
+	r, c := start(t, "text One\nhold\n\ntext Two\nhold two")
+	end := c.say("Hello")
+	c.awaitText("One")
+	must(c.load("task"))
+	c.ends(end, "error", "goes on")
+	r.Model.Release("")
+	r.Ends("completed")
+
+	end = c.say("More")
+	c.awaitText("Two")
+	c.quit()
+	c.ends(end, "error", "berth acp is ending")
+	r.Model.Release("two")
+	r.Ends("completed")
+}
+
+func TestAChangeOfTheFinalNewlineIsShown(t *testing.T) {
+	r, c := start(t, `call Read {"path":"a.txt"}`+"\n\n"+`call Write {"path":"a.txt","content":"one\n"}`)
+	r.WriteFile("a.txt", "one")
+	c.say("End the line")
+	if content, _ := next(c, c.requests).ToolCall.Content.Value(); !strings.Contains(c.drawn(content), `"one" => "one\n"`) {
+		t.Errorf("the request shows %s", c.drawn(content))
+	}
+}
+
 func TestATurnOfAnotherWindow(t *testing.T) {
 	r, c := start(t, "text Working.\ncall Bash {\"command\":\"touch x\"}\n\ntext Made.\nhold\n\ntext Second.")
 	r.Send("From the terminal")
@@ -224,7 +250,9 @@ func TestCommands(t *testing.T) {
 	c.chat("/context")
 	c.awaitText("**Context")
 	c.ends(c.say("/quit"), "error -32602", "no such command")
-	c.ends(c.say("/mode"), "error -32602", "what to choose")
+	c.ends(c.say("/mode"), "error -32602", "one of agent, plan")
+	c.ends(c.say("/model"), "error -32602", "one of openai/")
+	c.ends(c.say("/rename"), "error -32602", "type /rename TITLE")
 	c.ends(c.say("/mode fast"), "error -32602", "/mode: choose one of")
 	c.ends(c.say("/undo"), "error", "no edit")
 

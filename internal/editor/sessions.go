@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/coder/acp-go-sdk"
 	"github.com/google/uuid"
@@ -16,11 +15,7 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-const (
-	listPage = 50
-	// modelPatience is how long a first session waits for a list of models.
-	modelPatience = time.Second
-)
+const listPage = 50
 
 // NewSession implements [acp.Agent].
 func (s *Server) NewSession(ctx context.Context, p acp.NewSessionRequest) (_ acp.NewSessionResponse, err error) {
@@ -80,22 +75,19 @@ func (s *Server) open(ctx context.Context, servers []acp.McpServer, replay bool,
 	if err != nil {
 		return nil, err
 	}
-	s.closeThread(acp.SessionId(id))
+	s.closeThread(acp.SessionId(id), errReopened)
 	t := s.newThread(id, lent)
 	s.threadsMu.Lock()
 	s.threads[acp.SessionId(id)] = t
 	s.threadsMu.Unlock()
 	if err := t.load(ctx, replay); err != nil {
-		s.closeThread(acp.SessionId(id))
+		s.closeThread(acp.SessionId(id), err)
 		s.release(id)
 		return nil, err
 	}
 	if discovered := s.discoverModels(); len(t.win.Frame().Toolbar.Models) == 0 {
-		select {
-		case <-discovered:
-			_ = s.bench.Flush(ctx) // if the models are late, an update brings them
-		case <-time.After(modelPatience):
-		}
+		<-discovered
+		_ = s.bench.Flush(ctx) // if the models are late, an update brings them
 	}
 	return t, nil
 }
@@ -218,13 +210,13 @@ func (s *Server) thread(id acp.SessionId) (*thread, error) {
 }
 
 // closeThread ends a thread, if it is open. It needs s.opening.
-func (s *Server) closeThread(id acp.SessionId) {
+func (s *Server) closeThread(id acp.SessionId, why error) {
 	s.threadsMu.Lock()
 	t := s.threads[id]
 	delete(s.threads, id)
 	s.threadsMu.Unlock()
 	if t != nil {
-		t.end()
+		t.end(why)
 		t.win.Close()
 	}
 }
@@ -232,21 +224,26 @@ func (s *Server) closeThread(id acp.SessionId) {
 // CloseSession implements [acp.Agent]. It stops the editor's own turn, and no other window's.
 func (s *Server) CloseSession(ctx context.Context, p acp.CloseSessionRequest) (_ acp.CloseSessionResponse, err error) {
 	defer explain(&err)
-	s.opening.Lock()
-	defer s.opening.Unlock()
-	if t, unopened := s.thread(p.SessionId); unopened == nil {
-		err = t.stopOwn(ctx)
-		s.closeThread(p.SessionId)
-		s.release(t.id)
-	}
-	return acp.CloseSessionResponse{}, err
+	return acp.CloseSessionResponse{}, s.leave(ctx, p.SessionId)
 }
 
-// DeleteSession implements [acp.Agent]. It archives the task, which takes it off the editor's
-// list. Only a window that asks first deletes one for good.
+// leave stops the editor's turn in a thread and closes it, if it is open.
+func (s *Server) leave(ctx context.Context, id acp.SessionId) (err error) {
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	if t, unopened := s.thread(id); unopened == nil {
+		err = t.stopOwn(ctx)
+		s.closeThread(id, nil)
+		s.release(t.id)
+	}
+	return err
+}
+
+// DeleteSession implements [acp.Agent]. It closes the thread and archives the task, which takes it
+// off the editor's list. Only a window that asks first deletes one for good.
 func (s *Server) DeleteSession(ctx context.Context, p acp.DeleteSessionRequest) (_ acp.DeleteSessionResponse, err error) {
 	defer explain(&err)
-	if err = s.ready(ctx); err == nil {
+	if err = cmp.Or(s.ready(ctx), s.leave(ctx, p.SessionId)); err == nil {
 		_, err = contract.SessionUpdate.Call(ctx, s.host, contract.UpdateParams{ID: string(p.SessionId), Archived: new(true)})
 	}
 	if contract.CodeOf(err) == contract.CodeNotFound {

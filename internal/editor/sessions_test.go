@@ -93,6 +93,16 @@ func TestListResumeAndDelete(t *testing.T) {
 	}
 }
 
+func TestDeletingAThreadStopsItsTurn(t *testing.T) {
+	r, c := start(t, "text So far\nhold")
+	end := c.say("Hello")
+	c.awaitText("So far")
+	must(c.DeleteSession(r.Ctx, acp.DeleteSessionRequest{SessionId: "task"}))
+	c.ends(end, "cancelled")
+	r.Ends("aborted")
+	c.ends(c.say("Anyone?"), "not open")
+}
+
 func TestALongReplayWaitsForASlowEditor(t *testing.T) {
 	r := newRig(t, "")
 	const count = 1400 // the SDK hangs up with 1,024 unread

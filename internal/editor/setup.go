@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/coder/acp-go-sdk"
 
@@ -74,12 +75,15 @@ func (s *Server) checkNoLoop() error {
 	return contract.CodeInvalidParams.Errorf("berth acp would be its own agent without end: add --agent %s to its args in config.toml", contract.BuiltinAgent)
 }
 
+// modelPatience is how long the first threads wait for a list of models.
+const modelPatience = time.Second
+
 // beginDiscovery has each provider list its models, because an editor shows its picker from the
-// start. The channel is closed when all have answered.
+// start. The channel is closed when all have answered, or after [modelPatience].
 func (s *Server) beginDiscovery() <-chan struct{} {
-	done := make(chan struct{})
+	waiting, done := context.WithTimeout(s.life, modelPatience)
 	go func() {
-		defer close(done)
+		defer done()
 		providers, _ := s.providers(s.life)
 		var asked sync.WaitGroup
 		for _, p := range providers {
@@ -90,5 +94,5 @@ func (s *Server) beginDiscovery() <-chan struct{} {
 		}
 		asked.Wait()
 	}()
-	return done
+	return waiting.Done()
 }

@@ -19,7 +19,7 @@ type thread struct {
 	servers map[string]contract.MCPServer
 	win     *contract.Window
 	ctx     context.Context
-	end     context.CancelFunc
+	end     context.CancelCauseFunc
 
 	inbox       inbox
 	offersStale chan struct{}
@@ -44,7 +44,7 @@ func (s *Server) newThread(id string, servers map[string]contract.MCPServer) *th
 		feed: feed{seen: map[string]int{}, rows: map[string]*row{}}, toolbar: toolbar{warned: map[string]bool{}},
 		asking: map[string]context.CancelFunc{},
 	}
-	t.ctx, t.end = context.WithCancel(s.life)
+	t.ctx, t.end = context.WithCancelCause(s.life)
 	// An open thread may be out of sight, so its task can be unread, except while the editor waits for it.
 	t.win.SetVisible(false)
 	return t
@@ -64,7 +64,7 @@ func (t *thread) load(ctx context.Context, replay bool) error {
 	if err := t.catchUp(); err != nil {
 		return err
 	}
-	t.agents = t.listAgents("")
+	t.agents = t.listAgents(ctx, "")
 	return t.settle(ctx)
 }
 

@@ -185,8 +185,8 @@ func (t *thread) showToolbar(f contract.Frame) {
 		t.usage = usage
 		t.send(acp.SessionUpdate{UsageUpdate: &usage})
 	}
-	// A warning cannot be taken back, so it waits until the agent is known or about to be used.
-	if undiscovered(bar.Outside) && t.discovered != bar.Agent && valueOf(t.own).promptID == "" {
+	// A warning cannot be taken back, so one that may prove wrong waits until the agent is known or about to be used.
+	if undiscovered(bar.Outside) && bar.Outside.MayNotAsk && t.discovered != bar.Agent && valueOf(t.own).promptID == "" {
 		return
 	}
 	for _, warning := range bar.Warnings {
@@ -236,18 +236,30 @@ func (s *Server) set(ctx context.Context, session acp.SessionId, settingID, valu
 
 func (t *thread) choicesOf(settingID, valueID string) (contract.Choices, error) {
 	defer t.lock()()
-	var offered []string
-	for _, s := range t.settings(t.win.Frame().Toolbar) {
-		for _, v := range s.values {
-			if s.id == settingID && v.id == valueID {
-				return v.choices, nil
-			} else if s.id == settingID {
-				offered = append(offered, v.id)
-			}
-		}
+	s := t.setting(settingID)
+	offered := s.ids()
+	if i := slices.Index(offered, valueID); i >= 0 {
+		return s.values[i].choices, nil
 	}
 	if len(offered) == 0 {
 		return contract.Choices{}, contract.CodeInvalidParams.Errorf("this task has no option %.100q", settingID)
 	}
 	return contract.Choices{}, contract.CodeInvalidParams.Errorf("%.100q is no %s here: choose one of %.500s", valueID, settingID, strings.Join(offered, ", "))
+}
+
+// setting returns the picker with an id, or an empty one. It needs t.mu.
+func (t *thread) setting(id string) setting {
+	for _, s := range t.settings(t.win.Frame().Toolbar) {
+		if s.id == id {
+			return s
+		}
+	}
+	return setting{}
+}
+
+func (s setting) ids() (ids []string) {
+	for _, v := range s.values {
+		ids = append(ids, v.id)
+	}
+	return ids
 }
