@@ -9,9 +9,9 @@ import (
 )
 
 var (
-	typeset = regexp.MustCompile(`(?s)<span class="formula"><span[^>]*>([^<]*)</span><math.*?</math></span>`)
+	typeset = regexp.MustCompile(`(?s)<span class="formula"[^>]*><span[^>]*>([^<]*)</span><math.*?</math></span>`)
 	intact  = regexp.MustCompile(`(?s)<span class="tex">(.*?)</span>`)
-	frame   = regexp.MustCompile(`</?(p|table|thead|tbody|tr|td|th)>\n?`)
+	frame   = regexp.MustCompile(`</?(p|table|thead|tbody|tr|td|th)( [^>]*)?>\n?`)
 )
 
 // outline is a text's HTML with typeset formulas as «source», and those left as written as ‹source›.

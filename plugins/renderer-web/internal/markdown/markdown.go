@@ -15,6 +15,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
@@ -25,6 +26,7 @@ import (
 
 var engine = goldmark.New(
 	goldmark.WithParser(dialect.NewParser()),
+	goldmark.WithParserOptions(parser.WithASTTransformers(util.Prioritized(tableFitter{}, 100))),
 	goldmark.WithExtensions(extension.Linkify),
 	goldmark.WithRendererOptions(renderer.WithNodeRenderers(
 		util.Prioritized(guarded{}, 0),

@@ -10,6 +10,8 @@ import (
 func TestRender(t *testing.T) {
 	for _, c := range []struct{ name, source, want, never string }{
 		{"table", "a|b\n-|-:\n1|2", `<td align="right">2</td>`, "style="},
+		{"long cell", "a|b\n-|-\n配置文件|这是一段很长的说明", "<td>配置文件</td>\n<td class=\"long\">", "<table>"},
+		{"formula that may scroll", "$a$\n\n$$b$$", `<p><span class="formula" tabindex="0">`, "<span class=\"tex\""},
 		{"code", "```go\nfunc f() {}\n```", `<span class="k">func</span>`, "style="},
 		{"copy button", "    x", `aria-label="Copy code"`, "<span class"},
 		{"unknown language", "```\"><b>\n<i>\n```", "&lt;i&gt;", "<b>"},

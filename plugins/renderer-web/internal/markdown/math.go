@@ -19,8 +19,13 @@ func drawMathBlock(_ []byte, n ast.Node) string {
 // cannot be typeset is shown as it was written.
 func drawFormula(f dialect.Formula) string {
 	source := template.HTMLEscapeString(f.Source)
-	if math, ok := tex.MathML(f.TeX, f.Display); ok {
-		return `<span class="formula"><span class="unseen" aria-hidden="true">` + source + "</span>" + math + "</span>"
+	math, ok := tex.MathML(f.TeX, f.Display)
+	if !ok {
+		return `<span class="tex">` + source + "</span>"
 	}
-	return `<span class="tex">` + source + "</span>"
+	start := `<span class="formula">`
+	if f.Display {
+		start = `<span class="formula" tabindex="0">` // so that the keyboard can scroll a wide one
+	}
+	return start + `<span class="unseen" aria-hidden="true">` + source + "</span>" + math + "</span>"
 }

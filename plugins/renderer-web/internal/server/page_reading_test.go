@@ -25,7 +25,10 @@ func TestRepliesAndCardsReadWellOnAPhone(t *testing.T) {
 	}
 	call(contract.CardHead{Kind: contract.CardEdit, Subject: "main.go"}, "", diff)
 	call(contract.CardHead{Kind: contract.CardTodo}, "[x] Read\n[>] Write <b>\n[ ] Test", nil)
+	call(contract.CardHead{Kind: contract.CardAgent}, "A **report**", nil)
 	tab := s.browse("/task/a")
+	tab.do(chromedp.EmulateViewport(1200, 800))
+	tab.await(`$("table").scrollWidth === $("table").clientWidth && $(".card .prose strong").textContent === "report"`)
 	tab.do(chromedp.EmulateViewport(375, 800))
 
 	tab.see(".todos .current", "Write <b>")

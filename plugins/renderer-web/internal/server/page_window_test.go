@@ -25,6 +25,13 @@ func TestAFileCompletesAtTheCaret(t *testing.T) {
 	tab.seeDraft("see @main.go né")
 	tab.press("x")
 	tab.seeDraft("see @main.go xné")
+
+	// A completion holds the whole text, so one from before a break would undo the typing since.
+	tab.press(" @m")
+	tab.see("#completions", "main.go")
+	s.wire.cut()
+	tab.see("#connection", "Disconnected")
+	tab.want(`!$("#completions").checkVisibility()`)
 }
 
 func TestKeysBeforeTheScriptsHaveLoaded(t *testing.T) {
@@ -60,12 +67,19 @@ func TestKeysBeforeTheScriptsHaveLoaded(t *testing.T) {
 func TestAPhoneHasRoomForEverything(t *testing.T) {
 	s := newSite(t)
 	s.create("a", numbered(6)...)
+	s.host.AddFiles(strings.Repeat("folder/", 10) + "main.go")
 	tab := s.browse("/task/a")
 	tab.do(chromedp.EmulateViewport(320, 568, chromedp.EmulateTouch, chromedp.EmulateMobile))
+	tab.press("@main")
+	tab.await(`$("#completions bdi").getBoundingClientRect().right < innerWidth`)
+	tab.press(" ")
+	s.host.SetActivity("a", contract.Activity{Queue: []contract.Message{{ID: "q", Content: "A prompt that waits for its turn"}}})
+	tab.await(`$(".queue span").offsetWidth > 150 && $("h1").offsetWidth === $("h1").scrollWidth`)
 	tab.run(`const clipboardData = new DataTransfer();
 		for (let i = 0; i < 40; i++) clipboardData.items.add(new File(["text " + i], "notes-" + i + ".txt"));
 		$("#message").dispatchEvent(new ClipboardEvent("paste", {clipboardData}))`)
 	tab.await(`$$(".attached a").length === 40`)
+	tab.see("#attachments", "40 files")
 	s.host.SetActivity("a", contract.Activity{Approvals: []contract.PermissionRequest{{
 		RequestID: "r", ToolName: contract.ToolBash, Command: strings.Repeat("make all\n", 30), Rule: "make all", Patterns: []string{"make *"},
 	}}})
@@ -81,7 +95,12 @@ func TestAPhoneHasRoomForEverything(t *testing.T) {
 
 func TestALongTranscriptHasFewTabStops(t *testing.T) {
 	s := newSite(t)
-	s.create("a", numbered(40)...)
+	s.create("a", numbered(39)...)
+	for i, text := range []string{"", "Message 39."} { // a reply that only calls tools draws nothing
+		m := contract.Message{ID: fmt.Sprint("reply", i), Role: contract.RoleAssistant, Content: text}
+		_, err := contract.SessionAppendMessage.Call(s.Context(), s.host, contract.AppendParams{SessionID: "a", Message: m})
+		s.must(err)
+	}
 	tab := s.browse("/task/a")
 	tab.see("#messages", "Message 39.")
 	const in = `document.activeElement.closest(".message").innerText.includes(args[0])`
@@ -95,8 +114,11 @@ func TestALongTranscriptHasFewTabStops(t *testing.T) {
 	// The same tab shows that nothing seems to run once Berth has quit.
 	s.host.Stream("a", "Half")
 	tab.see("#activity", "Working…")
+	tab.press("k", chromedp.ModifierCtrl)
+	tab.see("#dialog", "Commands")
 	s.process.Load().Close()
 	tab.see("#connection", "Berth has quit")
+	tab.want(`getComputedStyle($("#dialog"), "::before").content.includes("Berth has quit")`)
 	tab.want(`!$$(".working, .status.running, #stop").some((e) => e.checkVisibility()) && !$("#message").placeholder.includes("steer")`)
 }
 

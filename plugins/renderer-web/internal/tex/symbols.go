@@ -71,20 +71,21 @@ var (
 		\lambda λ \mu μ \nu ν \xi ξ \omicron ο \pi π \varpi ϖ \rho ρ \varrho ϱ \sigma σ \varsigma ς \tau τ \upsilon υ \phi ϕ \varphi φ \chi χ
 		\psi ψ \omega ω \Gamma Γ \Delta Δ \Theta Θ \Lambda Λ \Xi Ξ \Pi Π \Sigma Σ \Upsilon Υ \Phi Φ \Psi Ψ \Omega Ω
 		\ell ℓ \hbar ℏ \imath ı \jmath ȷ \partial ∂ \wp ℘ \R ℝ \N ℕ \Z ℤ \Q ℚ \C ℂ`)
-	constants = pairs(`\infty ∞ \nabla ∇ \emptyset ∅ \varnothing ∅ \aleph ℵ \Re ℜ \Im ℑ \forall ∀ \exists ∃ \nexists ∄ \neg ¬ \lnot ¬ \top ⊤ \bot ⊥
-		\angle ∠ \triangle △ \square □ \Box □ \blacksquare ■ \Diamond ◇ \checkmark ✓ \prime ′ \degree ° \dagger † \ddagger ‡ \complement ∁
+	constants = pairs(`\infty ∞ \nabla ∇ \emptyset ∅ \varnothing ∅ \aleph ℵ \Re ℜ \Im ℑ \forall ∀ \exists ∃ \nexists ∄ \neg ¬ \lnot ¬ \top ⊤ \intercal ⊺ \bot ⊥
+		\angle ∠ \triangle △ \triangledown ▽ \square □ \Box □ \blacksquare ■ \Diamond ◇ \checkmark ✓ \prime ′ \degree ° \dagger † \ddagger ‡ \complement ∁
 		\ldots … \dots … \dotsc … \cdots ⋯ \dotsb ⋯ \vdots ⋮ \ddots ⋱ \clubsuit ♣ \diamondsuit ♢ \heartsuit ♡ \spadesuit ♠ \flat ♭ \sharp ♯
 		\$ $ \% % % % \& & \# # # # \_ _ . . ! ! ? ? ° ° \S § \pounds £ \euro €`)
 	signs     = pairs(`+ + - − \pm ± \mp ∓`)
 	operators = pairs(`* ∗ \times × \div ÷ \cdot ⋅ \cdotp ⋅ \ast ∗ \star ⋆ \circ ∘ \bullet ∙ \oplus ⊕ \ominus ⊖ \otimes ⊗ \oslash ⊘ \odot ⊙ \diamond ⋄
 		\cup ∪ \cap ∩ \sqcup ⊔ \sqcap ⊓ \uplus ⊎ \setminus ∖ \wedge ∧ \land ∧ \vee ∨ \lor ∨ \ltimes ⋉ \rtimes ⋊ \bowtie ⋈ \colon :
-		\le ≤ \leq ≤ \ge ≥ \geq ≥ \leqslant ⩽ \geqslant ⩾ \lt < \gt > \ne ≠ \neq ≠ \ll ≪ \gg ≫ \nleq ≰ \ngeq ≱ \lesssim ≲ \gtrsim ≳
+		\le ≤ \leq ≤ \ge ≥ \geq ≥ \leqslant ⩽ \geqslant ⩾ \lt < \gt > \ne ≠ \neq ≠ \ll ≪ \gg ≫ \nless ≮ \ngtr ≯ \nleq ≰ \ngeq ≱ \lesssim ≲ \gtrsim ≳
 		\approx ≈ \sim ∼ \nsim ≁ \simeq ≃ \cong ≅ \ncong ≇ \equiv ≡ \propto ∝ \asymp ≍ \doteq ≐ \triangleq ≜ \coloneqq ≔
 		\prec ≺ \succ ≻ \preceq ⪯ \succeq ⪰ \in ∈ \notin ∉ \ni ∋ \subset ⊂ \supset ⊃ \subseteq ⊆ \supseteq ⊇ \subsetneq ⊊ \supsetneq ⊋ \nsubseteq ⊈
 		\sqsubseteq ⊑ \sqsupseteq ⊒ \triangleleft ◃ \triangleright ▹ \trianglelefteq ⊴ \perp ⟂ \parallel ∥ \nmid ∤ \vdash ⊢ \dashv ⊣ \models ⊨ \vDash ⊨
 		\therefore ∴ \because ∵ \to → \rightarrow → \gets ← \leftarrow ← \leftrightarrow ↔ \Rightarrow ⇒ \Leftarrow ⇐ \Leftrightarrow ⇔
 		\longrightarrow ⟶ \longleftarrow ⟵ \longleftrightarrow ⟷ \Longrightarrow ⟹ \Longleftarrow ⟸ \Longleftrightarrow ⟺ \mapsto ↦ \longmapsto ⟼
-		\hookrightarrow ↪ \twoheadrightarrow ↠ \rightleftharpoons ⇌ \leadsto ⇝ \uparrow ↑ \downarrow ↓ \Uparrow ⇑ \Downarrow ⇓ \nearrow ↗ \searrow ↘`)
+		\hookrightarrow ↪ \twoheadrightarrow ↠ \rightleftharpoons ⇌ \leadsto ⇝ \uparrow ↑ \downarrow ↓ \Uparrow ⇑ \Downarrow ⇓ \nearrow ↗ \searrow ↘
+		\updownarrow ↕ \nRightarrow ⇏ \nrightarrow ↛ \rightsquigarrow ⇝ \rightharpoonup ⇀`)
 	openers = pairs(`( ( [ [ \lbrack [ \{ { \lbrace { \langle ⟨ \lfloor ⌊ \lceil ⌈ \lvert | \lVert ‖ \llbracket ⟦`)
 	closers = pairs(`) ) ] ] \rbrack ] \} } \rbrace } \rangle ⟩ \rfloor ⌋ \rceil ⌉ \rvert | \rVert ‖ \rrbracket ⟧`)
 	bars    = pairs(`| | \vert | \| ‖ \Vert ‖ / / \backslash \`)

@@ -95,6 +95,13 @@ func TestApprovalShowsTheWholeCommand(t *testing.T) {
 	}
 }
 
+func TestAQuestionComesBeforeTheFieldForItsAnswer(t *testing.T) {
+	html := draw("dialog", &Dialog{Text: "Which colour?", Search: "Choose"})
+	if before, _, _ := strings.Cut(html, `id="query"`); !strings.Contains(before, "Which colour?") || strings.Count(html, "Which colour?") != 1 {
+		t.Error(html)
+	}
+}
+
 func TestOnlyChangesAreSent(t *testing.T) {
 	first := &contract.Message{ID: "1", Role: contract.RoleUser, Content: "Hello"}
 	live := func(thinking, content string) contract.Frame {

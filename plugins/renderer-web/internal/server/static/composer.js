@@ -112,7 +112,7 @@ field.addEventListener("compositionend", () => {
 /** Says whether a key belongs to an input method. Safari ends the composition before its Enter. @param {KeyboardEvent} event */
 export const forIME = (event) => event.isComposing || event.keyCode === 229;
 
-const offers = () => (completions.hidden ? [] : [...completions.querySelectorAll("div")]);
+const offers = () => (completions.hidden || link.status !== "connected" ? [] : [...completions.querySelectorAll("div")]);
 
 function markChosen() {
   const list = offers();

@@ -3,7 +3,7 @@
 
 const lists = "#messages, #groups ul, #attachments";
 /** Browsers also stop at whatever scrolls. */
-const controls = "a[href], button, summary, pre, table, [tabindex]";
+const controls = "a[href], button, summary, .formula, [tabindex]";
 
 /** Returns the item that has the focus, or else the one that is selected, or the last in sight. @param {Element} list */
 function currentOf(list) {
@@ -35,7 +35,10 @@ function setStops(list) {
 /** Moves the focus to a neighbour of its item, and says whether there is one. @param {Element} focused @param {boolean} forward */
 function step(focused, forward) {
   const item = focused.closest(`:is(${lists}) > *`);
-  const next = forward ? item?.nextElementSibling : item?.previousElementSibling;
+  let next = item;
+  // A message that only calls tools draws nothing.
+  do next = (forward ? next?.nextElementSibling : next?.previousElementSibling) ?? null;
+  while (next?.clientHeight === 0);
   const target = next?.matches(".message") ? next : next?.querySelector(controls);
   // In a block that scrolls, the arrows scroll.
   if (!(target instanceof HTMLElement) || (focused !== item && !focused.matches("a, button, summary"))) return false;

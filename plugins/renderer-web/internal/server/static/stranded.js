@@ -1,6 +1,7 @@
 // Words that have left the composer go back to it when the tab reconnects. A Berth that comes
 // back on another port is out of the tab's reach, so until then they are shown, to be copied.
 
+import { element } from "./dom.js";
 import { link } from "./link.js";
 
 /** Returns the prompt that an intent carries, or "". @param {import("./link.js").Numbered} intent */
@@ -23,4 +24,5 @@ export function showTrouble(notice, trouble) {
   const text = texts.length === 0 ? trouble : [`${trouble} This may not be stored, so copy it before you close the tab:`, ...texts].join("\n\n");
   if (notice.textContent !== text) notice.textContent = text; // each attempt to reconnect would end a selection
   notice.hidden = !trouble;
+  element("dialog").dataset.trouble = trouble;
 }

@@ -90,7 +90,7 @@ function showRunning(running) {
   document.body.classList.toggle("running", running);
   element("stop").hidden = !running;
   const [title, placeholder] = state?.steers
-    ? ["Steer this turn (Enter)", "Type to steer this turn, or to queue a prompt"]
+    ? ["Steer this turn (Enter)", "Steer this turn, or queue a prompt"]
     : ["Queue for after this turn (Enter)", "Type to queue a prompt"];
   element("queue").hidden = !state?.steers;
   element("send").title = running ? title : "Send (Enter)";

@@ -27,3 +27,11 @@ func (v messageView) Todos(card contract.Card) (todos []todo) {
 	}
 	return todos
 }
+
+// Prose returns the text of a card that is Markdown: a plan, or a subagent's report.
+func (v messageView) Prose(card contract.Card) string {
+	if card.Kind == contract.CardAgent && card.Status == contract.MessageComplete && !v.Live {
+		return card.Output
+	}
+	return card.Markdown
+}
