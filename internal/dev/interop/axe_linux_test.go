@@ -133,7 +133,11 @@ var screens = []struct {
 		a.check("a phone", "#bar [data-page=sidebar]")
 		a.click("#bar [data-page=sidebar]")
 		a.check("a phone's drawer", "#scrim")
+		a.click("[data-do=dialog][data-value=palette]")
+		a.await(`$("#dialog form")`)
 		s.quit()
+		a.check("a dialog at the end", ".offline #dialog form")
+		a.press(kb.Escape)
 		a.check("the end", "#connection")
 	}},
 	{"Dialogs", "text Hello.", func(a audit, _ site) {
@@ -143,7 +147,7 @@ var screens = []struct {
 			a.click("[data-do=dialog][data-value=" + name + "]")
 			a.checkDialog(name)
 		}
-		for _, command := range []string{"help", "settings", "mcp", "jobs"} {
+		for _, command := range []string{"help", "settings", "mcp", "jobs", "agent"} {
 			a.send("/" + command)
 			a.checkDialog("/" + command)
 		}
@@ -158,8 +162,38 @@ var screens = []struct {
 		a.check("a plan", ".plan")
 		a.click(".plan .primary")
 		a.check("a failed turn", "[data-do=retry]")
+		a.send("/archive")
+		a.check("a note with a way back", "#notices [data-do=run]")
+	}},
+	{"PhoneWork", phoneWork, func(a audit, _ site) {
+		a.do(chromedp.EmulateViewport(320, 568, chromedp.EmulateTouch, chromedp.EmulateMobile))
+		a.send("Work")
+		a.check("an approval on a phone", ".more-answers")
+		a.click(".more-answers")
+		a.check("its other answers", "[data-do=dialog][data-value=deny]")
+		a.click("[data-do=dialog][data-value=deny]")
+		a.checkDialog("the reason for a denial")
+		a.click("#requests .primary")
+		a.await(`$(".ends")`)
+		a.click(".unfold")
+		a.await(`$(".brief") && $$("details").every((fold) => fold.open = true)`)
+		a.check("a to-do list, a subagent, a job, and a wide formula and table", ".jobs")
+		a.click(".jobs button")
+		a.checkDialog("a running job")
 	}},
 }
+
+const phoneWork = `
+call TodoWrite {"todos":[{"content":"Look","status":"completed"},{"content":"Run","status":"in_progress"},{"content":"Report"}]}
+
+call Task {"description":"Look around","prompt":"What is here?"}
+
+text One **file**.
+
+call Bash {"command":"touch started && sleep 600","run_in_background":true}
+
+text "$$a+b+c+d+e+f+g+h+i+j+k+l+m+n+o+p$$\n\nconfiguration|declarations|instructions|permissions\n-|-|-|-\n1|2|3|4"
+`
 
 const requests = `
 call AskUser {"question":"Which colour?","choices":["Red","Blue"]}
