@@ -51,12 +51,13 @@ window.WebSocket = class extends WebSocket {
 // weight is all that the page has been sent, before any compression.
 const weight = `performance.getEntries().reduce((sum, entry) => sum + (entry.decodedBodySize ?? 0), received) / 1000`
 
-// openTask does what a click on a task's row does, wherever the row is by now.
-const openTask = `import("/static/task.js").then(async ({go}) => {
+// openTask clicks a link like that of a task's row, wherever the row is by now.
+const openTask = `(async () => {
+	const row = document.body.appendChild(Object.assign(document.createElement("a"), {href: "/task/" + args[0], hidden: true}));
 	const began = performance.now();
-	go("/task/" + args[0]);
+	row.click();
 	return await shown(() => $("#messages").textContent.includes(args[1])) - began;
-})`
+})()`
 
 // pages starts berth for each sample, so that the renderer has not seen the long task before.
 func (t *trial) pages(ctx context.Context) error {

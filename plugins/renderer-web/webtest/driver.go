@@ -78,7 +78,7 @@ func (t *Tab) ShowsDetails() {}
 
 // Quit implements [testscripts.Quitter]. Unlike a signal, it cannot overtake the last keys.
 func (t *Tab) Quit(ctx context.Context) error {
-	_, err := Eval[int](ctx, t, `(await import("/static/composer.js")).intend({do: "run", id: "quit"})`)
+	_, err := Eval[int](ctx, t, `(await import("/scripts.js")).intend({do: "run", id: "quit"})`)
 	return err
 }
 

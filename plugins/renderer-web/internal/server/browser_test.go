@@ -117,7 +117,7 @@ func (b *browserTab) seeDraft(text string) {
 // settle waits until the host has all that the user did, and the page has drawn that.
 func (b *browserTab) settle() {
 	b.site.Helper()
-	b.await(`((j) => j.outbox.length === 0 && j.text === $("#message").value)((await import("/static/link.js")).link.journal)`)
+	b.await(`((j) => j.outbox.length === 0 && j.text === $("#message").value)((await import("/scripts.js")).link.journal)`)
 	b.frame()
 }
 

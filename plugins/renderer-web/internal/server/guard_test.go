@@ -48,7 +48,7 @@ func TestEveryAddressIsGuarded(t *testing.T) {
 			r.Header.Set("Origin", "http://"+r.Host)
 		}, 403},
 	} {
-		for _, route := range []string{"GET /", "GET /?token=wrong", "GET /home", "GET /task/1", "GET /task/1?token=wrong", "GET /static/main.js", "GET /socket", "GET /attachment?ref=1", "POST /upload"} {
+		for _, route := range []string{"GET /", "GET /?token=wrong", "GET /home", "GET /task/1", "GET /task/1?token=wrong", "GET /static/early.js", "GET /scripts.js", "GET /socket", "GET /attachment?ref=1", "POST /upload"} {
 			method, path, _ := strings.Cut(route, " ")
 			if status, _, _ := s.request(method, path, nil, c.change); status != c.status {
 				t.Errorf("%s with %s: status %d, want %d", route, name, status, c.status)

@@ -25,7 +25,7 @@ func TestAHitIsShownMarkedAndHasAnAddress(t *testing.T) {
 	tab.click(".hit b")
 	tab.await(atHit)
 
-	tab.run(`(await import("/static/task.js")).go("/task/a")`)
+	tab.run(`(await import("/scripts.js")).go("/task/a")`)
 	tab.await(`location.search === "" && !$(".focus") && $$(".message").length === 4`)
 	tab.run(`history.back()`)
 	tab.await(atHit)

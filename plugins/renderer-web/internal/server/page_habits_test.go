@@ -169,7 +169,7 @@ func TestEveryControlHasAName(t *testing.T) {
 	tab.see("#messages", "var x")
 	tab.want(`$("#new-task").ariaLabel === "New task" && $("#message").ariaLabel === "Message"`)
 	for _, name := range []string{"palette", "model", "mode", "task", "rename", "delete", "inbox", "settings", "providers", "open", "help"} {
-		tab.run(`const {intend} = await import("/static/composer.js"); intend({do: "dialog", value: args[0], id: "a"})`, name)
+		tab.run(`const {intend} = await import("/scripts.js"); intend({do: "dialog", value: args[0], id: "a"})`, name)
 		tab.await(`$("#dialog").open`)
 		tab.want(`$$("button, a, input:not([hidden]), textarea").every((c) => c.ariaLabel || c.textContent.trim() || c.labels?.length)`)
 		tab.press(kb.Escape)

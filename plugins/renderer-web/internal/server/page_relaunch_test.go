@@ -21,7 +21,7 @@ func (s *site) freeze() (thaw func()) {
 // killFrozen ends a frozen Berth, so that the page hears nothing more of it, and starts another.
 func (b *browserTab) killFrozen(thaw func()) {
 	b.site.Helper()
-	b.await(`((j) => j.ack === j.seq && j.text === $("#message").value)((await import("/static/link.js")).link.journal)`)
+	b.await(`((j) => j.ack === j.seq && j.text === $("#message").value)((await import("/scripts.js")).link.journal)`)
 	mend := b.site.wire.cut()
 	b.site.relaunch()
 	thaw()
@@ -53,7 +53,7 @@ func TestAPromptCanBeCopiedWhileBerthIsOutOfReach(t *testing.T) {
 	tab.settle()
 	defer s.freeze()()
 	tab.press("Heard\r")
-	tab.await(`((j) => j.ack === j.seq && j.unsaved.length === 1)((await import("/static/link.js")).link.journal)`)
+	tab.await(`((j) => j.ack === j.seq && j.unsaved.length === 1)((await import("/scripts.js")).link.journal)`)
 	open := s.shut(&s.wire.toPage)
 	defer open()
 	tab.press("Unanswered\r")

@@ -12,7 +12,7 @@ func TestEachKindOfDialogIsDrawnAndAnswered(t *testing.T) {
 	tab := s.browse("/")
 	open := func(command, shows string) {
 		tab.await(`!$("#dialog").open`)
-		tab.run(`(await import("/static/composer.js")).intend({do: "run", id: args[0]})`, command)
+		tab.run(`(await import("/scripts.js")).intend({do: "run", id: args[0]})`, command)
 		tab.see("#dialog", shows)
 	}
 	open("list", "port 3000")

@@ -13,7 +13,7 @@ import (
 
 func TestAFileCompletesAtTheCaret(t *testing.T) {
 	s := newSite(t)
-	s.host.AddFiles("main.go")
+	s.host.AddFiles("main.go", strings.Repeat("folder/", 30)+"util.go")
 	tab := s.browse("/home?project=/project")
 	tab.press("see  né" + strings.Repeat(kb.ArrowLeft, 3) + "@m")
 	tab.see("#completions", "main.go")
@@ -26,9 +26,11 @@ func TestAFileCompletesAtTheCaret(t *testing.T) {
 	tab.press("x")
 	tab.seeDraft("see @main.go xné")
 
+	tab.press(" @ut")
+	tab.see("#completions", "util.go")
+	tab.want(`$("#completions bdi").getBoundingClientRect().right < innerWidth`)
+
 	// A completion holds the whole text, so one from before a break would undo the typing since.
-	tab.press(" @m")
-	tab.see("#completions", "main.go")
 	s.wire.cut()
 	tab.see("#connection", "Disconnected")
 	tab.want(`!$("#completions").checkVisibility()`)
@@ -57,7 +59,7 @@ func TestKeysBeforeTheScriptsHaveLoaded(t *testing.T) {
 	tab.click(`[href="/task/a"]`)
 	tab.seeDraft("for a")
 
-	tab.run(`(await import("/static/composer.js")).intend({do: "enter-sends", value: "false"})`)
+	tab.run(`(await import("/scripts.js")).intend({do: "enter-sends", value: "false"})`)
 	tab.settle()
 	typeEarly("/task/a", "\rand more")
 	tab.seeDraft("for a\nand more")
@@ -67,12 +69,8 @@ func TestKeysBeforeTheScriptsHaveLoaded(t *testing.T) {
 func TestAPhoneHasRoomForEverything(t *testing.T) {
 	s := newSite(t)
 	s.create("a", numbered(6)...)
-	s.host.AddFiles(strings.Repeat("folder/", 10) + "main.go")
 	tab := s.browse("/task/a")
 	tab.do(chromedp.EmulateViewport(320, 568, chromedp.EmulateTouch, chromedp.EmulateMobile))
-	tab.press("@main")
-	tab.await(`$("#completions bdi").getBoundingClientRect().right < innerWidth`)
-	tab.press(" ")
 	s.host.SetActivity("a", contract.Activity{Queue: []contract.Message{{ID: "q", Content: "A prompt that waits for its turn"}}})
 	tab.await(`$(".queue span").offsetWidth > 150 && $("h1").offsetWidth === $("h1").scrollWidth`)
 	tab.run(`const clipboardData = new DataTransfer();
@@ -89,7 +87,7 @@ func TestAPhoneHasRoomForEverything(t *testing.T) {
 
 	tab.click(`#bar [data-page=sidebar]`)
 	tab.want(`$("#groups li button").checkVisibility({opacityProperty: true})`)
-	tab.run(`(await import("/static/composer.js")).intend({do: "open-project", value: args[0]})`, t.TempDir())
+	tab.run(`(await import("/scripts.js")).intend({do: "open-project", value: args[0]})`, t.TempDir())
 	tab.await(`location.pathname === "/home" && !$("#sidebar").checkVisibility()`)
 }
 

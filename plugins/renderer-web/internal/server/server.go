@@ -57,6 +57,7 @@ func New(config Config) *Server {
 		s.routes.HandleFunc(pattern, s.servePage)
 	}
 	s.routes.HandleFunc("GET /styles.css", serveStyles)
+	s.routes.HandleFunc("GET /scripts.js", serveScripts)
 	s.routes.Handle("GET /static/{file}", http.FileServerFS(static))
 	s.routes.HandleFunc("GET /socket", s.serveSocket)
 	s.routes.HandleFunc("POST /upload", s.serveUpload)

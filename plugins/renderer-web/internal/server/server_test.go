@@ -46,7 +46,7 @@ func newSite(t *testing.T) *site {
 func startSite(t *testing.T, host *contracttest.Host) *site {
 	s := &site{T: t, host: host}
 	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/static/main.js" {
+		if r.URL.Path == "/scripts.js" {
 			s.scripts.pass()
 		}
 		s.process.Load().ServeHTTP(w, r)

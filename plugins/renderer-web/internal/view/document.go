@@ -4,8 +4,6 @@ import "io"
 
 // A Document is what the page is given before its first update.
 type Document struct {
-	// Modules are the paths of the scripts to load, from the root.
-	Modules []string
 	// Theme and EnterSends are the settings that count from the first frame and the first key.
 	Theme      string
 	EnterSends bool

@@ -2,15 +2,14 @@
 // the server's text only when that reflects every one of them.
 
 import { element } from "./dom.js";
-import { link } from "./link.js";
+import { journal, link } from "./link.js";
 
 export const field = element("message", HTMLTextAreaElement);
 const completions = element("completions");
-const { journal } = link;
 
 let serverText = "";
 /** The number of the last intent that changed the text. */
-let changedAt = journal.seq;
+let editedAt = journal.seq;
 let composing = false;
 /** The index of the completion that Enter would take. */
 let chosen = 0;
@@ -34,30 +33,30 @@ export function intend(intent) {
 
 export function reportTyping() {
   if (field.value === journal.text) return;
-  changedAt = link.send({ do: "edit", value: field.value, rest: afterCaret() });
+  editedAt = link.send({ do: "edit", value: field.value, rest: afterCaret() });
   journal.text = field.value;
 }
 
 /** Shows the text that the last intent is expected to leave. @param {string} text */
 export function expect(text) {
-  show(text);
+  showText(text);
   recalling = false;
-  changedAt = journal.seq;
+  editedAt = journal.seq;
   completions.hidden = true;
 }
 
 /** Takes in an update's text, if it has one. @param {string | undefined} text */
 export function syncComposer(text) {
   serverText = text ?? serverText;
-  if (journal.ack >= changedAt) {
+  if (journal.ack >= editedAt) {
     if (field.value !== journal.text) reportTyping();
-    else if (!composing) show(serverText);
+    else if (!composing) showText(serverText);
   }
   markChosen();
 }
 
 /** @param {string} text */
-function show(text) {
+function showText(text) {
   // A text area has no CR, and must not seem to have been edited for lack of one.
   const shown = text.replace(/\r\n?/g, "\n");
   if (field.value !== shown) {
@@ -93,7 +92,7 @@ function typed() {
   completions.hidden = false;
   fit();
   // One edit is on its way at a time. The rest go together when it has been answered.
-  if (journal.ack >= changedAt) reportTyping();
+  if (journal.ack >= editedAt) reportTyping();
 }
 
 field.addEventListener("input", typed);

@@ -53,7 +53,7 @@
 const statusQuit = 4000;
 
 /** What outlasts a socket, and a reload. */
-const journal = {
+export const journal = {
   tab: crypto.getRandomValues(new Uint32Array(4)).join("-"),
   seq: 0,
   ack: 0,

@@ -3,7 +3,7 @@
 
 const lists = "#messages, #groups ul, #attachments";
 /** Browsers also stop at whatever scrolls. */
-const controls = "a[href], button, summary, .formula, [tabindex]";
+const focusable = "a[href], button, summary, .formula, [tabindex]";
 
 /** Returns the item that has the focus, or else the one that is selected, or the last in sight. @param {Element} list */
 function currentOf(list) {
@@ -20,7 +20,7 @@ const passed = new WeakMap();
 /** @param {Element} list */
 function setStops(list) {
   const current = currentOf(list);
-  for (const control of list.querySelectorAll(`:scope > * :is(${controls})`)) {
+  for (const control of list.querySelectorAll(`:scope > * :is(${focusable})`)) {
     const drawn = passed.get(control);
     if (!current.contains(control)) {
       if (drawn === undefined) passed.set(control, control.getAttribute("tabindex"));
@@ -39,7 +39,7 @@ function step(focused, forward) {
   // A message that only calls tools draws nothing.
   do next = (forward ? next?.nextElementSibling : next?.previousElementSibling) ?? null;
   while (next?.clientHeight === 0);
-  const target = next?.matches(".message") ? next : next?.querySelector(controls);
+  const target = next?.matches(".message") ? next : next?.querySelector(focusable);
   // In a block that scrolls, the arrows scroll.
   if (!(target instanceof HTMLElement) || (focused !== item && !focused.matches("a, button, summary"))) return false;
   if (target === next) {

@@ -3,12 +3,10 @@
 
 import { expect, field, intend } from "./composer.js";
 import { applyPatch, element } from "./dom.js";
-import { link } from "./link.js";
+import { journal, link } from "./link.js";
 import { goToEnd, keepingPlace, resetScroll } from "./transcript.js";
 
 /** @typedef {import("./link.js").State} State */
-
-const { journal } = link;
 
 /** The server's last word. @type {State | undefined} */
 export let state;
@@ -20,7 +18,7 @@ let movedAt = 0;
 let changedAt = 0;
 /** The group of the last New Task, if nothing has been sent or opened since. @type {string | undefined} */
 let revealed;
-let shownView = -1;
+let drawnView = -1;
 let shownAck = 0;
 /** Set while the address bar's entry is to be corrected, and not added to. */
 let replacing = true;
@@ -103,10 +101,10 @@ export function syncTask(update) {
   state = update.state ?? state;
   next = update.next ?? next;
   if (!state || update.ack < movedAt) return;
-  const moved = state.view !== shownView;
+  const moved = state.view !== drawnView;
   if (moved) resetScroll();
   else if (wasRunning !== state.running) element("announcer").textContent = state.running ? "Working" : "The turn has ended";
-  shownView = state.view;
+  drawnView = state.view;
   syncRunning();
   const patches = update.task ?? [];
   if (patches.length > 0) keepingPlace(() => patches.forEach(applyPatch), state.detached);
