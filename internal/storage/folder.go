@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -136,6 +138,18 @@ func lockFolder(dir string, schema int) (*flock.Flock, error) {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	return lock, nil
+}
+
+// awaitBadgerLock waits for the lock that Badger takes on its folder. Badger releases it only by
+// closing it, so a command that was being started just then holds it until its program is loaded.
+func awaitBadgerLock(folder string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
+	if _, err := lock.TryLockContext(ctx, time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return ErrLocked
+	}
+	return lock.Unlock() // where a folder cannot be locked, Badger locks a file that no command inherits
 }
 
 func prepare(dir string, schema int) error {

@@ -135,6 +135,9 @@ func (s *Store) openFolder() (err error) {
 }
 
 func (s *Store) openBadger() error {
+	if err := awaitBadgerLock(s.folder.Path()); err != nil {
+		return err
+	}
 	// Badger creates and deletes its files by path, in the background too. Through the pin's
 	// path, it cannot reach a folder that has taken this one's place.
 	files, err := surveyFiles(s.folder.Path())
