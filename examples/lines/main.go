@@ -77,7 +77,7 @@ func show(out io.Writer, entry contract.FeedEntry) {
 	case entry.Request != nil && entry.Request.Dialog != nil:
 		fmt.Fprintln(out, "Answer in another window, or decline with /deny.")
 	case entry.Request != nil:
-		for _, answer := range entry.Request.Answers() {
+		for _, answer := range entry.Request.AllAnswers() {
 			fmt.Fprintf(out, "  /%-15s %s\n", answer.Decision, contract.PrintableLine(answer.Label))
 		}
 	}
@@ -85,7 +85,7 @@ func show(out io.Writer, entry contract.FeedEntry) {
 
 func obey(win *contract.Window, asked *contract.PermissionRequest, line string) contract.Action {
 	if asked != nil {
-		for _, answer := range asked.Answers() {
+		for _, answer := range asked.AllAnswers() {
 			if line == "/"+string(answer.Decision) && (asked.Dialog == nil || answer.Decision == contract.Deny) {
 				win.Answer(asked.RequestID, answer.Decision)
 				return ""

@@ -113,7 +113,7 @@ func (t *thread) decide(ctx context.Context, request contract.PermissionRequest,
 	}
 	kinds := map[contract.Decision]acp.PermissionOptionKind{contract.AllowOnce: acp.PermissionOptionKindAllowOnce, contract.Deny: acp.PermissionOptionKindRejectOnce}
 	var options []acp.PermissionOption
-	for _, a := range request.Answers() {
+	for _, a := range request.AllAnswers() {
 		options = append(options, option(string(a.Decision), a.Label, cmp.Or(kinds[a.Decision], acp.PermissionOptionKindAllowAlways)))
 	}
 	chosen, err := t.choose(ctx, about, options)

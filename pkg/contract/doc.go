@@ -25,7 +25,7 @@
 //   - The tasks: [Sidebar], [SidebarGroup] and [Row].
 //   - The conversation: [Transcript] and [Message]. [Message.Card] describes a tool call, and
 //     [Message.Trouble] a reply that is not whole.
-//   - What waits or is queued: [Activity], with [PermissionRequest.Answers] and [Proposal].
+//   - What waits or is queued: [Activity], with [PermissionRequest.AllAnswers] and [Proposal].
 //   - What is being typed, and what it will run with: [Composer] and [Toolbar].
 //
 // Its text is as users, models and files wrote it. Escape it, or pass it through [Printable]

@@ -11,7 +11,7 @@ import (
 // Every result is [Printable], is not wrapped, and has no final newline.
 
 // PlainText returns all that the user must read before answering: why it is asked, and the whole
-// command, path or change. For a question it is the dialog. [PermissionRequest.Answers] has the rest.
+// command, path or change. For a question it is the dialog. [PermissionRequest.AllAnswers] has the rest.
 // The text is [Printable].
 func (r PermissionRequest) PlainText() string {
 	if r.Dialog != nil {

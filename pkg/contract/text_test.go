@@ -8,6 +8,23 @@ import (
 	"unicode/utf8"
 )
 
+// A renderer that numbers its answers must not come to allow with the key that denied.
+func TestAnswersKeepTheirPlaces(t *testing.T) {
+	r := PermissionRequest{ToolName: ToolBash, Rule: "ls", Patterns: []string{"ls *"}, OffersAcceptEdits: true}
+	for want, answers := range map[string][]Answer{
+		"allow-once allow-session allow-always deny":                             r.Answers(),
+		"allow-once accept-edits allow-session allow-always allow-patterns deny": r.AllAnswers(),
+	} {
+		var got []string
+		for _, answer := range answers {
+			got = append(got, string(answer.Decision))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %v, want %s", got, want)
+		}
+	}
+}
+
 func TestMerge(t *testing.T) {
 	for _, c := range []struct{ before, after, current, want string }{
 		{"a", "ab", "a", "ab"},

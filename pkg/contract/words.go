@@ -3,6 +3,7 @@ package contract
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -111,8 +112,17 @@ type Answer struct {
 	Label string
 }
 
-// Answers lists what to offer for the request, from the narrowest allowance to a denial.
+// Answers lists the basic answers to the request: [AllowOnce], [AllowSession], [AllowAlways] if
+// there is a rule to store, and [Deny]. The list will not grow, so a key may be bound to a place in it.
 func (r PermissionRequest) Answers() []Answer {
+	return slices.DeleteFunc(r.AllAnswers(), func(a Answer) bool {
+		return !slices.Contains([]Decision{AllowOnce, AllowSession, AllowAlways, Deny}, a.Decision)
+	})
+}
+
+// AllAnswers lists all that can be offered for the request, from the narrowest allowance to a
+// denial. Later versions may add answers, anywhere between the first and the last.
+func (r PermissionRequest) AllAnswers() []Answer {
 	scope := "every " + r.ToolName + " call in this task"
 	switch {
 	case r.Command != "" || kindOfUnmarked(r.ToolName) == CardCommand:

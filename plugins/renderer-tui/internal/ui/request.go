@@ -66,7 +66,7 @@ func (m *Model) syncRequest() {
 		m.request.title = "Allow this " + asked.ToolName + " call?"
 		// The answers that only some requests have come last, so that they move no denial's number.
 		var further []contract.Answer
-		for _, answer := range asked.Answers() {
+		for _, answer := range asked.AllAnswers() {
 			if answer.Decision == contract.AcceptEdits || answer.Decision == contract.AllowPatterns {
 				further = append(further, answer)
 			} else {
