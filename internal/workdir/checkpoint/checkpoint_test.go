@@ -70,6 +70,24 @@ func TestAnEngineThatAnnouncesNothingOwnsItsWholeTurn(t *testing.T) {
 	r.recorded("a", "one command call", "two command call")
 }
 
+func TestCallsThatHaveEndedShareOneCheckpoint(t *testing.T) {
+	r := newRig(t)
+	queued, checkpoints := make(chan struct{}), 0
+	w := r.Watch(checkpoint.Turn{SessionID: "a", Dir: r.user.Dir, Env: r.user.Env, MessageID: "prompt", HasJobs: func() bool {
+		<-queued
+		if checkpoints++; checkpoints == 2 { // the end of the one for x
+			r.user.Write("late", "")
+		}
+		return false
+	}})
+	for _, call := range []string{"x", "y", "z"} {
+		w.After(call)
+	}
+	close(queued)
+	w.End()
+	r.recorded("a", "late command z")
+}
+
 func TestWhatTwoCommandsOrAJobMayHaveDoneIsNobodysToUndo(t *testing.T) {
 	r := newRig(t)
 	a, b := r.watch("a", true), r.watch("b", true)

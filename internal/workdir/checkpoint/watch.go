@@ -89,12 +89,18 @@ func (w *Watch) After(callID string) {
 	if w == nil {
 		return
 	}
+	ended := time.Now()
 	w.queue(func(f *folder) {
-		if _, running := w.calls[callID]; running || !w.Announced {
-			w.lastCall = callID
-			w.checkpoint(f, callID)
-			delete(w.calls, callID)
+		if _, running := w.calls[callID]; !running && w.Announced {
+			return
 		}
+		w.lastCall = callID
+		if !w.Announced && f.checked.After(ended) { // such an engine's calls may end faster than git can look
+			w.share(f, nil, callID)
+		} else {
+			w.checkpoint(f, callID)
+		}
+		delete(w.calls, callID)
 	})
 }
 
@@ -149,6 +155,12 @@ func (w *Watch) checkpoint(f *folder, finished string) {
 	if err != nil {
 		s.Log.Warn("a checkpoint failed", "session", w.SessionID, "error", err)
 	}
+	w.share(f, changed, finished)
+}
+
+// share records changes for every turn in the folder, and that the call finished is accounted for.
+func (w *Watch) share(f *folder, changed []difference, finished string) {
+	s := w.service
 	for _, watch := range f.watches {
 		var covered string
 		if watch == w && len(f.checkouts) > 0 && w.calls[finished].Path == "" {
