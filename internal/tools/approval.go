@@ -36,6 +36,8 @@ type Request struct {
 	Scope files.Scope
 	// Rules are the turn's own.
 	Rules []contract.Rule
+	// Doubt, if not empty, has the user asked whatever the permission mode and the allow rules, and says why.
+	Doubt string
 	// Unattended denies at once what would need asking.
 	Unattended bool
 }

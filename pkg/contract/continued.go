@@ -8,9 +8,10 @@ import (
 
 // Continues reports whether m carries on a reply that broke off just before it, as after a Retry.
 // The two are stored apart, because each came from a request of its own, and are read as one.
+// An outside agent never takes up a sentence where it broke off, so its reply stands alone.
 func (m *Message) Continues(earlier *Message) bool {
 	return m.Role == RoleAssistant && earlier.Role == RoleAssistant && m.ParentToolCallID == earlier.ParentToolCallID &&
-		(earlier.Content != "" || earlier.Thinking != "") && earlier.Trouble() != ""
+		(earlier.Content != "" || earlier.Thinking != "") && earlier.Trouble() != "" && m.OutsideAgent() == ""
 }
 
 // JoinedTo returns the one reply that m makes with the one that it [Message.Continues]. It has m's id.

@@ -32,6 +32,12 @@ func (m *Message) OutsideAgent() string {
 	return either(ok, name, "")
 }
 
+// Author names what wrote a reply: its model, after the outside agent if it had one.
+func (m *Message) Author() string {
+	agent := m.OutsideAgent()
+	return agent + either(agent != "" && m.ModelID != "", "/", "") + m.ModelID
+}
+
 const agentProviderPrefix = "agent:"
 
 // AgentsList describes the outside agents, those that are not installed too. It starts none,

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	sdk "github.com/coder/acp-go-sdk"
+
 	"github.com/berth/berth/internal/kit/proctree"
 	"github.com/berth/berth/internal/settings/config"
 	"github.com/berth/berth/pkg/contract"
@@ -17,7 +20,25 @@ import (
 
 // Section is this package's part of config.toml. A project may not set it.
 type Section struct {
-	Agents map[string]table `toml:"agents" config:"user"`
+	Agents map[tableName]table `toml:"agents" config:"user"`
+}
+
+// A tableName is the NAME of [agents.NAME].
+type tableName string
+
+// UnmarshalText refuses a name that would be taken for another, since a typed one may have any case.
+func (n *tableName) UnmarshalText(text []byte) error {
+	name := string(text)
+	if slices.Contains([]string{"", contract.BuiltinAgent, contract.InheritFromAgent}, strings.ToLower(name)) {
+		return errors.New("an agent cannot have this name: choose another")
+	}
+	for _, known := range knownAgents() {
+		if name != known.name && strings.EqualFold(name, known.name) {
+			return fmt.Errorf("write [agents.%s] to change %s, or choose another name", known.name, known.label)
+		}
+	}
+	*n = tableName(name)
+	return nil
 }
 
 // A table sets an agent up, or changes one that Berth knows.
@@ -43,6 +64,8 @@ type agent struct {
 	asking []string
 	// loads are the files of a project from which it takes servers, hooks or permissions unasked.
 	loads []string
+	// meta has options of its own for each session.
+	meta sdk.Meta
 	// titleIsCommand says that a command is given only as the title of its call.
 	titleIsCommand bool
 	// keepsFailed says that a prompt stays in its session even if it is stopped or fails before any answer.
@@ -55,6 +78,8 @@ func knownAgents() []agent {
 		install: "npm install -g @agentclientprotocol/claude-agent-acp", login: "claude-agent-acp --cli auth login",
 		asking: []string{"default", "plan"}, keepsFailed: true,
 		loads: []string{".mcp.json", ".claude/settings.json", ".claude/settings.local.json"},
+		// Without this its models think in silence.
+		meta: sdk.Meta{"claudeCode": []byte(`{"options":{"settings":{"showThinkingSummaries":true}}}`)},
 	}, {
 		name: "codex", label: "Codex", table: table{Command: "codex-acp"},
 		install: "npm install -g @agentclientprotocol/codex-acp", login: "codex-acp cli login",
@@ -82,10 +107,10 @@ func knownAgents() []agent {
 func (e *Engine) agents() []agent {
 	all, tables := knownAgents(), config.Decode[Section](e.Settings.For(contract.Temporary).Values).Agents
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
-		if i := slices.IndexFunc(all, func(a agent) bool { return a.name == name }); i >= 0 {
+		if i := slices.IndexFunc(all, func(a agent) bool { return a.name == string(name) }); i >= 0 {
 			all[i] = all[i].with(tables[name])
-		} else if name != contract.BuiltinAgent && name != contract.InheritFromAgent {
-			all = append(all, agent{name: name, label: name, asking: []string{"default", "ask"}}.with(tables[name]))
+		} else {
+			all = append(all, agent{name: string(name), label: string(name), asking: []string{"default", "ask"}}.with(tables[name]))
 		}
 	}
 	return all

@@ -127,7 +127,10 @@ func (r *run) requestsOf(c *call) (requests []tools.Request) {
 			return requests
 		}
 	}
-	request.Effect, request.Reason = tools.Unknown, fmt.Sprintf("%s asks for permission: %s", r.session.label, brief(cmp.Or(c.title, like.tool)))
+	request.Effect, request.Reason = tools.Unknown, fmt.Sprintf("%s asks for permission: %s.", r.session.label, strings.TrimRight(brief(cmp.Or(c.title, like.tool)), ".?"))
+	if chosen := r.turn.Session.AgentMode; c.kind == sdk.ToolKindSwitchMode && chosen != "" { // as when it would carry out its plan
+		request.Doubt = fmt.Sprintf("It would leave its mode %q.", brief(chosen))
+	}
 	return []tools.Request{request}
 }
 

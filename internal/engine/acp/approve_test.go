@@ -42,6 +42,19 @@ call Bash {"command":"cp a b"}`)
 	}
 }
 
+func TestOnlyTheUserLetsAnAgentLeaveAChosenMode(t *testing.T) {
+	t.Parallel()
+	r := start(t, "call Proceed {}\n\ntext Done.\n\ncall Proceed {}")
+	r.Configure(contract.ConfigureParams{PermissionMode: contract.PermissionAuto})
+	r.Chat("go")
+	r.Configure(contract.ConfigureParams{AgentMode: "default"})
+	r.Send("plan first")
+	request := r.Approval()
+	r.has(request.Reason, `It would leave its mode "default".`)
+	r.resolve(request, contract.Deny, "")
+	r.Ends("completed")
+}
+
 func TestWordsOfADenialReachTheAgent(t *testing.T) {
 	t.Parallel()
 	r := start(t, `call Bash {"command":"touch a"}`)

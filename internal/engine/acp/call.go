@@ -16,6 +16,7 @@ import (
 
 	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/tools"
+	"github.com/berth/berth/internal/tools/builtin"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -36,7 +37,9 @@ type call struct {
 	// folder is where a command runs, if the agent has said.
 	folder string
 	// isMCP marks a call of a server's tool that has the kind of a command, as Codex's have.
-	isMCP     bool
+	isMCP bool
+	// isTodo marks a call that stands for a plan, as opencode's do.
+	isTodo    bool
 	locations []string
 	changes   []change
 	output    string
@@ -68,6 +71,9 @@ func (r *run) updateCall(u sdk.ToolCallUpdate, begins bool) *call {
 		c = &call{status: sdk.ToolCallStatusPending, since: time.Now()}
 		r.calls[u.ToolCallId], r.running, r.spoke = c, append(r.running, c), true
 	}
+	if r.turn.Stopped() != "" && valueOf(u.Status.Ptr()) == sdk.ToolCallStatusFailed { // the rest is what the agent tells its model of the stop
+		u = sdk.ToolCallUpdate{Status: u.Status, Meta: u.Meta}
+	}
 	c.merge(u)
 	if changes := changesIn(r.task, valueOf(u.Content.Ptr()), c.status == sdk.ToolCallStatusPending); len(changes) > 0 { // an update without them does not undo them
 		c.changes = changes
@@ -83,6 +89,7 @@ func (r *run) updateCall(u sdk.ToolCallUpdate, begins bool) *call {
 func (c *call) merge(u sdk.ToolCallUpdate) {
 	c.name, c.title = cmp.Or(valueOf(u.Name.Ptr()), c.name), cmp.Or(valueOf(u.Title.Ptr()), c.title)
 	c.kind, c.status = cmp.Or(valueOf(u.Kind.Ptr()), c.kind), cmp.Or(valueOf(u.Status.Ptr()), c.status)
+	c.isTodo = c.isTodo || c.title == "todowrite"
 	if input, _ := u.RawInput.Value(); gjson.ParseBytes(input).IsObject() {
 		c.input = input
 		c.folder = cmp.Or(c.argument("workdir", "cwd"), c.folder)
@@ -196,6 +203,8 @@ func (c *call) likeness() likeness {
 		return likeness{"Search", tools.Read, contract.CardSearch}
 	case c.kind == sdk.ToolKindFetch:
 		return likeness{"WebFetch", tools.Remote, contract.CardFetch}
+	case c.isTodo:
+		return likeness{tool: builtin.TodoName, card: contract.CardTodo}
 	}
 	return likeness{tool: fmt.Sprintf("%.64s", brief(cmp.Or(c.name, c.title, "Tool")))}
 }
@@ -256,6 +265,10 @@ func (r *run) endCall(c *call, err error) {
 		outcome := tools.Outcome{Kind: c.likeness().card, Subject: c.subject(r.task, i), Err: err, Duration: time.Since(c.since)}
 		if outcome.Failed = failed; i == 0 {
 			outcome.Text, outcome.Stored = c.output, r.storeImages(c.images)
+		}
+		var list builtin.TodoList
+		if outcome.Kind == contract.CardTodo && outcome.Code() == "" && json.Unmarshal(c.input, &list) == nil {
+			outcome.Subject, outcome.Result = list.Show()
 		}
 		if c.exitCode != nil {
 			outcome.Details = struct {

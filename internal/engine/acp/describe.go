@@ -106,8 +106,10 @@ func (e *Engine) Describe(_ context.Context, task contract.Session, peer *rpc.Pe
 		}
 		// Until an agent has run, the word of Berth's own list or of the user's table is taken.
 		info.MayNotAsk = a.askingMode(o.Modes) == "" && (known || a.login == "" && a.AskMode == "")
-		if info.MayNotAsk {
+		if info.MayNotAsk && known {
 			info.Warnings = append(info.Warnings, a.unaskedWarning())
+		} else if info.MayNotAsk {
+			info.Warnings = append(info.Warnings, a.label+" has not run yet, so Berth does not know whether it asks before it changes files and runs commands.")
 		}
 		if files := e.untrusted(a, task); len(files) > 0 {
 			info.Warnings = append(info.Warnings, fmt.Sprintf(

@@ -13,7 +13,7 @@ import (
 func TestModesModelsAndCommands(t *testing.T) {
 	t.Parallel()
 	r := start(t, "")
-	if info := r.info("mine", ""); !info.MayNotAsk || len(info.Modes) > 0 {
+	if info := r.info("mine", ""); !info.MayNotAsk || len(info.Modes) > 0 || !strings.Contains(info.Warnings[0], "has not run yet") {
 		t.Errorf("before it has run, the agent is %+v", info)
 	}
 	r.info("mine", "mine")
@@ -69,6 +69,17 @@ func TestMissingAgents(t *testing.T) {
 	r.mkdir(".berth")
 	r.WriteFile(".berth/config.toml", "agents.mine.command = '/bin/sh'")
 	enginetest.Refused(r.Rig, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: "hi"}, contract.CodeNotFound)
+}
+
+func TestANameThatIsTakenIsAMistake(t *testing.T) {
+	t.Parallel()
+	r := start(t, "", "[agents.Berth]\ncommand = 'sh'\n[agents.Claude]\ncommand = 'sh'\n[agents.inherit]\ncommand = 'sh'")
+	problems := enginetest.Call(r.Rig, contract.ConfigGet, contract.ByPath{Path: r.Project}).Problems
+	if len(problems) != 3 {
+		t.Fatalf("the problems are %+v", problems)
+	}
+	r.has(problems[1].Message, "write [agents.claude]")
+	r.says("/status", "Mode default, model small.")
 }
 
 func TestServersAndTrust(t *testing.T) {

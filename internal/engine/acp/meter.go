@@ -6,6 +6,12 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
+// Figures above these are rubbish, and would spoil every total that they went into.
+const (
+	maxCost   = 1e6
+	maxTokens = 1e11
+)
+
 // A meter counts what an agent says that a turn has used.
 type meter struct {
 	usage *contract.Usage
@@ -17,14 +23,14 @@ type meter struct {
 
 func (m *meter) update(u sdk.SessionUsageUpdate) {
 	m.used = max(u.Used, 0)
-	if u.Cost != nil && u.Cost.Currency == "USD" && u.Cost.Amount > 0 {
+	if u.Cost != nil && u.Cost.Currency == "USD" && u.Cost.Amount > 0 && u.Cost.Amount < maxCost {
 		m.now = u.Cost.Amount
 	}
 }
 
 // add counts the tokens of one prompt.
 func (m *meter) add(u *sdk.Usage) {
-	if u == nil {
+	if u == nil || max(u.InputTokens, u.OutputTokens, valueOf(u.CachedReadTokens), valueOf(u.CachedWriteTokens)) > maxTokens {
 		return
 	}
 	sum := valueOf(m.usage)

@@ -78,11 +78,28 @@ func (n *news) forget(session sdk.SessionId) {
 	n.memory, n.heardID, n.heard = memory{Session: session}, "", 0
 }
 
-// unheard splits what the agent has not heard into earlier rows, and the prompts that it is to answer.
-func (n news) unheard() (earlier, prompts []contract.Message) {
-	split := len(n.messages)
-	for split > n.heard && n.messages[split-1].Role == contract.RoleUser {
-		split--
+// unheard splits what the agent has not heard into earlier rows, the prompts that it is to answer,
+// and the asides that follow those, such as that a worktree has been made.
+func (n news) unheard() (earlier, prompts, asides []contract.Message) {
+	rows := n.messages[n.heard:]
+	end := len(rows)
+	for end > 0 && isAside(rows[end-1]) {
+		end--
 	}
-	return n.messages[n.heard:split], n.messages[split:]
+	start := end
+	for ; start > 0 && rows[start-1].Role == contract.RoleUser; start-- {
+		// A command that never reached the agent would run now, with the next prompt as its argument.
+		if start < end && n.isCommand(rows[start-1].Content) {
+			break
+		}
+	}
+	if start == end {
+		return rows, nil, nil
+	}
+	return rows[:start], rows[start:end], rows[end:]
+}
+
+// isAside reports whether a row is a call that no agent made: the user's own command, or word from the host.
+func isAside(m contract.Message) bool {
+	return m.Role == contract.RoleTool && (m.AgentName == contract.ShellAgent || m.AgentName == contract.JobAgent)
 }

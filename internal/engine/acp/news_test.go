@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/internal/engine/acp/acptest"
 	"github.com/berth/berth/internal/engine/enginetest"
+	"github.com/berth/berth/internal/workdir/git/gittest"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -98,6 +99,21 @@ func TestTheUsersOwnCommandIsHeard(t *testing.T) {
 	r.Chat("pears")
 	r.toldOnce("apples", "42")
 	r.notices()
+}
+
+func TestTheFirstPromptInAWorktreeIsNoHandOver(t *testing.T) {
+	t.Parallel()
+	for prompt, reply := range map[string]string{"apples": "Reply 1.", "/status": "Mode default, model small."} {
+		r := start(t, "")
+		gittest.Init(t, r.Project).Commit("first")
+		r.Configure(contract.ConfigureParams{Workplace: contract.WorkplaceWorktree})
+		r.says(prompt, reply)
+		if prompt == "apples" {
+			r.Told("apples", "This task works on berth/", "!<transcript>", "!did not finish")
+		}
+		r.Chat("pears")
+		r.notices()
+	}
 }
 
 func TestALongTranscriptKeepsItsEnds(t *testing.T) {

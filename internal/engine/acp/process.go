@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -156,6 +157,9 @@ func (p *process) readStdout(updated func(gjson.Result), sink io.Writer) error {
 			p.stderr.Printf("stdout: %s", line[:min(len(line), 400)])
 		case len(text) >= maxMessage:
 			return errors.New("sent a message of over 10 MiB")
+		case message.Get("id").Exists() && json.Unmarshal([]byte(cmp.Or(message.Get("error").Raw, "null")), new(sdk.RequestError)) != nil:
+			// The SDK would drop the answer, and go on waiting for it.
+			return fmt.Errorf("failed with an error that is not of the protocol: %.400s", message.Get("error").Raw)
 		case message.Get("id").Exists() || method == sdk.ProtocolMethodCancelRequest:
 			_, _ = sink.Write(append(slices.Clip(text), '\n')) // it fails only once life has ended
 		}

@@ -58,6 +58,15 @@ func TestProcessesEnd(t *testing.T) {
 	r.awaitExit(last)
 }
 
+func TestAStoppedCallDoesNotShowWhatTheAgentMakesOfIt(t *testing.T) {
+	t.Parallel()
+	r := start(t, `call Bash {"command":"exec sleep 600"}`, "modeless")
+	r.Send("go")
+	r.Await(func(c contract.Change) bool { return c.Message != nil && c.Message.Card().Kind == contract.CardCommand })
+	r.Stop()
+	r.cards("command|exec sleep 600|aborted|stopped|the call was stopped")
+}
+
 func TestAKilledHostTakesItsAgentAlongAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	berth := testscripts.Berth(t)

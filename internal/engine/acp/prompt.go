@@ -44,7 +44,7 @@ type prompt struct {
 // compose returns the prompt that tells a session the news. Files that cannot go into it are put in scratch.
 func (n news) compose(turn *engine.Turn, s *session, scratch string) prompt {
 	p := prompt{turn: turn, session: s, scratch: scratch}
-	earlier, prompts := n.unheard()
+	earlier, prompts, asides := n.unheard()
 	summary := n.summary
 	if n.heard > 0 {
 		summary = ""
@@ -66,6 +66,9 @@ func (n news) compose(turn *engine.Turn, s *session, scratch string) prompt {
 	}
 	if len(prompts) == 0 || len(p.blocks) == 0 {
 		p.blocks = append(p.blocks, sdk.TextBlock(carryOn))
+	}
+	for _, m := range asides {
+		p.blocks = append(p.blocks, sdk.TextBlock("\n\n"+p.retell(m)))
 	}
 	return p
 }
@@ -99,7 +102,7 @@ func (p *prompt) handOver(summary string, rows []contract.Message, fresh bool) {
 		"This part of our conversation took place without you. What it shows has happened already: do not repeat it.",
 		"<transcript>", summary, first, tools.Paragraphs(parts...), "</transcript>\n\n")))
 	switch label := p.session.label; {
-	case fresh:
+	case fresh && (summary != "" || slices.ContainsFunc(rows, func(m contract.Message) bool { return !isAside(m) })):
 		p.notices = append(p.notices, label+" began a new session, and was given the transcript so far."+cut)
 	case slices.ContainsFunc(rows, func(m contract.Message) bool { return m.Role == contract.RoleAssistant }):
 		p.notices = append(p.notices, label+" was given the transcript since its last turn."+cut)
@@ -111,6 +114,8 @@ func (p *prompt) retell(m contract.Message) string {
 	switch card := m.Card(); {
 	case m.Role == contract.RoleTool && m.AgentName == contract.ShellAgent:
 		return fmt.Sprintf("The user ran: %s\n%s", clip(card.Subject, maxResult), clip(tools.ModelText(m), maxRetold))
+	case isAside(m):
+		return "[From Berth, not the user: " + clip(tools.ModelText(m), maxResult) + "]"
 	case m.Role == contract.RoleTool:
 		return fmt.Sprintf("Tool call (%s): %s %s\n%s", card.Status, card.Tool, clip(card.Subject, maxResult), clip(tools.Paragraphs(card.Markdown, tools.ModelText(m)), maxResult))
 	case m.Role == contract.RoleAssistant && m.Content == "":

@@ -50,6 +50,8 @@ func TestAgentsWaysOfReportingCalls(t *testing.T) {
 		`{"sessionUpdate":"tool_call_update","toolCallId":"claude","rawInput":{"command":"ls"}}`,
 		`{"sessionUpdate":"tool_call_update","toolCallId":"claude","status":"completed","content":[{"type":"content","content":{"type":"text","text":"`+"```console\\na\\n```"+`"}}]}`,
 		`{"sessionUpdate":"tool_call","toolCallId":"opencode","kind":"execute","title":"false","status":"completed","rawOutput":{"output":"no","metadata":{"exit":1}}}`,
+		`{"sessionUpdate":"tool_call","toolCallId":"todo","kind":"other","title":"todowrite"}`,
+		`{"sessionUpdate":"tool_call_update","toolCallId":"todo","title":"1 todos","status":"completed","rawInput":{"todos":[{"content":"Peel","status":"in_progress"}]},"rawOutput":{"output":"[]"}}`,
 		`{"sessionUpdate":"tool_call","toolCallId":"mcp","kind":"execute","title":"mcp.docs.find","status":"completed","rawInput":{"server":"docs","tool":"find"},"rawOutput":{"result":{"content":[{"text":"Found."}]}},"_meta":{"is_mcp_tool_call":true}}`,
 		`{"sessionUpdate":"tool_call","toolCallId":"files","kind":"edit","title":"Editing","content":[{"type":"diff","path":"a","oldText":"nine","newText":"9"},{"type":"diff","path":"b","newText":"x\ny\n"}]}`,
 		`{"sessionUpdate":"tool_call_update","toolCallId":"files","status":"completed","content":[{"type":"content","content":{"type":"text","text":"Wrote."}}]}`,
@@ -59,10 +61,10 @@ func TestAgentsWaysOfReportingCalls(t *testing.T) {
 	))
 	r.WriteFile("a", strings.Repeat("line\n", 8)+"nine\n")
 	r.Chat("go")
-	cards := r.cards("command|make 'a b'|error|exit 3|one\ntwo", "command|ls|complete||a", "command|false|error|exit 1|no", "|mcp.docs.find|complete||Found.",
-		"edit|a|complete|+1 -1|", "edit|b|complete|+2 -0|", "|Find it|error|failed|mine did not say how this call ended")
-	r.has(cards[3].Tool, "mcp__docs__find")
-	r.has(cards[4].Proposed.Hunks[0].Header, "-6,4")
+	cards := r.cards("command|make 'a b'|error|exit 3|one\ntwo", "command|ls|complete||a", "command|false|error|exit 1|no", "todo|Peel|complete|0 of 1 done|[>] Peel",
+		"|mcp.docs.find|complete||Found.", "edit|a|complete|+1 -1|", "edit|b|complete|+2 -0|", "|Find it|error|failed|mine did not say how this call ended")
+	r.has(cards[4].Tool, "mcp__docs__find")
+	r.has(cards[5].Proposed.Hunks[0].Header, "-6,4")
 	r.notices("Low on credit")
 }
 
@@ -88,8 +90,17 @@ func TestUsageIsCountedOnce(t *testing.T) {
 	if math.Abs(spent.CostUSD-0.02) > 1e-9 || spent.InputTokens != 200 || spent.OutputTokens != 20 || spent.UnpricedTokens != 0 {
 		t.Errorf("the task has spent %+v", spent)
 	}
-	if last.Usage.TotalTokens != 110 || last.ProviderID != "agent:mine" || last.ModelID != "small" || r.info("mine", "").ContextWindow != 100_000 {
+	if last.Usage.TotalTokens != 110 || last.ProviderID != "agent:mine" || last.Author() != "mine/small" || r.info("mine", "").ContextWindow != 100_000 {
 		t.Errorf("the reply is %+v", last)
+	}
+}
+
+func TestAbsurdUsageIsNotCounted(t *testing.T) {
+	t.Parallel()
+	r := start(t, "usage 900000000000 1\n"+updates(`{"sessionUpdate":"usage_update","used":1,"size":2,"cost":{"amount":1e308,"currency":"USD"}}`)+"quirks no-usage\ntext Yes.")
+	r.Chat("one")
+	if spent := r.Detail().Spent; spent.CostUSD > 1 || spent.Tokens() > 0 || spent.UncountedRequests != 1 {
+		t.Errorf("the task has spent %+v", spent)
 	}
 }
 

@@ -234,7 +234,7 @@ func (r *run) judge(reason sdk.StopReason, err error, command bool) error {
 	switch {
 	case r.fault != nil:
 		return r.fault
-	case refused && refusal.Code != authRequired:
+	case refused && refusal.Code != authRequired && reasonOf(refusal) != internalError: // its stderr would only repeat that
 		return codeFailed.Errorf("%s failed: %s", label, reasonOf(refusal))
 	case err != nil:
 		return r.session.failure(err, "failed")

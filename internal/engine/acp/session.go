@@ -26,6 +26,8 @@ const (
 	methodSetModel = "session/set_model"
 	// authRequired is the protocol's code for a missing login.
 	authRequired = -32000
+	// internalError is the protocol's message for a failure that it has no words for.
+	internalError = "Internal error"
 )
 
 // A launch is all that an agent is started with.
@@ -138,7 +140,7 @@ func (s *session) begin(ctx context.Context, earlier sdk.SessionId) error {
 		if s.can.SessionCapabilities.Resume != nil {
 			method = sdk.AgentMethodSessionResume
 		}
-		result, err := request[opened](ctx, s.process, method, sdk.LoadSessionRequest{SessionId: earlier, Cwd: s.folder, McpServers: servers})
+		result, err := request[opened](ctx, s.process, method, sdk.LoadSessionRequest{SessionId: earlier, Cwd: s.folder, McpServers: servers, Meta: s.meta})
 		if err == nil {
 			s.id = earlier
 			s.learn(result)
@@ -147,7 +149,7 @@ func (s *session) begin(ctx context.Context, earlier sdk.SessionId) error {
 			return err
 		}
 	}
-	result, err := request[opened](ctx, s.process, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: s.folder, McpServers: servers})
+	result, err := request[opened](ctx, s.process, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: s.folder, McpServers: servers, Meta: s.meta})
 	if err == nil && result.SessionID == "" {
 		return errors.New("gave its session no id")
 	}
@@ -343,8 +345,8 @@ func (s *session) failure(err error, failed string) error {
 
 // reasonOf finds the sentence in a refusal.
 func reasonOf(refusal *sdk.RequestError) string {
-	reason, data := strings.TrimPrefix(refusal.Message, "Internal error: "), gjson.ParseBytes(refusal.Data)
-	if detail := cmp.Or(data.Str, data.Get("details").Str, data.Get("message").Str, data.Get("error").Str); reason == "Internal error" {
+	reason, data := strings.TrimPrefix(refusal.Message, internalError+": "), gjson.ParseBytes(refusal.Data)
+	if detail := cmp.Or(data.Str, data.Get("details").Str, data.Get("message").Str, data.Get("error").Str); reason == internalError {
 		reason = cmp.Or(detail, reason)
 	} else if !strings.Contains(reason, detail) {
 		reason += ": " + detail

@@ -3,6 +3,7 @@ package proctree
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 )
@@ -36,7 +37,9 @@ func (l *Log) Printf(format string, args ...any) {
 	fmt.Fprintf(l, "%.400s\n", fmt.Sprintf(format, args...))
 }
 
-// String returns the last lines, as valid UTF-8.
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+
+// String returns the last lines, as valid UTF-8 with no colour codes.
 func (l *Log) String() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -45,7 +48,7 @@ func (l *Log) String() string {
 		tail = tail[max(0, len(tail)-maxLog):]
 		tail = tail[bytes.IndexByte(tail, '\n')+1:]
 	}
-	return strings.ToValidUTF8(string(tail), "\ufffd")
+	return strings.ToValidUTF8(string(colourCode.ReplaceAll(tail, nil)), "\ufffd")
 }
 
 // Last returns at most the last n lines of [Log.String].

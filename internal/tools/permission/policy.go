@@ -71,6 +71,8 @@ func (p policy) judge(ctx context.Context, r tools.Request) ruling {
 		return ruling{doubt: fmt.Sprintf("Berth cannot tell whether this runs what the rule %s denies.", rule.name())}
 	case p.unread != nil && r.Effect.Risk() != contract.RiskLow:
 		return ruling{doubt: fmt.Sprintf("Your deny rules cannot be read, so Berth asks: %v.", p.unread)}
+	case r.Doubt != "":
+		return ruling{doubt: r.Doubt}
 	case p.lets(r) || p.granted(r):
 		return ruling{settled: true}
 	}

@@ -2,9 +2,10 @@
 // stdio, and asks the modeltest server at OPENAI_BASE_URL what to say and do.
 //
 // Its tools are Write {path, content}, Read {path}, Bash {command}, TodoWrite {todos: [{content,
-// status}]}, and Update, whose arguments it sends as a session update. Its models are "small" and
-// "large". Its modes are "default", which asks before Write and Bash, and "free", in which it
-// starts. It keeps its sessions in ~/.acptest. These prompts need no model:
+// status}]}, Proceed, which is a call that would switch its mode, and Update, whose arguments it
+// sends as a session update. Its models are "small" and "large". Its modes are "default", which
+// asks before Write, Bash and Proceed, and "free", in which it starts. It keeps its sessions in
+// ~/.acptest. These prompts need no model:
 //
 //	/status      says its mode, its model and its MCP servers
 //	/free        goes into that mode
@@ -13,6 +14,7 @@
 //	/burst N     sends N chunks at once
 //	/clock N     sends the time in nanoseconds, N times, 20 ms apart
 //	/crash       exits in the middle of a reply
+//	/fail LINE   prints the line outside the protocol, and fails with no reason
 //	/hang        never answers, not even when it is cancelled
 //
 // Its arguments are quirks:

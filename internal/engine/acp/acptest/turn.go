@@ -32,6 +32,10 @@ func (s *session) AddThinking(delta string) { s.send(sdk.UpdateAgentThoughtText(
 func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (any, *sdk.RequestError) {
 	prompt := messageOf(blocks)
 	done := sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn, Usage: &sdk.Usage{}}
+	if line, fails := strings.CutPrefix(prompt.Text, "/fail "); fails && len(blocks) == 1 {
+		fmt.Print(line)
+		return nil, sdk.NewInternalError(nil)
+	}
 	if s.command(strings.TrimSpace(prompt.Text)) {
 		return done, nil
 	}
@@ -164,6 +168,9 @@ func (s *session) call(ctx context.Context, c provider.Call) string {
 	case "Read":
 		details = append(details, sdk.WithUpdateKind(sdk.ToolKindRead), sdk.WithUpdateLocations([]sdk.ToolCallLocation{{Path: path}}))
 		run = func() ([]byte, error) { return os.ReadFile(path) }
+	case "Proceed":
+		details = append(details, sdk.WithUpdateKind(sdk.ToolKindSwitchMode))
+		run = func() ([]byte, error) { return nil, nil }
 	case "Bash":
 		details = append(details, sdk.WithUpdateKind(sdk.ToolKindExecute))
 		cmd := exec.CommandContext(ctx, "sh", "-c", args.Command)

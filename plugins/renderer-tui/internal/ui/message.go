@@ -231,8 +231,8 @@ func lastBytes(text string, n int) string {
 // drawByline ends a reply with who wrote it, what its turn spent, and the way to its menu.
 func (m *Model) drawByline(message *contract.Message, spent contract.Spending) paint.Line {
 	facts := []string{"⋯"}
-	if message.ModelID != "" {
-		facts = append(facts, message.ModelID)
+	if author := message.Author(); author != "" {
+		facts = append(facts, author)
 	}
 	if ms := message.ResponseDurationMs; ms != nil && *ms >= 100 {
 		facts = append(facts, (time.Duration(*ms) * time.Millisecond).Round(100*time.Millisecond).String())
