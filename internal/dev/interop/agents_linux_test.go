@@ -3,8 +3,11 @@
 package interop
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"image"
+	"image/png"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,6 +34,8 @@ type outsider struct {
 	setUp func(home historian, model string) []string
 	// command and write are its calls, with verbs for a command, and for a path and a line.
 	command, write string
+	// plan is its call that makes a to-do list of one item, if it has one.
+	plan string
 	// otherModel is one that it offers, and that the scripted model is then asked for.
 	otherModel string
 	// echo is its call of the MCP server's tool, if the scripted model can make that.
@@ -45,17 +50,20 @@ var outsiders = []outsider{{
 		return []string{"ANTHROPIC_BASE_URL=" + model, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
 	},
 	command: `Bash {"command":%q}`, write: `Write {"file_path":%q,"content":"%s\n"}`, otherModel: "haiku",
+	plan: `TodoWrite {"todos":[{"content":"Peel","activeForm":"Peel","status":"in_progress"}]}`,
 	echo: "mcp__small__echo", login: "claude-agent-acp --cli auth login",
 }, {
 	name: "codex", spec: "@agentclientprotocol/codex-acp@2.13.0", program: "codex-acp",
 	setUp:   historian.setUpCodex,
 	command: `exec_command {"cmd":%q,"sandbox_permissions":"require_escalated","justification":"A test"}`,
 	write:   `exec_command {"cmd":"apply_patch <<'END'\n*** Begin Patch\n*** Add File: %s\n+%s\n*** End Patch\nEND"}`, otherModel: "gpt-6.2-sol",
+	plan:  `update_plan {"plan":[{"step":"Peel","status":"in_progress"}]}`,
 	login: "codex-acp cli login",
 }, {
 	name: "opencode", spec: "opencode-ai@1.19.5", program: "opencode",
 	setUp:   historian.setUpOpencode,
 	command: `bash {"command":%q,"description":"A test"}`, write: `write {"filePath":%q,"content":"%s\n"}`, otherModel: "scripted/other",
+	plan: `todowrite {"todos":[{"content":"Peel","status":"in_progress","priority":"high"}]}`,
 	echo: "small_echo",
 }, {
 	name: "gemini", spec: "@google/gemini-cli@0.72.0", program: "gemini",
@@ -102,7 +110,7 @@ func TestOutsideAgents(t *testing.T) {
 			r.needsLogin()
 			r.Env = append(r.Env, agent.setUp(historian{T: t, home: home}, r.Model.URL)...)
 			r.Connect()
-			for _, step := range []func(){r.describes, r.works, r.callsServer, r.isDenied, r.stops, r.restarts, r.rewinds, r.fails, r.changesModel} {
+			for _, step := range []func(){r.describes, r.works, r.thinks, r.plans, r.sees, r.callsServer, r.isDenied, r.stops, r.restarts, r.rewinds, r.fails, r.changesModel} {
 				step()
 			}
 		})
@@ -221,10 +229,44 @@ func (r trial) works() {
 	if patch := enginetest.Call(r.Rig, contract.ChangesPatch, contract.PatchParams{SessionID: r.Task}).Patch; !strings.Contains(string(patch), "+new") {
 		r.Errorf("the changes are %q", patch)
 	}
-	if spent := r.Detail().Spent; spent.Tokens() == 0 {
+	if spent := r.Detail().Spent; spent.Tokens() == 0 || (spent.CostUSD > 0) != (r.name == "claude") {
 		r.Errorf("the task has spent %+v", spent)
 	}
 	r.heard(1, "medlars")
+}
+
+func (r trial) thinks() {
+	r.script("think Are they ripe?\ntext They are.")
+	r.Chat("Mangoes?")
+	if !slices.ContainsFunc(r.Detail().Messages, func(m contract.Message) bool { return strings.Contains(m.Thinking, "Are they ripe?") }) {
+		r.Error("no reply has its thinking")
+	}
+}
+
+func (r trial) plans() {
+	if r.plan == "" {
+		return
+	}
+	r.script("call %s", r.plan)
+	r.Chat("Oranges?")
+	if card := r.lastCard(); card.Kind != contract.CardTodo || !strings.Contains(card.Output, "[>] Peel") {
+		r.Errorf("the plan's card is %+v, and the tools are %q", card, r.LastRequest().Tools)
+	}
+}
+
+func (r trial) sees() {
+	var picture bytes.Buffer
+	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 32, 32))); err != nil {
+		r.Fatal(err)
+	}
+	file := enginetest.Call(r.Rig, contract.AttachmentsPut, contract.File{Name: "fruit.png", Data: picture.Bytes()}).Attachment
+	enginetest.Call(r.Rig, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: "Lemons?", Attachments: []contract.Attachment{file}})
+	r.Ends("completed")
+	if !slices.ContainsFunc(r.Model.Requests(), func(request modeltest.Request) bool {
+		return slices.ContainsFunc(request.Messages, func(m modeltest.Message) bool { return len(m.Images) > 0 })
+	}) {
+		r.Errorf("the model saw no image in %s", r.conversation())
+	}
 }
 
 func (r trial) isDenied() {

@@ -64,6 +64,7 @@ func (h historian) setUpCodex(model string) []string {
 model_provider = "scripted"
 analytics.enabled = false
 check_for_update_on_startup = false
+tools.update_plan.enabled = true
 model_providers.scripted = { name = "scripted", base_url = "%s/v1", env_key = "SCRIPTED_KEY", wire_api = "responses" }
 `, model))
 	return []string{"SCRIPTED_KEY=dummy"}
@@ -72,7 +73,7 @@ model_providers.scripted = { name = "scripted", base_url = "%s/v1", env_key = "S
 // setUpOpencode does the same for opencode.
 func (h historian) setUpOpencode(model string) []string {
 	h.write(".config/opencode/opencode.json", fmt.Sprintf(`{"model":"scripted/scripted","provider":{"scripted":
-		{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"%s/v1","apiKey":"dummy"},"models":{"scripted":{},"other":{}}}}}`, model))
+		{"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"%s/v1","apiKey":"dummy"},"models":{"scripted":{"modalities":{"input":["text","image"],"output":["text"]}},"other":{}}}}}`, model))
 	return []string{"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1"}
 }
 
