@@ -56,7 +56,8 @@ func (s *Service) land(ctx context.Context, call commands.Call) (contract.Outcom
 		result, err := s.merge(ctx, contract.MergeParams{SessionID: call.SessionID, Message: message, Into: about, Remove: call.Values["remove"] == "true"})
 		return contract.Outcome{Note: result.Note}, err
 	case doCommit:
-		return contract.Outcome{Note: "Committed on " + about + "."}, s.commit(ctx, call.SessionID, message)
+		note, err := s.commit(ctx, call.SessionID, message)
+		return contract.Outcome{Note: note}, err
 	case doDiscard:
 		_, err := s.Discard(ctx, contract.DiscardParams{SessionID: call.SessionID, Digest: about})
 		return contract.Outcome{Note: "The worktree and its branch are removed. Another prompt would make new ones."}, err

@@ -90,15 +90,20 @@ func (s *Service) restore(ctx context.Context, task contract.Session, t tree) er
 	return err
 }
 
-// commit commits what is uncommitted in a task's worktree, on its own branch.
-func (s *Service) commit(ctx context.Context, id, message string) error {
-	return s.whenIdle(ctx, id, func(_ contract.Session, t tree) error {
+// commit commits what is uncommitted in a task's worktree, on its own branch, and says how that went.
+func (s *Service) commit(ctx context.Context, id, message string) (note string, err error) {
+	err = s.whenIdle(ctx, id, func(_ contract.Session, t tree) error {
 		repo, found, err := t.ready(ctx)
 		if err != nil {
 			return err
 		}
-		return commit(ctx, repo, found, message)
+		made, err := commit(ctx, repo, found, message)
+		if note = "Committed on " + t.Branch + "."; !made {
+			note = "There was nothing to commit."
+		}
+		return err
 	})
+	return note, err
 }
 
 // suggestion returns a commit message for a task: its title, without a word that was cut short.

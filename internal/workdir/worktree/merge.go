@@ -92,29 +92,29 @@ func (t tree) ready(ctx context.Context) (git.Repo, changes, error) {
 	return repo, found, err
 }
 
-// commit commits all that is uncommitted, with the user's hooks and identity.
-func commit(ctx context.Context, repo git.Repo, found changes, message string) error {
+// commit commits all that is uncommitted, with the user's hooks and identity, and reports whether there was any.
+func commit(ctx context.Context, repo git.Repo, found changes, message string) (made bool, err error) {
 	merging, err := commitOf(ctx, repo, "MERGE_HEAD")
 	if err != nil || merging == "" && len(found.uncommitted()) == 0 {
-		return err
+		return false, err
 	}
 	staged, err := repo.Run(ctx, "write-tree")
 	if err != nil {
-		return err
+		return false, err
 	}
 	if _, err = repo.Run(ctx, "add --all"); err != nil {
-		return err
+		return false, err
 	}
 	if _, err = repo.Run(ctx, "diff --cached --quiet --no-ext-diff --no-textconv"); err == nil && merging == "" {
-		return nil // the files are as HEAD has them, and only the index differed
+		return false, nil // the files are as HEAD has them, and only the index differed
 	}
 	if _, err = repo.Run(ctx, "commit --quiet --cleanup=whitespace --message=?", message); err != nil {
 		if ctx.Err() == nil { // one that was cut short may have been made
 			_, _ = repo.Run(ctx, "read-tree --reset ?", staged) // at worst the files stay staged
 		}
-		return fmt.Errorf("nothing was committed: %w", err)
+		return false, fmt.Errorf("nothing was committed: %w", err)
 	}
-	return nil
+	return true, nil
 }
 
 // merge commits the worktree's work and merges it into the branch that the project has checked out,
@@ -140,7 +140,7 @@ func (t tree) merge(ctx context.Context, into, message string) (tip string, move
 	if err := t.try(ctx, into, head, work); err != nil {
 		return "", false, err
 	}
-	if err := commit(ctx, repo, found, message); err != nil {
+	if _, err := commit(ctx, repo, found, message); err != nil {
 		return "", false, err
 	}
 	if tip, err = t.mergeInWorktree(ctx, repo, into, head); err != nil {

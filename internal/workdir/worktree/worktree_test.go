@@ -369,6 +369,16 @@ func TestARefusedCommitStagesNothing(t *testing.T) {
 	r.refusesMerge("not today")
 }
 
+func TestACommitOfNothingIsNotClaimed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	r.do("echo new >new.txt")
+	form := r.command("land", contract.DialogAnswer{Dialog: "land", Item: "commit"}).Dialog
+	answer := contract.DialogAnswer{Dialog: form.ID, Button: "commit", Values: map[string]string{"message": "Add"}}
+	r.has(r.command("land", answer).Note, "Committed")
+	r.has(r.command("land", answer).Note, "nothing to commit") // from another window
+}
+
 func TestANestedRepositoryIsNotLandedAsAnEmptyLink(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")
