@@ -73,3 +73,12 @@ func TestEnterWaitsForTheResults(t *testing.T) {
 	release()
 	s.await("the hit", func() bool { return s.frame.Task.ID == "other" && s.frame.Transcript.Find == "needle" })
 }
+
+func TestNamesakesDifferThoughTheirNameIsLong(t *testing.T) {
+	s := openTask(t)
+	for _, path := range []string{"/work/a-project-with-a-very-long-name", "/play/a-project-with-a-very-long-name"} {
+		call(t, s.host, contract.WorkspaceSet, contract.ByPath{Path: path})
+	}
+	s.see("… (play)")
+	s.see("… (work)")
+}

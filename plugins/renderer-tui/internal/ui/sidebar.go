@@ -234,7 +234,10 @@ func (m *Model) drawHeading(group *contract.SidebarGroup, width int) paint.Line 
 		name = name.With(t.Accent)
 	}
 	end = append(end, t.Accent.Text(" + ").OnClick(func() { m.newTask(group.Group) }))
-	return paint.Spread(paint.Line{t.Muted.Text(arrow), name.Text(group.Name)}, end, width)
+	// A long name gives way before the place that tells it from its namesakes does.
+	start, own := t.Muted.Line(arrow), group.Group.Name()
+	place, room := name.Line(strings.TrimPrefix(group.Name, own)), width-start.Width()-end.Width()-1
+	return paint.Spread(paint.Join(start, name.Line(own).Clip(max(room-place.Width(), room/3)), place), end, width)
 }
 
 func (m *Model) drawRow(e entry, width int, now time.Time) paint.Line {

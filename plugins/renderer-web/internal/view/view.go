@@ -29,6 +29,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"hitURL":          hitURL,
 	"date":            func(hit contract.Hit) string { return hit.Date(time.Now()) },
 	"homeURL":         HomeURL,
+	"placeIn":         placeIn,
 	"key":             key,
 	"label":           Label,
 	"mark":            mark,
@@ -45,6 +46,12 @@ func draw(name string, data any) string {
 		panic(err) // the templates are fixed, and no text can make one fail
 	}
 	return strings.TrimSpace(out.String())
+}
+
+// placeIn returns the end of a group's name that tells it from its namesakes, or "" if it has none.
+func placeIn(name string, group contract.Group) string {
+	_, place, _ := strings.Cut(name, group.Name()+" ")
+	return place
 }
 
 // key makes an element id out of an id from outside, which may hold anything.

@@ -138,3 +138,12 @@ func TestOnlyTheChangedGroupIsSent(t *testing.T) {
 		t.Errorf("sent %v", shell)
 	}
 }
+
+func TestANamesakeIsShortenedApartFromItsPlace(t *testing.T) {
+	f := frameOf()
+	f.Sidebar.Groups = []contract.SidebarGroup{{Group: "/work/a b", Name: "a b (work)"}, {Group: "/c d", Name: "c d"}}
+	shell, _ := new(Painter).Paint(f, nil)
+	if html := htmlOf(shell); !strings.Contains(html, `<span class="namesake">a b</span> (work)</a>`) || !strings.Contains(html, ">c d</a>") {
+		t.Errorf("sent %s", html)
+	}
+}
