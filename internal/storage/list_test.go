@@ -97,3 +97,11 @@ func TestASidebarStartsFromEachGroupsFirstPage(t *testing.T) {
 		}
 	})
 }
+
+func TestASummaryIsDecodedInPlace(t *testing.T) {
+	stored := head{Session: contract.Session{ID: "a", Title: strings.Repeat("long ", 20)}}
+	record := string(stored.encode())
+	var h head
+	equal(t, "allocations", testing.AllocsPerRun(1000, func() { _ = h.decodeRecord(record) }), 0)
+	equal(t, "the title", h.Title, stored.Title)
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"unsafe"
 
 	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/pkg/contract"
@@ -74,7 +75,7 @@ func (h *head) decode(payload []byte) error { return h.decodeRecord(string(paylo
 
 // decodeRecord allocates nothing: h's strings are parts of record.
 func (h *head) decodeRecord(record string) error {
-	r := fieldReader{rest: []byte(record)}
+	r := fieldReader{rest: unsafe.Slice(unsafe.StringData(record), len(record))} // which only reads
 	h.number, h.gen, h.group, h.Version, h.MessageCount = r.number(), r.number(), r.number(), r.number(), int(r.number())
 	h.CreatedAt, h.UpdatedAt = contract.Time(r.number()), contract.Time(r.number())
 	flags := r.number()
@@ -91,10 +92,7 @@ func (h *head) decodeRecord(record string) error {
 	if h.traits = ""; len(r.rest) > 0 {
 		h.traits = text()
 	}
-	if r.err != nil {
-		return ErrDamaged // returning r.err would make the compiler copy record
-	}
-	return nil
+	return r.err
 }
 
 func (tx *Tx) head(id string) (h head, err error) {
