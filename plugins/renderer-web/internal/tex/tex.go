@@ -178,8 +178,8 @@ func (p *parser) scripted() atom {
 		case p.accept("^"):
 			above = p.argument()
 		default:
-			if primes != "" {
-				above = tag("mrow", tag(tight, primes), above)
+			if primes != "" { // a prime is high already, and as a script Chromium would raise it again
+				a.xml = tag("mrow", a.xml, tag(tight, primes))
 			}
 			a.xml = a.withScripts(below, above)
 			return a

@@ -12,6 +12,7 @@ import (
 func TestMathML(t *testing.T) {
 	for source, want := range map[string]string{
 		`x_i^23`:                      "<msubsup><mi>x</mi><mi>i</mi><mn>2</mn></msubsup><mn>3</mn>",
+		`f''^2`:                       `′′</mo></mrow><mn>2</mn></msup>`,
 		`\frac12`:                     "<mfrac><mn>1</mn><mn>2</mn></mfrac>",
 		`{a \over b}`:                 "<mfrac><mrow><mi>a</mi></mrow><mrow><mi>b</mi></mrow></mfrac>",
 		`\sqrt[3]x`:                   "<mroot><mi>x</mi><mrow><mn>3</mn></mrow></mroot>",
