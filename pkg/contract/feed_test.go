@@ -144,7 +144,8 @@ func TestPlainTextOfARequest(t *testing.T) {
 	for want, request := range map[string]contract.PermissionRequest{
 		"Why.\n$ ls\n  $ rm x␍": {Reason: "Why.", Command: "ls\n$ rm x\r"},
 		"Why.\n  /p/a\n@@ -1,2 +1,2 @@\n \n-old\n+new␛[2K\nThe change is too large to show whole.": {Reason: "Why.", Path: "/p/a", Diff: diff},
-		"Fetch needs your approval.\n  {\"url\":\"u\"}":                                            {ToolName: "Fetch", ArgsPreview: json.RawMessage(`{"url":"u"}`)},
+		"Proceed needs your approval.":                  {ToolName: "Proceed", ArgsPreview: json.RawMessage(`{}`)},
+		"Fetch needs your approval.\n  {\"url\":\"u\"}": {ToolName: "Fetch", ArgsPreview: json.RawMessage(`{"url":"u"}`)},
 		"Which?\n- Red  warm\nKey:\n[Send]": {Dialog: &contract.Dialog{
 			Title: "Which?", Items: []contract.Item{{Label: "Red", Detail: "warm"}},
 			Fields: []contract.Field{{Label: "Key", Type: contract.FieldSecret, Value: "sk-1"}}, Buttons: []contract.Button{{Label: "Send"}},

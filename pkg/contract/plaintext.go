@@ -21,13 +21,13 @@ func (r PermissionRequest) PlainText() string {
 	if r.Diff != nil {
 		lines = append(lines, r.Diff.PlainText())
 	}
-	switch {
-	case r.Command != "":
-		lines = append(lines, hang("$ ", r.Command))
-	case r.Path == "" || r.Diff != nil && len(r.Diff.Hunks) == 0:
-		lines = append(lines, hang("  ", string(r.ArgsPreview)))
-	}
-	return joinPrintable("\n", lines...)
+	return joinPrintable("\n", append(lines, hang("$ ", r.Command), hang("  ", r.ShownArgs()))...)
+}
+
+// ShownArgs returns the call's arguments, if it has any and no command, path or diff says what it would do.
+func (r PermissionRequest) ShownArgs() string {
+	args, said := string(r.ArgsPreview), r.Command != "" || r.Path != "" && (r.Diff == nil || len(r.Diff.Hunks) > 0)
+	return either(said || args == "{}" || args == "null", "", args)
 }
 
 // PlainText returns the hunks in unified form, and says so if they are not the whole change.

@@ -246,8 +246,8 @@ func (m *Model) requestBody(width int) (lines []paint.Line) {
 	switch {
 	case asked.Command != "":
 		lines = append(lines, paint.Hang(t.Muted.Text("$ "), paint.Gap(2), t.Bold.Break(asked.Command, width-2))...)
-	case asked.Path == "" || asked.Diff != nil && len(asked.Diff.Hunks) == 0:
-		lines = append(lines, t.Plain.Break(string(asked.ArgsPreview), width)...)
+	case asked.ShownArgs() != "":
+		lines = append(lines, t.Plain.Break(asked.ShownArgs(), width)...)
 	}
 	return lines
 }
