@@ -48,7 +48,8 @@ func (s *Scheduler) Prompt(ctx context.Context, p contract.PromptParams) (contra
 	prompt.ID, prompt.Content, prompt.Attachments = cmp.Or(p.MessageID, prompt.ID), p.Content, p.Attachments
 	turn, err := s.converse(t, from, sessions.Start{ID: turnFor(t.id, prompt.ID), Prompt: &prompt, ClearDraft: p.ClearDraft})
 	if contract.CodeOf(err) == contract.CodeAgentBusy {
-		prompt.Steer = p.Steer && s.takesSteering(ctx, t.turn)
+		// A prompt with rules of its own needs a turn of its own.
+		prompt.Steer = p.Steer && len(p.Rules) == 0 && s.takesSteering(ctx, t.turn)
 		return s.enqueue(t, from, prompt, p.ClearDraft)
 	} else if err != nil {
 		return contract.PromptResult{}, err

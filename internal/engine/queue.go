@@ -156,7 +156,8 @@ func (s *Scheduler) ResumeQueue(ctx context.Context, p contract.BySession) (cont
 		_, err := s.Sessions.Summary(t.id)
 		return contract.OK{}, err
 	}
-	err = s.startQueued(t, queue, 0, Origin{Peer: rpc.PeerOf(ctx)})
+	by := t.senders[queue[0].ID] // its limits hold, whoever resumes it
+	err = s.startQueued(t, queue, 0, Origin{Peer: rpc.PeerOf(ctx), Rules: by.Rules, MaxSteps: by.MaxSteps})
 	return contract.OK{OK: err == nil}, err
 }
 

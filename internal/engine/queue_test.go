@@ -91,3 +91,18 @@ func TestTasksRunAtOnceAndCanBeDeleted(t *testing.T) {
 		t.Errorf("%d requests", n)
 	}
 }
+
+func TestAQueuedPromptKeepsItsOwnRules(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t, "text A\nsilence\n\ncall Write {\"path\":\"f\",\"content\":\"x\"}\n\ntext Done.")
+	r.Send("first")
+	r.AwaitText()
+	enginetest.Call(r, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: "second", Steer: true, Rules: []contract.Rule{{Pattern: "Write", Deny: true}}})
+	if r.Detail().Live.Queue[0].Steer {
+		t.Error("it would join a turn that lacks its rules")
+	}
+	r.Stop()
+	enginetest.Call(r, contract.QueueResume, r.By())
+	r.Ends("completed")
+	r.Shows("first", "A[aborted]", "second", "Write[denied]", "Done.")
+}

@@ -47,7 +47,8 @@ type PromptParams struct {
 	Unattended bool `json:"unattended,omitempty"`
 	// Quiet keeps the turn's end out of the inbox, for a caller that reports it itself.
 	Quiet bool `json:"quiet,omitempty"`
-	// Rules apply to this turn, beside the project's.
+	// Rules apply to this turn, beside the project's. A prompt that has any does not steer, and
+	// loses them if the host ends while it is queued.
 	Rules []Rule `json:"rules,omitempty"`
 	// MaxSteps fails the turn with [CodeStepLimit] once the model has replied this many times and is not done.
 	MaxSteps int `json:"maxSteps,omitempty"`
