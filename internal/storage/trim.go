@@ -123,7 +123,8 @@ func (t *trimmer) trim(base int64) int64 {
 	for _, m := range others {
 		m.evict()
 	}
-	return residentFiles()
+	// What is left may be the program's own pages, or what a merge has mapped meanwhile.
+	return min(residentFiles(), base+mappedBudget/2)
 }
 
 func (t *trimmer) tableNames() map[string]bool {

@@ -80,6 +80,13 @@ func TestWhatIsReadLeavesTheProcess(t *testing.T) {
 	readAll(t, s, sessions, text)
 }
 
+func TestOneSlowTrimDoesNotLiftTheBudget(t *testing.T) {
+	// From a base of nothing, this program's pages stand for those that came during the trim.
+	if base := open(t, t.TempDir(), Options{}).db.trimmer.trim(0); base > mappedBudget/2 {
+		t.Errorf("%d bytes now count as other files", base)
+	}
+}
+
 func TestTheLogIsCachedInSinglePagesAndReleased(t *testing.T) {
 	s := open(t, t.TempDir(), Options{})
 	storeMegabytes(t, s, 0, 4)
