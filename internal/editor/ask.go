@@ -80,10 +80,19 @@ func (t *thread) askForApproval(ctx context.Context, request contract.Permission
 	case errors.Is(err, errDismissed): // which the protocol keeps for a cancelled turn
 		t.report("The turn was not stopped", t.stopOwn(t.ctx))
 	default:
+		t.report("The editor gave no answer, which counts as a denial", reasonOf(err))
 		answer.RequestID = request.RequestID
 		_, err = contract.PermissionsResolve.Call(t.ctx, t.host, answer)
 		t.report("The answer did not arrive", err)
 	}
+}
+
+// reasonOf returns an editor's error without the JSON that the SDK prints around it.
+func reasonOf(err error) error {
+	if refusal, ok := errors.AsType[*acp.RequestError](err); ok {
+		return errors.New(refusal.Message)
+	}
+	return err
 }
 
 // detailsOf returns all that the user should see before allowing a call.

@@ -30,7 +30,7 @@ func TestOnlyAnOfferedAllowanceAllows(t *testing.T) {
 	next(c, c.requests).choose("deny")
 	next(c, c.requests).choose("allow-always")
 	c.ends(end, "end_turn")
-	if screen := c.screen(); r.File("new.txt") != "absent" || strings.Count(screen, "[failed]") != 2 {
+	if screen := c.screen(); r.File("new.txt") != "absent" || strings.Count(screen, "[failed]") != 2 || strings.Count(screen, "counts as a denial") != 1 {
 		t.Errorf("the file is %q, and the editor shows:\n%s", r.File("new.txt"), screen)
 	}
 }
