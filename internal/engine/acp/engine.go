@@ -72,7 +72,6 @@ type idler struct {
 // New returns an engine, which starts nothing before it is needed. The caller must call Close.
 func New(services Services) *Engine {
 	e := &Engine{Services: services}
-	e.discovering.New, e.discovering.Keep = func(string) struct{} { return struct{}{} }, func(struct{}) bool { return false }
 	e.life, e.end = context.WithCancelCause(context.Background())
 	return e
 }

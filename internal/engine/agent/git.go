@@ -9,7 +9,6 @@ import (
 
 	"github.com/berth/berth/internal/tools"
 	"github.com/berth/berth/internal/tools/files"
-	"github.com/berth/berth/internal/tools/shell"
 	"github.com/berth/berth/internal/workdir/git"
 )
 
@@ -37,7 +36,7 @@ func (m *gitMemory) describe(ctx context.Context, task tools.Task) string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitTime)
 	defer cancel()
-	repo, err := git.Open(ctx, task.Scope.Project, shell.WithoutKeys(task.Env))
+	repo, err := git.Open(ctx, task.Scope.Project, task.Env)
 	if err != nil {
 		return ""
 	}

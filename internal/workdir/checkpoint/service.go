@@ -19,7 +19,6 @@ import (
 
 	"github.com/berth/berth/internal/kit/keyed"
 	"github.com/berth/berth/internal/storage"
-	"github.com/berth/berth/internal/tools/shell"
 	"github.com/berth/berth/internal/workdir/git"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -96,17 +95,9 @@ func New(store *storage.Store, log hclog.Logger) *Service {
 	return s
 }
 
-// environment returns a client's environment for git, or the host's if there is none.
-func (s *Service) environment(env []string) []string {
-	if len(env) == 0 {
-		env = os.Environ()
-	}
-	return shell.WithoutKeys(env)
-}
-
 // Repo opens the repository of a working folder. Its error says why the folder has no checkpoints.
 func (s *Service) Repo(ctx context.Context, dir string, env []string) (git.Repo, error) {
-	return openRepo(ctx, dir, s.environment(env))
+	return openRepo(ctx, dir, env)
 }
 
 // Missed says, for the error of [Service.Repo], what is not recorded and why.

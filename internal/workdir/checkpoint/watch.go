@@ -149,7 +149,7 @@ func (w *Watch) checkpoint(f *folder, finished string) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	if f.files == nil {
-		f.checkouts, _ = openCheckouts(ctx, f.dir, "", s.environment(w.Env)) // Missed tells the user why
+		f.checkouts, _ = openCheckouts(ctx, f.dir, "", w.Env) // Missed tells the user why
 	}
 	changed, err := f.checkpoint(ctx)
 	if err != nil {

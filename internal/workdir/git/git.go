@@ -8,11 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/berth/berth/internal/tools/shell"
 )
 
 // The errors of Open.
@@ -37,10 +40,13 @@ type Repo struct {
 	input    []byte
 }
 
-// Open finds the checkout that holds dir. Of env, git gets no variable that points it at another
-// repository or changes its output.
+// Open finds the checkout that holds dir. Git gets env, or this process's if that is empty, but no
+// provider's key, and no variable that points it at another repository or changes its output.
 func Open(ctx context.Context, dir string, env []string) (Repo, error) {
-	r := Repo{Top: dir, env: slices.DeleteFunc(slices.Clone(env), redirectsGit)}
+	if len(env) == 0 {
+		env = os.Environ()
+	}
+	r := Repo{Top: dir, env: slices.DeleteFunc(shell.WithoutKeys(env), redirectsGit)}
 	out, err := r.Run(ctx, "rev-parse --path-format=absolute --show-toplevel --git-dir --git-common-dir --show-prefix")
 	if errors.Is(err, exec.ErrNotFound) {
 		return Repo{}, ErrNotInstalled

@@ -19,7 +19,6 @@ import (
 	"github.com/berth/berth/internal/tasks/sessions"
 	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/internal/tools/permission"
-	"github.com/berth/berth/internal/tools/shell"
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/internal/workdir/git"
 	"github.com/berth/berth/pkg/contract"
@@ -71,15 +70,6 @@ func (s *Service) Default(project contract.Group) contract.Workplace {
 	return contract.WorkplaceProject
 }
 
-// environment returns the caller's environment for git, or the host's if it has none.
-func environment(ctx context.Context) []string {
-	env := rpc.PeerOf(ctx).Env
-	if len(env) == 0 {
-		env = os.Environ()
-	}
-	return shell.WithoutKeys(env)
-}
-
 // treeOf opens a task's project. The tree has no name if the task has never had a worktree.
 func (s *Service) treeOf(ctx context.Context, task contract.Session) (t tree, err error) {
 	if task.Group == contract.Temporary {
@@ -87,7 +77,7 @@ func (s *Service) treeOf(ctx context.Context, task contract.Session) (t tree, er
 	} else if !exists(string(task.Group)) {
 		return t, fmt.Errorf("the project's folder %s is missing: put it back, or /relink the project", task.Group)
 	}
-	t = tree{Worktree: task.Worktree, dir: filepath.Join(s.root(), task.Worktree.Name), env: environment(ctx)}
+	t = tree{Worktree: task.Worktree, dir: filepath.Join(s.root(), task.Worktree.Name), env: rpc.PeerOf(ctx).Env}
 	t.filters = config.Decode[Config](s.Settings(task.Group).Values).Worktree.Filters
 	t.project, err = t.repoAt(ctx, string(task.Group))
 	return t, err
@@ -283,12 +273,12 @@ func describeOrphan(ctx context.Context, dir string) string {
 	if strings.HasSuffix(dir, removed) {
 		return "its removal was cut short: delete the folder"
 	}
-	repo, _ := git.Open(ctx, dir, environment(ctx))
+	repo, _ := git.Open(ctx, dir, rpc.PeerOf(ctx).Env)
 	branch, _ := repo.Branch(ctx)
 	if repo.Top != dir {
 		return "its repository has moved or gone: save the files that you need, and delete the folder"
 	}
-	t := tree{Worktree: contract.Worktree{Name: filepath.Base(dir), Branch: branch}, project: repo, dir: dir, env: environment(ctx)}
+	t := tree{Worktree: contract.Worktree{Name: filepath.Base(dir), Branch: branch}, project: repo, dir: dir, env: rpc.PeerOf(ctx).Env}
 	status, err := t.unlandedIn(ctx, "")
 	if err != nil {
 		return err.Error()
