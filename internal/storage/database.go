@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/hashicorp/go-hclog"
@@ -50,17 +49,6 @@ func (s *survey) open(log hclog.Logger, m mode) (db *database, err error) {
 	return db, nil
 }
 
-// openWhenFree waits a moment for Badger's lock, which it releases only by closing a file. A child
-// that was forked just before that has a copy of the file until it runs its program.
-func openWhenFree(opts badger.Options) (*badger.DB, error) {
-	for limit := time.Now().Add(2 * time.Second); ; <-time.After(5 * time.Millisecond) {
-		db, err := badger.Open(opts)
-		if err == nil || !strings.Contains(err.Error(), "Cannot acquire directory lock") || time.Now().After(limit) {
-			return db, err
-		}
-	}
-}
-
 func (db *database) openWritable(s *survey, opts badger.Options) error {
 	for _, name := range s.useless {
 		if err := os.Remove(filepath.Join(s.dir, name)); err != nil {
@@ -71,7 +59,7 @@ func (db *database) openWritable(s *survey, opts badger.Options) error {
 	if err != nil {
 		return err
 	}
-	if db.DB, err = openWhenFree(opts); err != nil {
+	if db.DB, err = badger.Open(opts); err != nil {
 		return err
 	}
 	if db.receiptFile, err = os.OpenFile(filepath.Join(s.dir, receiptFile), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
@@ -103,7 +91,7 @@ func (s *survey) sealValueLog() error {
 
 func (db *database) openReadOnly(s *survey, opts badger.Options) (err error) {
 	if !s.needsRecovery() {
-		db.DB, err = openWhenFree(opts)
+		db.DB, err = badger.Open(opts)
 		return err
 	}
 	if db.mirror, err = s.mirror(); err != nil {
