@@ -97,13 +97,13 @@ func reasonOf(err error) error {
 
 // detailsOf returns all that the user should see before allowing a call.
 func (t *thread) detailsOf(request contract.PermissionRequest) (content []acp.ToolCallContent) {
-	switch {
+	switch args := string(request.ArgsPreview); {
 	case request.Diff != nil:
 		content = t.diffsOf(request.Path, request.Diff)
 	case request.Command != "":
 		content = append(content, markdown(fenced(request.Command)))
-	default:
-		content = append(content, markdown(fenced(string(request.ArgsPreview))))
+	case args != "{}" && args != "null":
+		content = append(content, markdown(fenced(args)))
 	}
 	if request.Reason != "" {
 		content = append(content, markdown(plain(request.Reason)))

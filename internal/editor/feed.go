@@ -200,14 +200,19 @@ func (t *thread) stored(m *contract.Message, index int) error {
 	} else {
 		t.show(m, false)
 	}
+	t.noteShown(m)
+	delete(t.rows, m.ID)
+	return nil
+}
+
+// noteShown records that the editor has a stored message.
+func (t *thread) noteShown(m *contract.Message) {
 	if t.seen[m.ID] == 0 {
 		t.seen[m.ID], t.last = len(t.seen)+1, m
 		if m.Role != contract.RoleAssistant || m.Content != "" {
 			t.lastDrawn = len(t.seen)
 		}
 	}
-	delete(t.rows, m.ID)
-	return nil
 }
 
 func (t *thread) turnStarted(id string) {

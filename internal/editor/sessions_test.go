@@ -93,6 +93,15 @@ func TestListResumeAndDelete(t *testing.T) {
 	}
 }
 
+func TestAResumedThreadHearsOfARewind(t *testing.T) {
+	r := newRig(t, "")
+	r.Chat("Hello")
+	c := connect(r, acp.ClientCapabilities{})
+	must(c.ResumeSession(r.Ctx, acp.ResumeSessionRequest{SessionId: "task", Cwd: r.Project}))
+	enginetest.Call(r, contract.AgentResend, contract.ResendParams{SessionID: r.Task, MessageID: "Hello"})
+	c.awaitText("gone back")
+}
+
 func TestDeletingAThreadStopsItsTurn(t *testing.T) {
 	r, c := start(t, "text So far\nhold")
 	end := c.say("Hello")
@@ -195,7 +204,7 @@ func offers(options []acp.SessionConfigOption, value acp.SessionConfigValueId) b
 }
 
 func TestTheEditorsServersAreForOneTask(t *testing.T) {
-	r := newRig(t, "call mcp__mine__getenv {\"text\":\"TOKEN\"}\n\ntext Done.")
+	r := newRig(t, "call mcp__mine__getenv {\"text\":\"TOKEN\"}\n\ncall mcp__mine__getenv {}\n\ntext Done.")
 	c, command := connect(r, acp.ClientCapabilities{}), mcptest.Command("small")
 	const literal = "shown-${NOT_A_VARIABLE}"
 	server := &acp.McpServerStdio{Name: "mine", Command: command.Command, Args: command.Args, Env: []acp.EnvVariable{{Name: "TOKEN", Value: literal}, {Name: "KEY", Value: "hunter2"}}}
@@ -205,6 +214,11 @@ func TestTheEditorsServersAreForOneTask(t *testing.T) {
 
 	end := c.say("Use it")
 	next(c, c.requests).choose("allow-once")
+	asked := next(c, c.requests)
+	if content, _ := asked.ToolCall.Content.Value(); strings.Contains(c.drawn(content), "{}") {
+		t.Errorf("a request with no arguments shows %s", c.drawn(content))
+	}
+	asked.choose("deny")
 	c.ends(end, "end_turn")
 	r.Told("[" + literal + "]")
 	if c.ends(c.send(other, acp.TextBlock("Hello")), "end_turn"); has() {

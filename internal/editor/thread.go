@@ -57,8 +57,9 @@ func (t *thread) load(ctx context.Context, replay bool) error {
 	if err != nil {
 		return err
 	}
-	if t.folder = task.WorkingFolder(); !replay {
+	if t.folder = task.WorkingFolder(); !replay && len(task.Messages) > 0 {
 		t.floor = task.MessageCount
+		t.noteShown(&task.Messages[0]) // so that going back past it is noticed
 	}
 	t.win.Select(t.id)
 	if err := t.catchUp(); err != nil {
