@@ -42,6 +42,8 @@ type outsider struct {
 	echo string
 	// login is what it says to run when it has none. It is empty if the agent needs none.
 	login string
+	// hidesExit says that it reports a command as completed, whatever its exit status.
+	hidesExit bool
 }
 
 var outsiders = []outsider{{
@@ -72,7 +74,7 @@ var outsiders = []outsider{{
 		return []string{"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + model, "GEMINI_MODEL=scripted", "GEMINI_CLI_TRUST_WORKSPACE=true"}
 	},
 	command: `run_shell_command {"command":%q}`, write: `write_file {"file_path":%q,"content":"%s\n"}`, otherModel: "gemini-2.5-pro",
-	echo: "mcp_small_echo", login: "gemini",
+	echo: "mcp_small_echo", login: "gemini", hidesExit: true,
 }}
 
 // A trial is one task of an outsider's. Each step goes on from the one before.
@@ -110,7 +112,7 @@ func TestOutsideAgents(t *testing.T) {
 			r.needsLogin()
 			r.Env = append(r.Env, agent.setUp(historian{T: t, home: home}, r.Model.URL)...)
 			r.Connect()
-			for _, step := range []func(){r.describes, r.works, r.thinks, r.plans, r.sees, r.callsServer, r.isDenied, r.stops, r.restarts, r.rewinds, r.fails, r.changesModel} {
+			for _, step := range []func(){r.describes, r.works, r.exits, r.thinks, r.plans, r.sees, r.callsServer, r.isDenied, r.stops, r.restarts, r.rewinds, r.fails, r.changesModel} {
 				step()
 			}
 		})
@@ -233,6 +235,16 @@ func (r trial) works() {
 		r.Errorf("the task has spent %+v", spent)
 	}
 	r.heard(1, "medlars")
+}
+
+func (r trial) exits() {
+	r.script("call "+r.command, "touch e; exit 2")
+	r.Send("Cherries?")
+	r.answer(contract.AllowOnce, "")
+	r.Ends("completed")
+	if card := r.lastCard(); (card.Status == contract.MessageError) == r.hidesExit {
+		r.Errorf("the card of a command that failed is %+v", card)
+	}
 }
 
 func (r trial) thinks() {
