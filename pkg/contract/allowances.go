@@ -28,8 +28,7 @@ func (w *Window) Revoke(a Allowance) {
 		} else {
 			_, err = ask(w.bench, PermissionsDeleteRule, a.rule)
 		}
-		w.say(&Note{Text: "No longer allowed: " + a.Label})
-		w.report("It is still allowed", err)
+		w.conclude("No longer allowed: "+a.Label, "It is still allowed", err)
 		w.loadAllowances()
 	})
 }

@@ -20,6 +20,8 @@ type upload struct {
 	err  error
 }
 
+func (u *upload) pending() bool { return u.done != nil && u.Ref == "" && u.err == nil }
+
 func (u *upload) same(other *upload) bool { return u == other || u.Ref != "" && u.Ref == other.Ref }
 
 func attachmentsOf(files []*upload) []Attachment {
@@ -119,6 +121,12 @@ func (w *Window) attach(name string, read func() ([]byte, error)) {
 		}
 		file.Attachment, file.err = result.Attachment, err
 		w.report(name+" was not attached", err)
+		for _, holder := range b.tasks { // the file may have moved since
+			if slices.Contains(holder.draft.files, file) {
+				holder.draft.dirty = true
+				b.saveDraft(holder)
+			}
+		}
 		b.changed()
 	})
 }

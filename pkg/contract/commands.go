@@ -292,6 +292,8 @@ func runUndo(w *Window, _ string) error {
 
 func toggleAlerts(w *Window) {
 	on := !w.bench.settings.AlertsOn()
-	w.saveSettings(Settings{Alerts: &on})
-	w.say(&Note{Text: map[bool]string{true: "Alerts are on.", false: "Alerts are off."}[on]})
+	w.bench.spawn(func() {
+		_, err := ask(w.bench, SettingsSet, Settings{Alerts: &on})
+		w.conclude(either(on, "Alerts are on.", "Alerts are off."), "The setting was not saved", err)
+	})
 }

@@ -3,7 +3,6 @@ package contract
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -323,20 +322,4 @@ func (item Item) CommentsOn(hunk, line int) (texts []string) {
 		}
 	}
 	return texts
-}
-
-// LineNumbers returns the number of each of the hunk's lines: in the old file if it was deleted,
-// and otherwise in the new. Without a header they count from 0.
-func (h Hunk) LineNumbers() []int {
-	var before, after int
-	_, added, _ := strings.Cut(h.Header, "+")
-	_, _ = fmt.Sscanf(h.Header, "@@ -%d", &before)
-	_, _ = fmt.Sscanf(added, "%d", &after)
-	numbers := make([]int, len(h.Lines))
-	for i, line := range h.Lines {
-		numbers[i] = either(line.Type == LineDeleted, before, after)
-		before += either(line.Type == LineAdded, 0, 1)
-		after += either(line.Type == LineDeleted, 0, 1)
-	}
-	return numbers
 }

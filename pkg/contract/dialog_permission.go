@@ -21,8 +21,7 @@ func runPermissions(w *Window, argument string) error {
 	rule := RuleRef{Path: string(w.currentGroup()), Command: strings.TrimSpace(pattern), Deny: verb == "deny"}
 	w.bench.spawn(func() {
 		_, err := ask(w.bench, PermissionsAddRule, rule)
-		w.say(&Note{Text: rule.added()})
-		w.report("The rule was not added", err)
+		w.conclude(rule.added(), "The rule was not added", err)
 	})
 	return nil
 }
@@ -93,7 +92,7 @@ func rulePage(w *Window, f Frame, deny bool) *page {
 	title := either(deny, "Always deny", "Always allow")
 	var suggested string
 	if open := f.Transcript.Approvals; len(open) > 0 {
-		suggested = append(slices.Clip(open[0].Patterns), open[0].Rule)[0]
+		suggested = cmp.Or(cmp.Or(open[0].Patterns...), open[0].Rule)
 	}
 	return &page{
 		draw: fixed(Dialog{
@@ -133,12 +132,9 @@ func runDeny(w *Window, words string) error {
 	if !ok {
 		return errNothingWaits
 	}
-	t := w.task
-	w.bench.spawn(func() {
-		if _, err := ask(w.bench, PermissionsResolve, ResolveParams{RequestID: request.RequestID, Decision: Deny, Message: words}); err != nil {
-			w.takeBack(t, "", composer{text: words}, err)
-			w.bench.draftEdited(t)
-		}
+	w.sendText(words, func(string) error {
+		_, err := ask(w.bench, PermissionsResolve, ResolveParams{RequestID: request.RequestID, Decision: Deny, Message: words})
+		return err
 	})
 	return nil
 }

@@ -44,10 +44,3 @@ func inboxPage(w *Window, _ *task) *page {
 		},
 	}
 }
-
-func either[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
-}

@@ -29,7 +29,7 @@ type draft struct {
 }
 
 func (d *draft) typing() bool {
-	return d.dirty || d.saving || time.Since(d.editedAt) < typingPause
+	return d.dirty || d.saving || time.Since(d.editedAt) < typingPause || slices.ContainsFunc(d.files, (*upload).pending)
 }
 
 // draftAsOf returns a list's draft for a session, which is empty if the list had none.
@@ -90,9 +90,8 @@ func (b *Workbench) writeDraft(t *task) error {
 		return nil
 	}
 	d.dirty = false
-	text, files := d.text, d.files
-	_ = b.awaitUploads(files) // a failed upload has been reported, and is left out
-	d.saved = &Draft{SessionID: t.ID, Text: text, Attachments: attachmentsOf(files)}
+	arrived := slices.DeleteFunc(slices.Clone(d.files), (*upload).pending) // the end of each upload saves again
+	d.saved = &Draft{SessionID: t.ID, Text: d.text, Attachments: attachmentsOf(arrived)}
 	result, err := ask(b, DraftsSet, *d.saved)
 	d.version = max(d.version, result.Draft.Version)
 	return err

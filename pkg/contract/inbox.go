@@ -77,7 +77,7 @@ func (b *Workbench) alerts() (alerts []Alert, unread int) {
 	var waiting []*task
 	for _, g := range b.groups {
 		for _, t := range g.notable.tasks {
-			if t.Status == StatusWaiting {
+			if t.waits() {
 				waiting = append(waiting, t)
 			}
 		}

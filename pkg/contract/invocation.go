@@ -88,7 +88,9 @@ func (w *Window) runOnHost(c *invocation, typed string) {
 		}
 	})
 	w.running = append(w.running, c)
+	answered := b.keepUntilAnswered(either(c.argument == "", "", typed)) // a bare name is not worth keeping
 	b.spawn(func() {
+		defer answered()
 		outcome, err := w.askHost(c, DialogAnswer{})
 		w.running = slices.DeleteFunc(w.running, func(other *invocation) bool { return other == c })
 		if done = true; w.note == running {

@@ -123,7 +123,7 @@ func (b *Workbench) forget(d Deletion) {
 }
 
 // abandon drops t. Its draft goes to the home of each window that shows it, or else to
-// that of asker, if there is one.
+// that of asker, if there is one. So do its choices, if it was never stored.
 func (b *Workbench) abandon(t *task, asker *Window, why *Note) {
 	t.gone = true
 	delete(b.tasks, t.ID)
@@ -137,6 +137,9 @@ func (b *Workbench) abandon(t *task, asker *Window, why *Note) {
 	}
 	for _, w := range windows {
 		w.homeComposer().add(t.draft.composer)
+		if t.creating {
+			w.homeChoices = w.homeChoices.over(t.chosen)
+		}
 		w.say(why)
 	}
 	b.changed()

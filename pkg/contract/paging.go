@@ -108,13 +108,7 @@ func (l *transcript) read(w *Window, params GetParams, extend bool) {
 			return
 		}
 		if err != nil {
-			w.report("The task could not be read", err)
-			b.after(retryDelay, func() {
-				if w.log == l && l.reads == this {
-					w.note = nil
-					l.read(w, params, false)
-				}
-			})
+			l.retry(w, params, extend, err)
 			return
 		}
 		held := l.held
@@ -130,6 +124,26 @@ func (l *transcript) read(w *Window, params GetParams, extend bool) {
 			l.replay(w, held)
 		}
 		w.wake()
+	})
+}
+
+// retry reports a read that failed, and makes it again soon. The events held meanwhile are
+// dropped then, so in place of a page to add, it reads all that is loaded.
+func (l *transcript) retry(w *Window, params GetParams, extend bool, why error) {
+	failed, note := l.reads, failure("The task could not be read", why)
+	w.say(note)
+	w.bench.after(retryDelay, func() {
+		if w.log != l || l.reads != failed {
+			return
+		}
+		if w.note == note {
+			w.note = nil
+		}
+		if extend {
+			l.reload(w)
+		} else {
+			l.read(w, params, false)
+		}
 	})
 }
 

@@ -112,15 +112,7 @@ func (p *palette) answer(a DialogAnswer) (r reply) {
 	case "Pin", "Unpin":
 		p.w.PinProject(Group(subject), verb == "Pin")
 	case "Close":
-		name := p.nameOf(Group(subject))
 		p.w.CloseProject(Group(subject))
-		r.Note = "Closed " + name + ". Opening it again brings its tasks back."
 	}
 	return r
-}
-
-// nameOf is [Window.nameOf] for an answer, which comes without the lock.
-func (p *palette) nameOf(group Group) string {
-	defer p.w.bench.lock()()
-	return p.w.nameOf(group)
 }

@@ -45,8 +45,12 @@ func (w *Window) FoldGroup(group Group, folded bool) {
 
 // CloseProject takes a project off the sidebar. Opening it again brings all of it back.
 func (w *Window) CloseProject(group Group) {
-	inform(w, "The project was not closed", ProjectsUpdate, ProjectPatch{Path: string(group), Closed: new(true)})
 	defer w.bench.lock()()
+	closed := "Closed " + w.nameOf(group) + ". Opening it again brings its tasks back."
+	w.bench.spawn(func() {
+		_, err := ask(w.bench, ProjectsUpdate, ProjectPatch{Path: string(group), Closed: new(true)})
+		w.conclude(closed, "The project was not closed", err)
+	})
 	if w.currentGroup() == group {
 		w.show(nil, Temporary)
 	}

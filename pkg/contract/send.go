@@ -8,6 +8,8 @@ import (
 	"github.com/google/uuid"
 )
 
+var errTaskGone = CodeNotFound.Errorf("the task is gone")
+
 // Send clears the composer and sends what it held: a prompt, a !command or a /command.
 // On the home it first creates a session. If the host refuses, the text comes back.
 // During a turn, a prompt is queued for after it.
@@ -55,7 +57,14 @@ func (w *Window) submit(t *task, id string, steering bool) {
 	if t.ModelID == "" && t.chosen.ModelID == "" && !t.creating && b.preferred.ModelID != "" {
 		w.choose(t, b.preferred)
 	}
-	w.replaceLostProvider(t)
+	if w.task == t { // a command's prompt may come after the user has moved on
+		w.replaceLostProvider(t)
+		if w.log.detached() {
+			w.log.goToEnd(w)
+		}
+		w.log.leaveHit()
+		w.say(nil)
+	}
 	unsent := t.draft.take()
 	t.draft.dirty = false
 	t.submitted++
@@ -72,18 +81,14 @@ func (w *Window) submit(t *task, id string, steering bool) {
 			other.log.expect(prompt)
 		}
 	}
-	if w.log.detached() {
-		w.log.goToEnd(w)
-	}
-	w.log.leaveHit()
-	w.say(nil)
 	b.touch(t)
 
 	// A stored draft that this composer has not shown is not the text being sent.
 	params := PromptParams{Content: content, MessageID: prompt.ID, ClearDraft: t.draft.loaded, Steer: steering}
-	end := b.group(t.Group).beginWrite()
+	end, answered := b.group(t.Group).beginWrite(), b.keepUntilAnswered(unsent.text)
 	b.enqueue(t, func(t *task) {
 		defer end()
+		defer answered()
 		err := b.deliver(t, method, params, unsent.files)
 		t.submitted--
 		t.sending = slices.DeleteFunc(t.sending, func(m *Message) bool { return m == prompt })
@@ -103,7 +108,7 @@ func (b *Workbench) deliver(t *task, method Method[PromptParams, PromptResult], 
 		return err
 	}
 	if t.gone {
-		return CodeNotFound.Errorf("the task is gone")
+		return errTaskGone
 	}
 	params.SessionID, params.Attachments = t.ID, attachmentsOf(files)
 	result, err := ask(b, method, params)
@@ -117,6 +122,29 @@ func (b *Workbench) deliver(t *task, method Method[PromptParams, PromptResult], 
 		d.parked = nil // it was the echo of the clearing
 	}
 	return nil
+}
+
+// sendText queues a call about the selected task that carries text which the user typed, if
+// any. Text that does not arrive goes to the composer.
+func (w *Window) sendText(text string, call func(id string) error) {
+	if w.task == nil && text != "" { // the task went while the text was being typed
+		w.home.putBack(composer{text: text})
+		w.report("Not sent, and kept on the home", errTaskGone)
+	}
+	if w.task == nil {
+		return
+	}
+	w.say(nil)
+	answered := w.bench.keepUntilAnswered(text)
+	w.bench.enqueue(w.task, func(t *task) {
+		defer answered()
+		if err := call(t.ID); text == "" {
+			w.report("Not sent", err)
+		} else if err != nil {
+			w.takeBack(t, "", composer{text: text}, err)
+			w.bench.draftEdited(t)
+		}
+	})
 }
 
 // takeBack returns a prompt that failed to its composer, or to the home if its task is gone.

@@ -39,15 +39,9 @@ func (w *Window) Resend(messageID, text string) {
 }
 
 func (w *Window) resend(messageID, text string) {
-	if w.task == nil {
-		return
-	}
-	w.say(nil)
-	w.bench.enqueue(w.task, func(t *task) {
-		if _, err := ask(w.bench, AgentResend, ResendParams{t.ID, messageID, text}); err != nil {
-			w.takeBack(t, "", composer{text: text}, err)
-			w.bench.draftEdited(t)
-		}
+	w.sendText(text, func(id string) error {
+		_, err := ask(w.bench, AgentResend, ResendParams{id, messageID, text})
+		return err
 	})
 }
 
@@ -62,14 +56,9 @@ func (w *Window) ShowVersion(messageID string, index int) {
 // EditQueued changes the text of a queued prompt. If it has started, the text goes to the composer.
 func (w *Window) EditQueued(messageID, text string) {
 	defer w.bench.lock()()
-	if w.task == nil {
-		return
-	}
-	w.bench.enqueue(w.task, func(t *task) {
-		if _, err := ask(w.bench, QueueUpdate, QueueParams{t.ID, messageID, text}); err != nil {
-			w.takeBack(t, "", composer{text: text}, err)
-			w.bench.draftEdited(t)
-		}
+	w.sendText(text, func(id string) error {
+		_, err := ask(w.bench, QueueUpdate, QueueParams{id, messageID, text})
+		return err
 	})
 }
 

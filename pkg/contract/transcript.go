@@ -179,10 +179,3 @@ func unfinished(m *Message) bool {
 	}
 	return m.Trouble() != ""
 }
-
-func valueOf[T any](p *T) (value T) {
-	if p != nil {
-		value = *p
-	}
-	return value
-}

@@ -7,7 +7,7 @@ import (
 )
 
 // Unsaved returns the text that only this process has: what is typed on a home, and the
-// prompts and drafts that the host has not confirmed. A renderer that is about to exit calls
+// prompts, commands and drafts that the host has not confirmed. A renderer that is about to exit calls
 // [Workbench.Flush], and then gives the user whatever is left.
 func (b *Workbench) Unsaved() []string {
 	defer b.lock()()
@@ -15,14 +15,21 @@ func (b *Workbench) Unsaved() []string {
 	for _, w := range b.windows {
 		texts = append(texts, w.home.text)
 	}
+	for _, text := range b.unconfirmed {
+		texts = append(texts, *text)
+	}
 	for _, id := range slices.Sorted(maps.Keys(b.tasks)) {
-		t := b.tasks[id]
-		for _, prompt := range t.sending {
-			texts = append(texts, prompt.Content)
-		}
-		if t.draft.dirty || t.draft.saving {
+		if t := b.tasks[id]; t.draft.dirty || t.draft.saving {
 			texts = append(texts, t.draft.text)
 		}
 	}
 	return slices.DeleteFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" })
+}
+
+// keepUntilAnswered counts text as [Workbench.Unsaved] until answered is called.
+func (b *Workbench) keepUntilAnswered(text string) (answered func()) {
+	b.unconfirmed = append(b.unconfirmed, &text)
+	return func() {
+		b.unconfirmed = slices.DeleteFunc(b.unconfirmed, func(kept *string) bool { return kept == &text })
+	}
 }

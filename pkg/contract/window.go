@@ -149,7 +149,8 @@ func (w *Window) show(t *task, group Group) {
 	}
 	w.view++
 	w.task, w.group, w.log = t, group, &transcript{}
-	w.note, w.rewind, w.drawn, w.allowances, w.rules = nil, nil, nil, nil, nil
+	w.note, w.rewind, w.drawn = nil, nil, nil
+	w.allowances, w.rules, w.mention.paths = nil, nil, nil
 	if left != nil {
 		b.saveDraft(left)
 	}
@@ -183,6 +184,15 @@ func (w *Window) say(note *Note) {
 func (w *Window) report(what string, err error) {
 	if err != nil {
 		w.say(failure(what, err))
+	}
+}
+
+// conclude is [Window.report] for a call whose success is worth a note too.
+func (w *Window) conclude(done, failed string, err error) {
+	if err != nil {
+		w.report(failed, err)
+	} else {
+		w.say(&Note{Text: done})
 	}
 }
 

@@ -30,7 +30,8 @@ type Workbench struct {
 	orphan  composer // text whose window closed before it could be put back
 	offer   *Note    // of an import, until a window shows it
 
-	refreshing int // counts the loads that are in flight
+	unconfirmed []*string // typed text that has left its composer, and that the host has not answered for
+	refreshing  int       // counts the loads that are in flight
 
 	mirror
 	catalogue

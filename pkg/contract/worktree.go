@@ -32,7 +32,7 @@ func runWorktree(w *Window, argument string) error {
 	switch {
 	case place == "":
 		return errors.New("choose on or off")
-	case w.currentGroup() == Temporary:
+	case place == WorkplaceWorktree && w.currentGroup() == Temporary:
 		return errors.New("a worktree needs a project: /open one")
 	}
 	w.pick(Choices{Workplace: place})

@@ -40,7 +40,7 @@ func run(ctx context.Context, host *plugin.Host) error {
 	}
 
 	// A panic ends the process, so that the host restores the terminal and starts it again.
-	program := tea.NewProgram(ui.New(ctx, host, host.Bench, win, options),
+	program := tea.NewProgram(ui.New(ctx, host, win, options),
 		tea.WithInput(tty.BracketPastes(in)), tea.WithOutput(out), tea.WithFPS(120), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
 	defer context.AfterFunc(ctx, func() { program.Send(tea.QuitMsg{}) })()
 	_, err = program.Run()

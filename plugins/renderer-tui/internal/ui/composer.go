@@ -44,7 +44,7 @@ func (m *Model) composerKey(name string, key tea.KeyPressMsg) {
 	switch {
 	case name == "enter", name == "ctrl+enter":
 		m.send()
-	case name == "shift+enter", name == "alt+enter", name == "ctrl+j":
+	case isNewLineKey(name):
 		m.edit(func() { m.composer.Insert("\n") })
 	case name == "esc":
 		m.escape()

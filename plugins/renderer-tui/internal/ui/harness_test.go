@@ -18,6 +18,7 @@ type session struct {
 	*Model
 	t        testing.TB
 	host     *contracttest.Host
+	bench    *contract.Workbench
 	messages chan tea.Msg
 	asked    []string // what the model has asked of the terminal
 	saved    any
@@ -27,9 +28,8 @@ func (s *session) SaveState(v any) error            { s.saved = v; return nil }
 func (s *session) MaySuspend(context.Context) error { return fmt.Errorf("a turn is running") }
 
 func start(t testing.TB, host *contracttest.Host) *session {
-	s := &session{t: t, host: host, messages: make(chan tea.Msg)}
-	bench := host.Open()
-	s.Model = New(t.Context(), s, bench, bench.NewWindow(contract.Temporary), Options{})
+	s := &session{t: t, host: host, bench: host.Open(), messages: make(chan tea.Msg)}
+	s.Model = New(t.Context(), s, s.bench.NewWindow(contract.Temporary), Options{})
 	s.run(s.Init())
 	s.send(tea.WindowSizeMsg{Width: 100, Height: 30})
 	s.settle()

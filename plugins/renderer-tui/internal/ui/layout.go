@@ -195,3 +195,11 @@ func scrolled(top, row, rows, height int) int {
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// either is a conditional expression. Both values are evaluated.
+func either[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
+}

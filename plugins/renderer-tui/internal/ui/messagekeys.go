@@ -163,7 +163,6 @@ func (m *Model) toggleAll() { m.log.expandAll, m.log.toggled = !m.log.expandAll,
 func (m *Model) copyMessage(message *contract.Message) {
 	if text := m.win.Copy(message); text != "" {
 		m.copy(text)
-		m.flash = either(message.Cut, "", m.flash) // the window's note says more
 	}
 }
 

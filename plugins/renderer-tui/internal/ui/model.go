@@ -40,7 +40,6 @@ const (
 type Model struct {
 	ctx      context.Context
 	launcher Launcher
-	bench    *contract.Workbench
 	win      *contract.Window
 	options  Options
 
@@ -59,7 +58,7 @@ type Model struct {
 	dialog   *dialog
 	pointer  pointer
 	gesture  gesture
-	flash    string // a note of the renderer's own, until the next key or click
+	flash    string // a note of the renderer's own, until the next key, click or note
 	ticking  bool
 	commands []tea.Cmd
 
@@ -74,9 +73,9 @@ type (
 	outcomeMsg func()
 )
 
-// New returns the model for a window of bench. It works until ctx ends.
-func New(ctx context.Context, launcher Launcher, bench *contract.Workbench, win *contract.Window, options Options) *Model {
-	m := &Model{ctx: ctx, launcher: launcher, bench: bench, win: win, options: options}
+// New returns the model for a window. It works until ctx ends.
+func New(ctx context.Context, launcher Launcher, win *contract.Window, options Options) *Model {
+	m := &Model{ctx: ctx, launcher: launcher, win: win, options: options}
 	m.setTerminal(paint.Terminal{Light: options.Theme == "light", NoColor: options.NoColor, Method: ansi.WcWidth})
 	m.addEditorCommand()
 	win.UseDialogs(m.keyHelp()...)
@@ -195,6 +194,9 @@ func (m *Model) sync() {
 	m.syncSidebar()
 	m.syncRequest()
 	m.syncDialog()
+	if f.Note != old.Note && f.Note != nil {
+		m.flash = "" // or it would hide the note
+	}
 	if f.Alert != old.Alert && f.Alert != nil {
 		m.flash = f.Alert.What + ": " + f.Alert.Title
 		m.later(tea.Raw("\a"))

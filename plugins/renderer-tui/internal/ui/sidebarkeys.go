@@ -174,20 +174,10 @@ func (m *Model) projectChoices(g *contract.SidebarGroup) []choice {
 		fold,
 		{key: "p", label: either(g.Pinned, "Unpin", "Pin"), do: func() { m.win.PinProject(g.Group, !g.Pinned) }},
 		{key: "l", label: "Relink", do: func() { m.relink(g.Group) }},
-		{key: "x", label: "Close", do: func() {
-			m.win.CloseProject(g.Group)
-			m.flash = "Closed " + g.Name + ". Opening it again brings its tasks back."
-		}},
+		{key: "x", label: "Close", do: func() { m.win.CloseProject(g.Group) }},
 	}
 }
 
 func (m *Model) relink(group contract.Group) {
 	m.pickFolder("Where is "+m.nameOf(group)+" now?", group, func(path string) { m.win.RelinkProject(group, path) })
-}
-
-func either[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
 }
