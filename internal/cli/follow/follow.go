@@ -158,8 +158,8 @@ func (t *followedTurn) catchUp(ctx context.Context) error {
 
 	var changes []contract.Change
 	for _, change := range slices.Backward(unseen) {
-		if m := change.Message; m.Role == contract.RoleUser && !m.MidTurn && !running {
-			break // the next turn's prompt
+		if !running && beginsAnotherTurn(change.Message, last) {
+			break
 		}
 		changes, last = append(changes, change), change.Message
 	}
@@ -177,6 +177,15 @@ func (t *followedTurn) catchUp(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// beginsAnotherTurn reports whether m is the user's next prompt or !command. A worktree's set-up
+// command is stored as a !command too, but it follows the prompt or the host's word on the worktree.
+func beginsAnotherTurn(m, previous *contract.Message) bool {
+	if m.AgentName == contract.ShellAgent {
+		return previous.Role != contract.RoleUser && previous.AgentName != contract.JobAgent
+	}
+	return m.Role == contract.RoleUser && !m.MidTurn
 }
 
 // readBack returns the last message that was passed on, and those after it, newest first. It

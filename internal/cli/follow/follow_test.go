@@ -56,6 +56,8 @@ func TestAFollowerMakesUpForMissedEvents(t *testing.T) {
 			store(contract.RoleUser, "steering", true)
 			host.Stream(id, "Done.")
 			host.Finish(id)
+			typed := contract.Message{ID: "!ls", Role: contract.RoleTool, AgentName: contract.ShellAgent}
+			call(t, host, contract.SessionAppendMessage, contract.AppendParams{SessionID: id, Message: typed})
 			store(contract.RoleUser, "the next prompt", false)
 		})
 		synctest.Wait()
