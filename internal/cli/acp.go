@@ -22,8 +22,8 @@ const chainVariable = "BERTH_ACP_CHAIN"
 
 func (a *app) acpCommand() *cobra.Command {
 	var (
-		model, agent string
-		setup        bool
+		chosen agentFlags
+		setup  bool
 	)
 	cmd := &cobra.Command{
 		Use:   "acp",
@@ -38,34 +38,21 @@ becomes one more window: its threads are tasks, live in the terminal and the bro
 			if setup {
 				return a.withAlternatives((&window{app: a}).open(cmd.Context(), ""))
 			}
-			if agent = strings.TrimSpace(agent); agent == "" && cmd.Flags().Changed("agent") {
-				return usagef("--agent is empty: berth doctor lists the agents")
-			}
-			var provided modelFlag
-			starting := contract.Choices{Agent: strings.ToLower(agent)}
-			if agent != "" && starting.Agent != contract.BuiltinAgent {
-				starting.Agent, starting.AgentModel = agent, strings.TrimSpace(model)
-			} else if cmd.Flags().Changed("model") {
-				if err := provided.Set(model); err != nil {
-					return usagef("-m %q: %v", model, err)
-				}
+			if err := chosen.parseAgent(cmd); err != nil {
+				return err
 			}
 			if terminal.Is(a.stdin) {
 				a.warn("waiting for an editor to speak the Agent Client Protocol; berth acp --help says how to set one up")
 			}
-			return a.serveEditor(cmd.Context(), provided, starting)
+			return a.serveEditor(cmd.Context(), chosen)
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVarP(&model, "model", "m", "", "the model for new tasks, as `PROVIDER/MODEL`; after --agent, one of that agent's")
-	flags.StringVar(&agent, "agent", "", "the agent for new tasks, by `NAME`: berth, claude, codex, opencode, gemini, or one from config.toml")
-	flags.BoolVar(&setup, "setup", false, "open a window in which to add a provider, as an editor does on a first start")
-	completeWith(cmd, "model")
-	completeWith(cmd, "agent")
+	chosen.defineAgent(cmd, "for new tasks")
+	cmd.Flags().BoolVar(&setup, "setup", false, "open a window in which to add a provider, as an editor does on a first start")
 	return cmd
 }
 
-func (a *app) serveEditor(ctx context.Context, model modelFlag, starting contract.Choices) error {
+func (a *app) serveEditor(ctx context.Context, chosen agentFlags) error {
 	chain, folder := filepath.SplitList(os.Getenv(chainVariable)), filepath.FromSlash(string(contract.GroupOf(a.dataDir)))
 	if err := os.Setenv(chainVariable, strings.Join(append(chain, folder), string(filepath.ListSeparator))); err != nil {
 		return err
@@ -75,11 +62,11 @@ func (a *app) serveEditor(ctx context.Context, model modelFlag, starting contrac
 		Version: a.version, Log: a.log.Named("acp"), SetupArgs: []string{"--setup"}, Nested: slices.Contains(chain, folder),
 	})
 	err := a.withClient(ctx, func(client *contract.Client) error {
-		chosen, err := model.resolve(ctx, client)
+		starting, err := chosen.model.resolve(ctx, client)
 		if err != nil {
 			return err
 		}
-		starting.ProviderID, starting.ModelID = chosen.ProviderID, chosen.ModelID
+		starting.Agent, starting.AgentModel = chosen.agent, chosen.agentModel
 		return server.Serve(ctx, client, starting)
 	})
 	server.Close(err)

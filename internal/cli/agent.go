@@ -4,24 +4,51 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
 
 	"github.com/berth/berth/pkg/contract"
 )
 
-// chooseAgent adds to choices what --agent, -m and --agent-mode say about the agent. It returns the
-// outside agent that will run the turn, or nil for the built-in one.
-func (r runRequest) chooseAgent(ctx context.Context, host contract.Caller, choices *contract.Choices, fallback string) (*contract.AgentInfo, error) {
-	task, name := contract.Session{}, r.agent
-	if r.task != "" || r.resume {
-		var err error
-		if task, err = r.findTask(ctx, host); err != nil {
-			return nil, err
-		}
+// agentFlags are --agent and -m. A model is a provider's, unless it follows an outside agent.
+type agentFlags struct {
+	agent, agentModel string
+	model             modelFlag
+}
+
+// defineAgent adds the flags to cmd. Their help says what they are chosen for, such as "for new tasks".
+func (f *agentFlags) defineAgent(cmd *cobra.Command, purpose string) {
+	cmd.Flags().StringVarP(&f.agentModel, "model", "m", "", "the model "+purpose+", as `PROVIDER/MODEL`; after --agent, one of that agent's")
+	cmd.Flags().StringVar(&f.agent, "agent", "", "the agent "+purpose+", by `NAME`: berth, claude, codex, opencode, gemini, or one from config.toml")
+	completeWith(cmd, "model")
+	completeWith(cmd, "agent")
+}
+
+// parseAgent works out whose model -m names, once both flags have been read.
+func (f *agentFlags) parseAgent(cmd *cobra.Command) error {
+	f.agent, f.agentModel = strings.TrimSpace(f.agent), strings.TrimSpace(f.agentModel)
+	switch {
+	case f.agent == "" && cmd.Flags().Changed("agent"):
+		return usagef("--agent is empty: berth doctor lists the agents")
+	case strings.EqualFold(f.agent, contract.BuiltinAgent):
+		f.agent = contract.BuiltinAgent
+	case f.agent != "":
+		return nil
 	}
+	if err := f.model.Set(f.agentModel); err != nil && cmd.Flags().Changed("model") {
+		return usagef(`invalid argument %q for "-m, --model" flag: %v`, f.agentModel, err)
+	}
+	f.agentModel = ""
+	return nil
+}
+
+// chooseAgent adds to choices what --agent, -m and --agent-mode say about the agent of task, which is
+// zero if it is yet to be made. It returns the outside agent that will run the turn, or nil for the built-in one.
+func (r runRequest) chooseAgent(ctx context.Context, host contract.Caller, task contract.Session, choices *contract.Choices, fallback string) (*contract.AgentInfo, error) {
+	name := r.agent
 	if task.FollowsDefaultAgent() {
 		task.Agent = fallback
 	}
@@ -39,9 +66,7 @@ func (r runRequest) chooseAgent(ctx context.Context, host contract.Caller, choic
 	}
 	params := contract.AgentListParams{CommandScope: contract.CommandScope{SessionID: task.ID, ProjectPath: r.dir}}
 	list, err := contract.AgentsList.Call(ctx, host, params)
-	if ownerIsOlder(err) {
-		return nil, ownerLacks("outside agents")
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	agent, err := list.Find(name)
@@ -57,25 +82,19 @@ func (r runRequest) chooseAgent(ctx context.Context, host contract.Caller, choic
 	return &agent, nil
 }
 
-// installedAgents returns the outside agents that could run a turn in dir.
-func installedAgents(ctx context.Context, host contract.Caller, dir string) (installed []contract.AgentInfo) {
-	list, _ := contract.AgentsList.Call(ctx, host, contract.AgentListParams{CommandScope: contract.CommandScope{ProjectPath: dir}}) // an older host has none
-	for _, agent := range list.Agents {
-		if agent.Unavailable == "" {
-			installed = append(installed, agent)
-		}
-	}
-	return installed
-}
+func isInstalled(agent contract.AgentInfo) bool { return agent.Unavailable == "" }
 
 // suggestAgents adds the installed agents, which need no provider, to an error that says there is none.
 func suggestAgents(ctx context.Context, host contract.Caller, dir string, err error) error {
 	if contract.CodeOf(err) != contract.CodeNoProvider {
 		return err
 	}
+	list, _ := contract.AgentsList.Call(ctx, host, contract.AgentListParams{CommandScope: contract.CommandScope{ProjectPath: dir}}) // an older host has none
 	var ways []string
-	for _, agent := range installedAgents(ctx, host, dir) {
-		ways = append(ways, fmt.Sprintf("--agent %s for %s", agent.Name, agent.Label))
+	for _, agent := range list.Agents {
+		if isInstalled(agent) {
+			ways = append(ways, fmt.Sprintf("--agent %s for %s", agent.Name, agent.Label))
+		}
 	}
 	if len(ways) == 0 {
 		return err
@@ -86,18 +105,17 @@ func suggestAgents(ctx context.Context, host contract.Caller, dir string, err er
 // checkAgents lists the outside agents that are installed. It starts none. Those that are not
 // installed matter only if one is the default, or if there is nothing else to run a prompt.
 func (d *doctor) checkAgents(ctx context.Context, host contract.Caller, hasProvider bool, preferred string) error {
-	dir, _ := os.Getwd() // with none, the agents are still found
-	list, err := contract.AgentsList.Call(ctx, host, contract.AgentListParams{CommandScope: contract.CommandScope{ProjectPath: dir}})
-	if ownerIsOlder(err) {
-		return nil
+	list, err := contract.AgentsList.Call(ctx, host, contract.AgentListParams{CommandScope: contract.CommandScope{ProjectPath: d.dir}})
+	if err != nil {
+		return err
 	}
-	if _, unusable := list.Find(preferred); err == nil && unusable != nil && cmp.Or(preferred, contract.BuiltinAgent) != contract.BuiltinAgent {
+	if _, unusable := list.Find(preferred); unusable != nil && cmp.Or(preferred, contract.BuiltinAgent) != contract.BuiltinAgent {
 		d.problem("default agent", "%v", unusable)
 	}
-	stranded := !hasProvider && len(installedAgents(ctx, host, dir)) == 0
+	stranded := !hasProvider && !slices.ContainsFunc(list.Agents, isInstalled)
 	for _, agent := range list.Agents {
 		switch subject := "agent " + agent.Name; {
-		case agent.Unavailable == "":
+		case isInstalled(agent):
 			d.ok(subject, "%s is installed, and needs no provider: choose it with /agent, or berth run --agent %s", agent.Label, agent.Name)
 			for _, warning := range agent.Warnings {
 				d.note(subject, "%s", warning)
@@ -106,5 +124,5 @@ func (d *doctor) checkAgents(ctx context.Context, host contract.Caller, hasProvi
 			d.note(subject, "%s", agent.Unavailable)
 		}
 	}
-	return err
+	return nil
 }

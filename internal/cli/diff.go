@@ -33,9 +33,7 @@ binary files. Its paths are from the top of the repository.`,
 				}
 				return err
 			})
-			if ownerIsOlder(err) {
-				return ownerLacks("record of changes")
-			} else if err != nil {
+			if err != nil {
 				return err
 			}
 			return a.printPatch(patch)

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -31,6 +30,7 @@ type diagnosis struct {
 
 type doctor struct {
 	*app
+	dir                    string // the current folder; if it is unknown, the user's own files are still checked
 	json, offline, reindex bool
 	problems               int
 }
@@ -46,12 +46,8 @@ load, and the files that it would skip. The exit status is 1 if it finds a probl
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			err := a.withClient(ctx, func(client *contract.Client) error {
-				if err := d.checkStore(ctx, client); err != nil {
-					return err
-				}
-				return errors.Join(d.checkProviders(ctx, client), d.checkConfig(ctx, client), d.checkContext(ctx, client), d.checkWorktrees(ctx, client))
-			})
+			d.dir, _ = os.Getwd()
+			err := a.withClient(ctx, func(client *contract.Client) error { return d.checkHost(ctx, client) })
 			if err != nil && ctx.Err() == nil {
 				d.problem("store", "%v", err)
 			}
@@ -96,6 +92,23 @@ func (d *doctor) note(subject, format string, args ...any) {
 
 func (d *doctor) problem(subject, format string, args ...any) {
 	d.report(diagnosis{Status: "problem", Subject: subject, Detail: fmt.Sprintf(format, args...)})
+}
+
+// checkHost makes the checks that need the host. Its error is the store's, without which the others are not made.
+func (d *doctor) checkHost(ctx context.Context, host contract.Caller) error {
+	if err := d.checkStore(ctx, host); err != nil {
+		return err
+	}
+	report := func(subject string, err error) {
+		if err != nil && !ownerIsOlder(err) && ctx.Err() == nil {
+			d.problem(subject, "%v", err)
+		}
+	}
+	report("providers", d.checkProviders(ctx, host))
+	report("settings", d.checkConfig(ctx, host))
+	report("context", d.checkContext(ctx, host))
+	report("worktrees", d.checkWorktrees(ctx, host))
+	return nil
 }
 
 func (d *doctor) checkStore(ctx context.Context, host contract.Caller) error {
@@ -146,16 +159,12 @@ func (d *doctor) checkProviders(ctx context.Context, host contract.Caller) error
 	if id := settings.DefaultProviderID; id != "" && !slices.ContainsFunc(list.Providers, func(p contract.Provider) bool { return p.ID == id || strings.EqualFold(p.Name, id) }) {
 		d.note("settings", "the provider of the default model %s is gone, disabled or not in this environment; choose a model in the toolbar", settings.DefaultModelID)
 	}
-	return errors.Join(err, d.checkAgents(ctx, host, len(list.Providers) > 0, settings.DefaultAgent))
+	return cmp.Or(err, d.checkAgents(ctx, host, len(list.Providers) > 0, settings.DefaultAgent))
 }
 
 // checkConfig checks the user's config.toml, and that of the project in the current folder.
 func (d *doctor) checkConfig(ctx context.Context, host contract.Caller) error {
-	dir, _ := os.Getwd() // with none, the user's file is still checked
-	config, err := contract.ConfigGet.Call(ctx, host, contract.ByPath{Path: dir})
-	if ownerIsOlder(err) {
-		return nil
-	}
+	config, err := contract.ConfigGet.Call(ctx, host, contract.ByPath{Path: d.dir})
 	for _, problem := range config.Problems {
 		d.problem("settings", "%s", problem)
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,11 +11,8 @@ import (
 
 // checkContext lists what a turn in the current folder would load from files, and each file that it would skip.
 func (d *doctor) checkContext(ctx context.Context, host contract.Caller) error {
-	dir, _ := os.Getwd() // with none, the user's files are still checked
-	report, err := contract.ContextGet.Call(ctx, host, contract.CommandScope{ProjectPath: dir})
-	if ownerIsOlder(err) {
-		return nil
-	} else if err != nil {
+	report, err := contract.ContextGet.Call(ctx, host, contract.CommandScope{ProjectPath: d.dir})
+	if err != nil {
 		return err
 	}
 	total, builtIn := 0, 0

@@ -34,7 +34,7 @@ task is written as Markdown, and any other number as JSON Lines.`,
 			var ids []string
 			for _, id := range args {
 				if id = strings.TrimSpace(id); id == "" {
-					return usagef("an id is empty: berth tasks lists the ids")
+					return errEmptyID
 				} else if !slices.Contains(ids, id) {
 					ids = append(ids, id)
 				}

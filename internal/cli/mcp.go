@@ -34,13 +34,7 @@ func (a *app) inProject(cmd *cobra.Command, use func(ctx context.Context, host c
 	if err != nil {
 		return err
 	}
-	return a.withClient(cmd.Context(), func(client *contract.Client) error {
-		err := use(cmd.Context(), client, dir)
-		if ownerIsOlder(err) {
-			return ownerLacks("MCP")
-		}
-		return err
-	})
+	return a.withClient(cmd.Context(), func(client *contract.Client) error { return use(cmd.Context(), client, dir) })
 }
 
 func (a *app) mcpNameCommand(verb, short string, method contract.Method[contract.MCPRef, contract.OK], done string) *cobra.Command {
@@ -71,7 +65,7 @@ A value may hold ${NAME}, which is filled in from the environment when the serve
   berth mcp add docs https://docs.example/mcp --header 'Authorization: Bearer ${DOCS_TOKEN}'`,
 		Args: cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := aim(&server, args[1:], env, headers); err != nil {
+			if err := setTarget(&server, args[1:], env, headers); err != nil {
 				return err
 			}
 			return a.inProject(cmd, func(ctx context.Context, host contract.Caller, dir string) error {
@@ -108,8 +102,8 @@ A value may hold ${NAME}, which is filled in from the environment when the serve
 	return cmd
 }
 
-// aim sets what a server runs or reaches from the words and flags of berth mcp add.
-func aim(server *contract.MCPServer, words, env, headers []string) (err error) {
+// setTarget sets what a server runs or reaches from the words and flags of berth mcp add.
+func setTarget(server *contract.MCPServer, words, env, headers []string) (err error) {
 	if server.Env, err = pairs(env, "=", "--env takes NAME=VALUE"); err != nil {
 		return err
 	}
@@ -122,7 +116,7 @@ func aim(server *contract.MCPServer, words, env, headers []string) (err error) {
 		}
 		return nil
 	}
-	if server.Command, server.Args = words[0], words[1:]; len(headers) > 0 || server.SSE || server.ClientID != "" {
+	if server.Command, server.Args = words[0], words[1:]; len(headers) > 0 || server.SSE || server.ClientID+server.ClientSecret != "" || server.CallbackPort != 0 {
 		return usagef("those flags are for a URL, which starts with https:// or http://")
 	}
 	// It will run in each project's folder, from which a path as typed here leads elsewhere.

@@ -74,13 +74,17 @@ func (a *app) importServers(ctx context.Context, host contract.Caller, files []s
 				e.Err = errors.New("that folder is missing")
 			}
 			if e.Err == nil && !dryRun {
-				_, e.Err = contract.MCPAdd.Call(ctx, host, contract.MCPAddParams{MCPRef: contract.MCPRef{Path: e.Project, Name: e.Name}, Server: e.MCPServer})
+				_, err := contract.MCPAdd.Call(ctx, host, contract.MCPAddParams{MCPRef: contract.MCPRef{Path: e.Project, Name: e.Name}, Server: e.MCPServer})
+				switch code := contract.CodeOf(err); {
+				case code == contract.CodeConflict:
+					e.Err = errors.New("one of that name is stored already")
+				case code == contract.CodeInvalidParams, code == contract.CodeTooLarge:
+					e.Err = err
+				case err != nil: // the fault is not this server's, so the others would meet it too
+					return fmt.Errorf("store %s: %w", label, err)
+				}
 			}
 			switch {
-			case ctx.Err() != nil || ownerIsOlder(e.Err):
-				return e.Err
-			case contract.CodeOf(e.Err) == contract.CodeConflict:
-				say("Skipped %s: one of that name is stored already", label)
 			case e.Err != nil:
 				say("Skipped %s: %v", label, e.Err)
 			case dryRun:

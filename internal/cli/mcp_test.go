@@ -37,6 +37,7 @@ func TestMCPServersAreAddedUsedAndRemoved(t *testing.T) {
 	u.addServer("bad", "dies", "--project").exits(0)
 	u.start("mcp", "add", "x", "npx", "-y", "pkg").exits(2, "put -- before")
 	u.start("mcp", "add", "x", "ftp://x.example").exits(1, "https://")
+	u.addServer("x", "small", "--client-secret", "s").exits(2, "for a URL")
 	u.wantOutput(u.start("mcp", "list").exits(0), `good +running +2 tools, 1 prompt, 2 resources`, "bad: it exited with status 2\n  no licence")
 	u.wantOutput(u.start("run", "--json", "Go").exits(0), `\[hush\]`)
 	u.start("mcp", "login", "good").exits(1, "has no login")
@@ -91,4 +92,12 @@ func TestAServersTreeEndsWithAKilledBerth(t *testing.T) {
 	if !eventually(func() bool { return syscall.Kill(child, 0) != nil }) {
 		t.Error("the server's child outlived berth")
 	}
+}
+
+func TestMCPImportFailsIfAServerCannotBeStored(t *testing.T) {
+	u := newUser(t)
+	u.env = append(u.env, "HOME="+u.project)
+	u.write(".claude.json", `{"mcpServers":{"a":{"command":"a","env":{"TOKEN":"hush"}}}}`)
+	u.must(os.WriteFile(filepath.Join(u.data, "secrets.json"), []byte("{"), 0o600))
+	u.start("mcp", "import").exits(1, "a from claude", "damaged")
 }

@@ -171,6 +171,9 @@ func (m *member) withClient(ctx context.Context, use func(*contract.Client) erro
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if ownerIsOlder(err) {
+		return ownerLacks("this command")
+	}
 	return err
 }
 

@@ -38,8 +38,6 @@ changes nothing, and the exit status is 1. It never pushes.`,
 					result, err = contract.WorktreesMerge.Call(cmd.Context(), client, p)
 				}
 				switch {
-				case ownerIsOlder(err):
-					return ownerLacks("worktrees")
 				case contract.CodeOf(err) == contract.CodeMergeBlocked:
 					return fmt.Errorf("%w To have the agent resolve it, use /land in the task, or ask it with berth run --task %s", err, args[0])
 				case err == nil:
@@ -79,9 +77,6 @@ func (a *app) sayHowToLand(ctx context.Context, host contract.Caller, id string)
 // checkWorktrees lists the worktrees that no task has.
 func (d *doctor) checkWorktrees(ctx context.Context, host contract.Caller) error {
 	found, err := contract.WorktreesOrphans.Call(ctx, host, contract.None{})
-	if ownerIsOlder(err) {
-		return nil
-	}
 	for _, orphan := range found.Orphans {
 		d.note("worktree "+orphan.Folder, "no task has it; %s", orphan.Detail)
 	}

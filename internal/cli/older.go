@@ -17,8 +17,9 @@ func ownerIsOlder(err error) bool {
 }
 
 // ownerLacks is the failure of a command that needs a feature which that berth does not have.
+// [member.withClient] gives it for any missing method that a command does not do without.
 func ownerLacks(feature string) error {
-	return fmt.Errorf("the older berth that has the data folder knows no %s: quit it first", feature)
+	return fmt.Errorf("the older berth that has the data folder does not support %s: quit it first", feature)
 }
 
 // needCapability checks for a feature whose params an older berth would ignore, rather than refuse.

@@ -35,7 +35,7 @@ Any number of berth commands can run at once: they share one store and the same 
   berth -m ollama/qwen3 --temporary
   git diff | berth run "review this"`,
 		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		ValidArgsFunction: completeFolder,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if temporary && len(args) > 0 {
 				return usagef("--temporary opens no project: leave out either it or %q", args[0])

@@ -35,7 +35,7 @@ the data folder's renderers/, and berth-renderer-NAME on PATH. The first of a na
 			return table.Flush()
 		},
 	}
-	cmd.AddCommand(a.authorCommands()...)
+	cmd.AddCommand(a.newRendererCommand(), a.checkRendererCommand())
 	return cmd
 }
 

@@ -18,11 +18,6 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// authorCommands returns the subcommands of berth renderers.
-func (a *app) authorCommands() []*cobra.Command {
-	return []*cobra.Command{a.newRendererCommand(), a.checkRendererCommand()}
-}
-
 func (a *app) newRendererCommand() *cobra.Command {
 	var source string
 	cmd := &cobra.Command{
@@ -31,7 +26,7 @@ func (a *app) newRendererCommand() *cobra.Command {
 		Long: `New writes a terminal renderer in Go into DIR, which must be new or empty. It is a module of its
 own, which builds against your clone of Berth.`,
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		ValidArgsFunction: completeFolder,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if strings.TrimSpace(args[0]) == "" {
 				return usagef("DIR is empty: name a folder, such as mine")

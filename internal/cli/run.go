@@ -18,14 +18,12 @@ import (
 
 // A runRequest is what berth run was asked to do.
 type runRequest struct {
+	agentFlags
 	dir        string
 	typed      string // the arguments
 	prompt     string // those and the piped input
 	task       string
 	resume     bool
-	model      modelFlag
-	agent      string
-	agentModel string
 	agentMode  string
 	permission choiceFlag[contract.PermissionMode]
 	mode       choiceFlag[contract.Mode]
@@ -43,7 +41,6 @@ type runRequest struct {
 func (a *app) runCommand() *cobra.Command {
 	var r runRequest
 	var worktree bool
-	var model string
 	r.permission.options, r.mode.options, r.thinking.options = contract.PermissionModes(), contract.Modes(), contract.ThinkingLevels()
 	cmd := &cobra.Command{
 		Use:   "run PROMPT",
@@ -70,13 +67,8 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 			if r.task != "" && r.resume {
 				return usagef("--task and --continue each choose a task: leave one of them out")
 			}
-			if r.agent = strings.TrimSpace(r.agent); r.agent == "" && cmd.Flags().Changed("agent") {
-				return usagef("--agent is empty: berth doctor lists the agents")
-			}
-			if r.agent != "" && !strings.EqualFold(r.agent, contract.BuiltinAgent) {
-				r.agentModel = strings.TrimSpace(model)
-			} else if err := r.model.Set(model); err != nil && cmd.Flags().Changed("model") {
-				return usagef("invalid argument %q for \"-m, --model\" flag: %v", model, err)
+			if err := r.parseAgent(cmd); err != nil {
+				return err
 			}
 			if cmd.Flags().Changed("worktree") {
 				r.worktree = &worktree
@@ -97,8 +89,7 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 	flags := cmd.Flags()
 	flags.StringVar(&r.task, "task", "", "carry on in the task with this `id`")
 	flags.BoolVarP(&r.resume, "continue", "c", false, "carry on in this project's latest task with messages")
-	flags.StringVarP(&model, "model", "m", "", "the model to use, as `PROVIDER/MODEL`; after --agent, one of that agent's")
-	flags.StringVar(&r.agent, "agent", "", "the agent to use, by `NAME`: berth, claude, codex, opencode, gemini, or one from config.toml")
+	r.defineAgent(cmd, "to use")
 	flags.StringVar(&r.agentMode, "agent-mode", "", "one of an outside agent's own modes, by `id`")
 	r.permission.define(cmd, "permission-mode", "what runs without approval, as a `MODE`")
 	r.mode.define(cmd, "mode", "work at once, or only plan, as a `MODE`")
@@ -111,7 +102,7 @@ Ctrl+C stops the turn. The exit status is 0 only if the turn completed.`,
 	flags.BoolVar(&worktree, "worktree", false, "work in a git worktree of the task's own; --worktree=false overrides the project's default")
 	flags.BoolVar(&r.strict, "strict", false, "fail if a tool call was denied")
 	flags.BoolVar(&r.json, "json", false, "print the turn's events, one JSON object a line")
-	for _, flag := range []string{"task", "model", "agent", "agent-mode", "allow", "deny", "max-steps", "timeout"} {
+	for _, flag := range []string{"task", "agent-mode", "allow", "deny", "max-steps", "timeout"} {
 		completeWith(cmd, flag)
 	}
 	return cmd
@@ -122,16 +113,18 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 	if err != nil {
 		return err
 	}
-	if r.task != "" {
-		if r.task, err = taskID(ctx, client, r.task); err != nil {
-			return err
-		}
-	}
-	defaults, err := a.runSettings(ctx, client, r)
+	task, err := r.findTask(ctx, client)
 	if err != nil {
 		return err
 	}
-	outside, err := r.chooseAgent(ctx, client, &choices, defaults.DefaultAgent)
+	if r.task = task.ID; r.task != "" {
+		r.dir = string(task.Group)
+	}
+	defaults, err := a.runSettings(ctx, client, r.dir)
+	if err != nil {
+		return err
+	}
+	outside, err := r.chooseAgent(ctx, client, task, &choices, defaults.DefaultAgent)
 	if err != nil {
 		return err
 	}
@@ -156,15 +149,14 @@ func (a *app) run(ctx context.Context, client *contract.Client, r runRequest) er
 
 	// From here on Ctrl+C must not leave a task empty, or a turn running unseen.
 	lasting := a.signals.stopNow
-	var task contract.Session
-	fresh := r.task == "" && !r.resume
+	fresh := r.task == ""
 	if fresh {
 		choices.Mode = cmp.Or(choices.Mode, defaults.DefaultMode)
 		var created contract.SessionResult
 		created, err = contract.SessionCreate.Call(lasting, client, contract.CreateParams{ID: uuid.NewString(), ProjectPath: r.dir, Choices: choices})
 		task = created.Session
 	} else {
-		task, err = r.carryOn(ctx, client, choices)
+		err = carryOn(ctx, client, task.ID, choices)
 	}
 	if err != nil {
 		return err
@@ -210,15 +202,8 @@ func (r runRequest) params(ctx context.Context, host contract.Caller) (contract.
 }
 
 // runSettings returns the settings of the project that the turn runs in, and warns of their mistakes.
-func (a *app) runSettings(ctx context.Context, host contract.Caller, r runRequest) (contract.Settings, error) {
-	if r.task != "" {
-		task, err := r.namedTask(ctx, host)
-		if err != nil {
-			return contract.Settings{}, err
-		}
-		r.dir = string(task.Group)
-	}
-	config, err := a.readConfig(ctx, host, r.dir)
+func (a *app) runSettings(ctx context.Context, host contract.Caller, dir string) (contract.Settings, error) {
+	config, err := a.readConfig(ctx, host, dir)
 	if ownerIsOlder(err) {
 		a.warn("no config.toml is read until the older berth that has the data folder quits")
 		err = nil
@@ -226,9 +211,9 @@ func (a *app) runSettings(ctx context.Context, host contract.Caller, r runReques
 	return config.Settings, err
 }
 
-// carryOn finds the task to continue, and gives it the choices that were made.
-func (r runRequest) carryOn(ctx context.Context, host contract.Caller, choices contract.Choices) (contract.Session, error) {
-	task, err := r.findTask(ctx, host)
+// carryOn gives a task the choices that were made, unless it is busy by now.
+func carryOn(ctx context.Context, host contract.Caller, id string, choices contract.Choices) error {
+	task, err := getTask(ctx, host, id)
 	if err == nil && task.Status != contract.StatusIdle {
 		err = errBusy
 	}
@@ -239,25 +224,32 @@ func (r runRequest) carryOn(ctx context.Context, host contract.Caller, choices c
 			Agent: choices.Agent, AgentModel: choices.AgentModel, AgentMode: choices.AgentMode,
 		})
 	}
-	return task, err
+	return err
 }
 
+// findTask returns the task of --continue or --task, or with neither the zero Session.
 func (r runRequest) findTask(ctx context.Context, host contract.Caller) (contract.Session, error) {
 	if r.resume {
 		return r.latestTask(ctx, host)
+	} else if r.task == "" {
+		return contract.Session{}, nil
 	}
-	return r.namedTask(ctx, host)
+	id, err := taskID(ctx, host, r.task)
+	if err != nil {
+		return contract.Session{}, err
+	}
+	return getTask(ctx, host, id)
 }
 
 var errBusy = errors.New("that task is busy, and the prompt was not sent: let its turn end, or answer what it waits for")
 
-func (r runRequest) namedTask(ctx context.Context, host contract.Caller) (contract.Session, error) {
-	got, err := contract.SessionGet.Call(ctx, host, contract.GetParams{ID: r.task, MessageLimit: 1})
+func getTask(ctx context.Context, host contract.Caller, id string) (contract.Session, error) {
+	got, err := contract.SessionGet.Call(ctx, host, contract.GetParams{ID: id, MessageLimit: 1})
 	if err != nil {
 		return contract.Session{}, err
 	}
 	if got.Session == nil {
-		return contract.Session{}, noTask(r.task)
+		return contract.Session{}, noTask(id)
 	}
 	return got.Session.Session, nil
 }

@@ -75,3 +75,17 @@ func TestTheStartOfAnID(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyIDNamesNoTask(t *testing.T) {
+	u := newUser(t)
+	call(u.rpc(), contract.SessionCreate, contract.CreateParams{ProjectPath: u.project})
+	for _, command := range []string{"merge", "diff", "export"} {
+		u.start(command, "").exits(2, "id is empty")
+	}
+}
+
+func TestContinueGivesACommandItsTask(t *testing.T) {
+	u := newUser(t).withModel("")
+	u.start("run", "hi").exits(0)
+	u.start("run", "--continue", "/usage").exits(1, "needs a window") // and not a task
+}

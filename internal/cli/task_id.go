@@ -9,8 +9,13 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
+var errEmptyID = usagef("an id is empty: berth tasks lists the ids")
+
 // taskID returns the id of the task that has this one, or else of the only task whose id starts so.
 func taskID(ctx context.Context, host contract.Caller, start string) (string, error) {
+	if strings.TrimSpace(start) == "" { // every id starts with the empty text of an unset variable
+		return "", errEmptyID
+	}
 	got, err := contract.SessionGet.Call(ctx, host, contract.GetParams{ID: start, MessageLimit: 1})
 	if got.Session != nil || err != nil {
 		return start, nil // whoever reads a damaged task says what is wrong with it

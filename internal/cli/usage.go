@@ -53,8 +53,6 @@ from list prices, in US dollars. Where a price is not known, it says so.`,
 				return err
 			})
 			switch {
-			case ownerIsOlder(err):
-				return ownerLacks("count of usage")
 			case err != nil:
 				return err
 			case asJSON:
