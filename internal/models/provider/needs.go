@@ -62,8 +62,9 @@ func needNamedBy(words string) need {
 
 // after returns the needs that follow from the refusal of a request with that thinking level.
 func (n needs) after(refusal *Error, e Endpoint, asked contract.ThinkingLevel) needs {
-	if refusal.status < http.StatusBadRequest || refusal.status >= http.StatusInternalServerError || refusal.Kind == Overflow {
-		return n
+	if refusal.status < http.StatusBadRequest || refusal.status >= http.StatusInternalServerError ||
+		slices.Contains([]Kind{ServerFault, RateLimited, KeyRefused, OutOfCredit, Overflow}, refusal.Kind) {
+		return n // The request's form is not at fault, whatever words the error has.
 	}
 	switch named := needNamedBy(refusal.words); {
 	case named != 0:
