@@ -79,3 +79,13 @@ func TestPresets(t *testing.T) {
 		t.Error("Bedrock is offered")
 	}
 }
+
+func TestTryingAnotherProtocolLeavesTheSavedModels(t *testing.T) {
+	server := modeltest.New(t, "models elsewhere")
+	w := connect(t, open(t, t.TempDir()), &rpc.Peer{})
+	id, _ := w.addProvider(contract.ProviderParams{Name: "p", BaseURL: &server.URL})
+	must(contract.ProvidersDiscoverModels.Call(t.Context(), w, contract.ProviderParams{ID: id, Protocol: contract.ProtocolAnthropic}))
+	if saved := must(contract.ProvidersListModels.Call(t.Context(), w, contract.ModelQuery{})).Models; len(saved) > 0 {
+		t.Errorf("the provider now has %v", saved)
+	}
+}

@@ -35,9 +35,9 @@ func (s *Service) DiscoverModels(ctx context.Context, p contract.ProviderParams)
 	for i := range models {
 		models[i].ProviderID = p.ID
 	}
-	// An address that is only being tried in a form says nothing of the saved provider.
+	// An address or a protocol that is only being tried in a form says nothing of the saved provider.
 	saved, err := s.mustFind(ctx, p.ID)
-	if err == nil && saved.baseURL == target.BaseURL {
+	if err == nil && saved.baseURL == target.BaseURL && saved.Protocol == target.Protocol {
 		_, err = s.changeModels(ctx, p.ID, func(old []contract.Model) []contract.Model {
 			listed := slices.Clone(models)
 			for i, m := range listed {
