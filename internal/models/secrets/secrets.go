@@ -139,9 +139,11 @@ func (s *Store) Set(ref, value string) (backend string, err error) {
 	}
 	entries = maps.Clone(entries)
 	entries[ref] = e
-	if err := s.save(entries, ref, value); err != nil {
+	// If the file says this already, the new value is in force whether or not it can be written again.
+	if err := s.write(entries); err != nil && e != old {
 		return "", err
 	}
+	s.keep(entries, ref, value)
 	if e.Service == "" {
 		s.discard(old, ref)
 	}
@@ -159,9 +161,10 @@ func (s *Store) Delete(ref string) error {
 	}
 	entries = maps.Clone(entries)
 	delete(entries, ref)
-	if err := s.save(entries, ref, ""); err != nil {
+	if err := s.write(entries); err != nil {
 		return err
 	}
+	s.keep(entries, ref, "")
 	s.discard(old, ref)
 	return nil
 }
@@ -184,8 +187,7 @@ func (s *Store) load() (map[string]entry, error) {
 	return entries, nil
 }
 
-// save writes entries, in which ref has changed to value.
-func (s *Store) save(entries map[string]entry, ref, value string) error {
+func (s *Store) write(entries map[string]entry) error {
 	data, err := json.MarshalIndent(entries, "", "\t")
 	if err != nil {
 		return err
@@ -195,6 +197,11 @@ func (s *Store) save(entries map[string]entry, ref, value string) error {
 	if err := atomic.WriteFile(s.path, bytes.NewReader(data)); err != nil {
 		return fmt.Errorf("save the keys: %w", err)
 	}
+	return nil
+}
+
+// keep gives readers entries, in which ref has changed to value.
+func (s *Store) keep(entries map[string]entry, ref, value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.entries = entries
@@ -202,5 +209,4 @@ func (s *Store) save(entries map[string]entry, ref, value string) error {
 	if entries[ref].Service != "" {
 		s.fetched[ref] = value
 	}
-	return nil
 }

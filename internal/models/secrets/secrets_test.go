@@ -127,3 +127,12 @@ func TestDamagedFileIsNotOverwritten(t *testing.T) {
 		t.Errorf("Set gave %v", err)
 	}
 }
+
+// A caller that hears of a failure puts back the old address, to which the new key must never go.
+func TestAKeyThatReplacedAnotherInTheKeyringIsNotReportedAsRefused(t *testing.T) {
+	s := New(t.TempDir(), &fakeKeyring{values: map[string]string{}})
+	set(t, s, "sk-1", InKeyring)
+	s.path = filepath.Join(s.path, "unwritable")
+	set(t, s, "sk-2", InKeyring)
+	want(t, s, "sk-2")
+}
