@@ -93,7 +93,7 @@ func Open(ctx context.Context, store *storage.Store, bus *events.Bus, options Op
 
 // storedSettings returns the stored settings that Berth knows. One that is unset or null has its default.
 func (s *Service) storedSettings() contract.Settings {
-	settings, _ := typed(*s.stored.Load()) // Set let in nothing mistyped
+	settings, _ := typed(*s.stored.Load()) // an earlier Berth took any value for a key that it did not know
 	return settings
 }
 
@@ -121,6 +121,7 @@ func (s *Service) OnChange(hook func()) {
 	s.onChange = append(s.onChange, hook)
 }
 
+// typed returns values over the defaults. One of the wrong type is left out, and named in the error.
 func typed(values Values) (contract.Settings, error) {
 	settings := defaults()
 	for key, value := range values {
@@ -129,6 +130,9 @@ func typed(values Values) (contract.Settings, error) {
 		}
 		one, err := json.Marshal(Values{key: value})
 		if err != nil || jsonv2.Unmarshal(one, &settings, jsontext.AllowInvalidUTF8(true)) != nil {
+			rest := maps.Clone(values)
+			delete(rest, key)
+			settings, _ = typed(rest)
 			return settings, contract.CodeInvalidParams.Errorf("the setting %.80q cannot be %.80s", key, value)
 		}
 	}
