@@ -3,6 +3,7 @@ package proctree
 import (
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -11,7 +12,7 @@ import (
 func Find(program string, env []string) (path string, found bool) {
 	var places []string
 	for _, entry := range env { // the last PATH counts
-		if name, list, _ := strings.Cut(entry, "="); strings.EqualFold(name, "PATH") && filepath.Base(program) == program {
+		if name, list, _ := strings.Cut(entry, "="); isPath(name) && filepath.Base(program) == program {
 			places = nil
 			for _, dir := range filepath.SplitList(list) {
 				places = append(places, filepath.Join(dir, program))
@@ -26,4 +27,8 @@ func Find(program string, env []string) (path string, found bool) {
 		}
 	}
 	return "", false
+}
+
+func isPath(variable string) bool {
+	return variable == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(variable, "PATH")
 }
