@@ -206,7 +206,7 @@ func (s *Service) setUp(ctx context.Context, turn *engine.Turn) error {
 	inForce := s.Settings(turn.Session.Group)
 	values, trusted := inForce.ProjectValues()
 	if !trusted && slices.ContainsFunc(values, func(v config.Value) bool { return v.Key.String() == "worktree.setup" }) {
-		return turn.Tell(topic, "The project's set-up command was not run, because it waits for your /trust.")
+		return turn.Tell(topic, "The project's set-up command was not run, because it waits for your /trust. Later worktrees will run it then; in this one, type it after a !.")
 	}
 	command := config.Decode[Config](inForce.Values).Worktree.Setup
 	if strings.TrimSpace(command) == "" {
