@@ -168,7 +168,7 @@ func (m *member) withClient(ctx context.Context, use func(*contract.Client) erro
 	if cause := <-served; cause != nil && errors.Is(err, contract.ErrClosed) {
 		return cause
 	}
-	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return context.Cause(ctx)
 	}
 	if ownerIsOlder(err) {
