@@ -116,10 +116,11 @@ func failure(p program, err error) startReport {
 
 // reap collects the guard's children, tells exited of the leader, and returns when the tree is empty.
 func (f *family) reap(exited func(code int)) {
-	for {
+	for leads := true; ; {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, 0, nil)
-		if pid == f.leader {
+		if leads && pid == f.leader {
+			leads = false // an orphan may get the same pid
 			exited(status.ExitStatus())
 		}
 		if errors.Is(err, syscall.ECHILD) {
