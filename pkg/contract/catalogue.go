@@ -101,9 +101,7 @@ type description struct {
 func (b *Workbench) describe(ref ModelRef) Model {
 	d := b.described[ref]
 	if d == nil {
-		if d = new(description); b.described == nil {
-			b.described = map[ModelRef]*description{}
-		}
+		d = new(description)
 		b.described[ref] = d
 	}
 	if !d.current {

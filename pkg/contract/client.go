@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -65,13 +66,8 @@ func (c *Client) Listen(f func(RawEvent)) (stop func()) {
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		var kept []*func(RawEvent) // a copy, because read may be ranging over the old slice
-		for _, listener := range c.listeners {
-			if listener != &f {
-				kept = append(kept, listener)
-			}
-		}
-		c.listeners = kept
+		// A copy, because read may be ranging over the old slice.
+		c.listeners = slices.DeleteFunc(slices.Clone(c.listeners), func(other *func(RawEvent)) bool { return other == &f })
 	}
 }
 

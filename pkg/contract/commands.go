@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -164,6 +165,7 @@ func (w *Window) sendCommand(name, argument string) Action {
 
 // run carries out a command of the window or the renderer, and passes any other to the host.
 func (w *Window) run(name, argument, typed string) (Action, error) {
+	w.typedAt = time.Time{}
 	commands := allCommands(w.own, w.outsideAgent().abilities())
 	i := indexOfCommand(commands, name)
 	if i < 0 {

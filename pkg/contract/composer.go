@@ -3,6 +3,7 @@ package contract
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -25,6 +26,9 @@ func (w *Window) SetDraft(text string) {
 // text has changed here meanwhile, as when a failed send comes back, both changes are kept.
 func (w *Window) EditDraft(before, after string) {
 	defer w.bench.lock()()
+	if after != before && after != "" {
+		w.typedAt = time.Now()
+	}
 	w.setText(merge(before, after, w.composer().text))
 }
 

@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -57,7 +56,7 @@ func (old joins) apply(f *Transcript) joins {
 
 // rename points what referred to one message at another.
 func (t *Transcript) rename(from, to string) {
-	renamed := func(id string) string { return cmp.Or(map[string]string{from: to}[id], id) }
+	renamed := func(id string) string { return either(id == from, to, id) }
 	t.Focus, t.Compactions = renamed(t.Focus), slices.Clone(t.Compactions)
 	for i := range t.Compactions {
 		c := &t.Compactions[i]

@@ -14,6 +14,8 @@ const (
 	maxMatches = 200
 	// freeTextItem is the id of the row that stands for what was typed.
 	freeTextItem = "*typed"
+	// lateDialogPause is how long typing must have paused before a late dialog takes the keyboard.
+	lateDialogPause = time.Second
 )
 
 // An OpenDialog is the dialog that a window shows, with its items narrowed by the query.
@@ -40,6 +42,8 @@ type page struct {
 	answer func(DialogAnswer) reply
 	// opened and cancelled may be nil.
 	opened, cancelled func()
+	// late marks a page that comes with the host's answer, when the user may be typing again.
+	late bool
 
 	command string
 	serial  int
@@ -74,6 +78,8 @@ type dialogs struct {
 	keys         []Item
 	stack        []*page
 	serial       int
+	// typedAt is the last key in the composer since a dialog was asked for.
+	typedAt time.Time
 	// The note and the rewind preview that have had their chance to open a dialog.
 	seenNote   *Note
 	seenRewind *Rewind
@@ -255,6 +261,11 @@ func (w *Window) dialog(f Frame) *OpenDialog {
 	}
 	w.seenNote, w.seenRewind = f.Note, f.Rewind
 	for p := w.topPage(); p != nil; p = w.topPage() {
+		// A key that was meant for the composer must not answer a dialog that nobody has read.
+		if wait := lateDialogPause - time.Since(w.typedAt); p.late && p.shown == nil && wait > 0 {
+			w.bench.after(wait, w.wake)
+			return nil
+		}
 		if d := p.draw(f); d != nil {
 			return p.show(*d)
 		}

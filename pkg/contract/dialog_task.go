@@ -21,6 +21,7 @@ func deletePage(w *Window, t *task) *page {
 }
 
 func deleteTaskPage(w *Window, t *task) *page {
+	id := t.ID
 	return &page{
 		draw: func(Frame) *Dialog {
 			if t.gone {
@@ -33,18 +34,14 @@ func deleteTaskPage(w *Window, t *task) *page {
 			}
 		},
 		answer: func(DialogAnswer) reply {
-			w.Delete(w.idOf(t))
+			w.Delete(id)
 			return reply{}
 		},
 	}
 }
 
-func (w *Window) idOf(t *task) string {
-	defer w.bench.lock()()
-	return t.ID
-}
-
 func renamePage(w *Window, t *task) *page {
+	id := t.ID
 	return &page{
 		draw: fixed(Dialog{
 			Kind: DialogForm, Title: "Rename the task",
@@ -52,7 +49,7 @@ func renamePage(w *Window, t *task) *page {
 			Buttons: []Button{{ID: "rename", Label: "Rename"}},
 		}),
 		answer: func(a DialogAnswer) reply {
-			w.Rename(w.idOf(t), a.Values["text"])
+			w.Rename(id, a.Values["text"])
 			return reply{}
 		},
 	}
@@ -102,6 +99,7 @@ func rewindPage(w *Window, preview *Rewind) *page {
 			return reply{}
 		},
 		cancelled: w.Dismiss,
+		late:      true,
 	}
 }
 

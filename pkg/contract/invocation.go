@@ -188,7 +188,7 @@ func (w *Window) showOutcome(c *invocation, d *Dialog) {
 
 func (w *Window) outcomePage(c *invocation, id string) *page {
 	return &page{
-		call: c, id: id,
+		call: c, id: id, late: true,
 		draw: func(f Frame) *Dialog {
 			if f.View != c.view {
 				return nil

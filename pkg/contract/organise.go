@@ -2,27 +2,6 @@ package contract
 
 import "strings"
 
-// inform makes a call whose effect comes back as an event. If it fails, that is noted.
-func inform[P, R any](w *Window, failed string, method Method[P, R], params P) {
-	defer w.bench.lock()()
-	w.bench.spawn(func() {
-		_, err := ask(w.bench, method, params)
-		w.report(failed, err)
-	})
-}
-
-// write queues a call among a task's writes. If it fails, that is noted.
-func (w *Window) write(t *task, failed string, call func(id string) error) {
-	if t == nil {
-		return
-	}
-	w.bench.enqueue(t, func(t *task) {
-		if !t.gone {
-			w.report(failed, call(t.ID))
-		}
-	})
-}
-
 // Rename gives a task a title, which no prompt then replaces. A blank one is ignored.
 func (w *Window) Rename(id, title string) {
 	defer w.bench.lock()()
@@ -63,7 +42,9 @@ func (w *Window) Delete(id string) {
 		result, err := ask(b, SessionDelete, ByID{id})
 		if err == nil {
 			b.forget(Deletion{id, result.Version})
-			w.sayKept(result.WorktreeNote)
+		}
+		if result.WorktreeNote != "" {
+			w.say(&Note{Text: result.WorktreeNote})
 		}
 		return err
 	})

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 )
@@ -13,6 +14,7 @@ func (w *Window) PreviewRewind(messageID string) {
 }
 
 func (w *Window) previewRewind(messageID string) {
+	w.typedAt = time.Time{}
 	w.write(w.task, "Cannot rewind", w.rewindPreviewer(messageID, false))
 }
 

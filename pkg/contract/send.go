@@ -53,7 +53,7 @@ func (w *Window) ensureTask(id string) *task {
 }
 
 func (w *Window) submit(t *task, id string, steering bool) {
-	b := w.bench
+	b, refusal := w.bench, t.refusal
 	if t.ModelID == "" && t.chosen.ModelID == "" && !t.creating && b.preferred.ModelID != "" {
 		w.choose(t, b.preferred)
 	}
@@ -89,7 +89,10 @@ func (w *Window) submit(t *task, id string, steering bool) {
 	b.enqueue(t, func(t *task) {
 		defer end()
 		defer answered()
-		err := b.deliver(t, method, params, unsent.files)
+		err := valueOf(refusal) // it must not run with other choices than the toolbar showed
+		if err == nil {
+			err = b.deliver(t, method, params, unsent.files)
+		}
 		t.submitted--
 		t.sending = slices.DeleteFunc(t.sending, func(m *Message) bool { return m == prompt })
 		if err != nil {
@@ -122,29 +125,6 @@ func (b *Workbench) deliver(t *task, method Method[PromptParams, PromptResult], 
 		d.parked = nil // it was the echo of the clearing
 	}
 	return nil
-}
-
-// sendText queues a call about the selected task that carries text which the user typed, if
-// any. Text that does not arrive goes to the composer.
-func (w *Window) sendText(text string, call func(id string) error) {
-	if w.task == nil && text != "" { // the task went while the text was being typed
-		w.home.putBack(composer{text: text})
-		w.report("Not sent, and kept on the home", errTaskGone)
-	}
-	if w.task == nil {
-		return
-	}
-	w.say(nil)
-	answered := w.bench.keepUntilAnswered(text)
-	w.bench.enqueue(w.task, func(t *task) {
-		defer answered()
-		if err := call(t.ID); text == "" {
-			w.report("Not sent", err)
-		} else if err != nil {
-			w.takeBack(t, "", composer{text: text}, err)
-			w.bench.draftEdited(t)
-		}
-	})
 }
 
 // takeBack returns a prompt that failed to its composer, or to the home if its task is gone.

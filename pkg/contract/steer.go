@@ -5,17 +5,6 @@ import (
 	"slices"
 )
 
-// callOnTask queues a call about the selected task, whose effect comes back as events.
-func callOnTask[P, R any](w *Window, failed string, method Method[P, R], params func(id string) P) {
-	w.say(nil)
-	w.write(w.task, failed, func(id string) error {
-		_, err := ask(w.bench, method, params(id))
-		return err
-	})
-}
-
-func bySession(id string) BySession { return BySession{id} }
-
 // Stop ends the selected task's turn. The reply so far is kept.
 func (w *Window) Stop() {
 	defer w.bench.lock()()

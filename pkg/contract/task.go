@@ -14,6 +14,7 @@ type task struct {
 
 	chosen   Choices // toolbar choices not yet confirmed
 	choosing int
+	refusal  *error // is given the error if one of them is refused, for the prompts behind them
 
 	draft draft
 

@@ -118,31 +118,41 @@ func (w *Window) chooseThen(t *task, c Choices, accepted func()) {
 	b := w.bench
 	t.chosen = c.over(t.chosen)
 	t.choosing++
+	refusal := cmp.Or(t.refusal, new(error))
+	t.refusal = refusal
 	b.touch(t)
 	b.enqueue(t, func(t *task) {
-		// The create may have carried these choices already.
-		if want := c.over(t.choices()); !t.gone && want != t.choices() {
-			result, err := ask(b, SessionConfigure, ConfigureParams{
-				ID: t.ID, Mode: want.Mode, ProviderID: c.ProviderID, ModelID: c.ModelID,
-				ThinkingLevel: c.ThinkingLevel, PermissionMode: c.PermissionMode, Workplace: c.Workplace,
-				Agent: c.Agent, AgentModel: c.AgentModel, AgentMode: c.AgentMode,
-			})
-			if CodeOf(err) == codeConfigurationBlocked && c == (Choices{PermissionMode: c.PermissionMode}) {
-				result, err = ask(b, PermissionsSetMode, PermissionModeParams{t.ID, c.PermissionMode})
-			}
+		if err := b.configure(t, c); err != nil {
+			*refusal = fmt.Errorf("a choice before it was not applied: %w", err)
 			w.report("The choice was not applied", err)
-			if err == nil {
-				b.learn(result.Session, result.Session.Version)
-				accepted()
-			}
 		} else {
 			accepted()
 		}
 		if t.choosing--; t.choosing == 0 {
-			t.chosen = Choices{}
+			t.chosen, t.refusal = Choices{}, nil
 		}
 		b.touch(t)
 	})
+}
+
+// configure stores choices, unless the task has them already, as when its create carried them.
+func (b *Workbench) configure(t *task, c Choices) error {
+	want := c.over(t.choices())
+	if t.gone || want == t.choices() {
+		return nil
+	}
+	result, err := ask(b, SessionConfigure, ConfigureParams{
+		ID: t.ID, Mode: want.Mode, ProviderID: c.ProviderID, ModelID: c.ModelID,
+		ThinkingLevel: c.ThinkingLevel, PermissionMode: c.PermissionMode, Workplace: c.Workplace,
+		Agent: c.Agent, AgentModel: c.AgentModel, AgentMode: c.AgentMode,
+	})
+	if CodeOf(err) == codeConfigurationBlocked && c == (Choices{PermissionMode: c.PermissionMode}) {
+		result, err = ask(b, PermissionsSetMode, PermissionModeParams{t.ID, c.PermissionMode})
+	}
+	if err == nil {
+		b.learn(result.Session, result.Session.Version)
+	}
+	return err
 }
 
 func (t *task) choices() Choices {

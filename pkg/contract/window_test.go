@@ -95,3 +95,40 @@ func TestAnotherProjectsFilesAreNotOffered(t *testing.T) {
 		expect(d, "with no project", len(d.settle().Composer.Completions), 0)
 	})
 }
+
+func TestALateDialogWaitsForAPauseInTyping(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		d.host.AddSampleDialogs()
+		d.win.UseDialogs()
+		d.win.EditDraft("", "/confirm")
+		d.win.Send()
+		expect(d, "with no typing since, it opens at once", d.settle().Dialog != nil, true)
+		d.win.CloseDialogs()
+
+		release := d.host.Hold(contract.CommandsRun)
+		d.send("/confirm")
+		d.win.EditDraft("", "now tr") // the next key is the one that confirms
+		release()
+		expect(d, "while typing", d.settle().Dialog, nil)
+		for d.win.Frame().Dialog == nil {
+			<-d.win.Changed()
+		}
+		expect(d, "the composer", d.win.Frame().Composer.Text, "now tr")
+	})
+}
+
+func TestAPromptIsNotSentWithoutTheChoicesThatItWasShownWith(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		id := d.stored(project, "old")
+		d.win.Select(id)
+		release := d.host.Hold(contract.SessionConfigure)
+		d.host.Fail(contract.SessionConfigure, diskFull())
+		d.win.Choose(contract.Choices{Mode: contract.ModePlan})
+		d.send("only plan it")
+		release()
+		expect(d, "the composer", d.settle().Composer.Text, "only plan it")
+		d.win.Send()
+		d.settle()
+		expect(d, "the prompts, after a second Send", d.prompts(id), []string{"old", "only plan it"})
+	})
+}

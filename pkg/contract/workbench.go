@@ -45,7 +45,7 @@ func Open(ctx context.Context, client *Client) *Workbench {
 	b.ctx, b.cancel = context.WithCancel(ctx)
 	b.host = gate{client, b.connected}
 	b.settled = sync.NewCond(&b.mu)
-	b.mirror = newMirror()
+	b.mirror, b.described = newMirror(), map[ModelRef]*description{}
 	context.AfterFunc(b.ctx, client.Listen(b.hear))
 	go b.watchConnection()
 

@@ -46,11 +46,11 @@ func worktreePage(w *Window, _ *task) *page {
 // deleteWorktreePage asks whether to delete a task that has a worktree, once it can say what that holds.
 func deleteWorktreePage(w *Window, t *task) *page {
 	const discard = "discard"
-	b := w.bench
+	b, id := w.bench, t.ID
 	var status *WorktreeStatus
 	var unread error
 	b.spawn(func() {
-		found, err := ask(b, WorktreesStatus, BySession{t.ID})
+		found, err := ask(b, WorktreesStatus, BySession{id})
 		status, unread = &found, err
 		w.wake()
 	})
@@ -81,7 +81,7 @@ func deleteWorktreePage(w *Window, t *task) *page {
 			return reply{stay: true}
 		case discard:
 			return reply{wait: func() reply {
-				if _, err := WorktreesDiscard.Call(b.ctx, b.host, DiscardParams{w.idOf(t), status.Digest}); err != nil {
+				if _, err := WorktreesDiscard.Call(b.ctx, b.host, DiscardParams{id, status.Digest}); err != nil {
 					return reply{err: err}
 				}
 				return deleteTask(a)
@@ -90,11 +90,4 @@ func deleteWorktreePage(w *Window, t *task) *page {
 		return deleteTask(a)
 	}
 	return p
-}
-
-// sayKept tells the user of work that outlasts the task which they have put away.
-func (w *Window) sayKept(kept string) {
-	if kept != "" {
-		w.say(&Note{Text: kept})
-	}
 }
