@@ -92,7 +92,7 @@ func Commands() []Command {
 		{Name: "regenerate", Help: "Get another reply to the last prompt", NeedsTask: true, atEnd: true, run: onLastPrompt(func(w *Window, id string) { w.resend(id, "") })},
 		{Name: "rewind", Help: "Go back to before the last prompt, files too", NeedsTask: true, atEnd: true, run: onLastPrompt((*Window).previewRewind)},
 		{Name: "undo", Help: "Undo the last edit to a file", NeedsTask: true, atEnd: true, run: runUndo},
-		{Name: "subagent", Help: "Show or hide the latest subagent's transcript", NeedsTask: true, run: runSubagent},
+		{Name: "subagent", Help: "Show or hide the latest subagent's transcript", NeedsTask: true, atEnd: true, run: runSubagent},
 		{Name: "compact", Help: "Summarise this task to free context", NeedsTask: true, run: plain(func(w *Window) { callOnTask(w, "Not compacted", AgentCompact, bySession) }), able: func(can AgentAbilities) bool { return can.Compact }},
 		{Name: "copy", Help: "Copy the last reply", NeedsTask: true, atEnd: true},
 		{Name: "archived", Help: "Show or hide archived tasks", run: plain(func(w *Window) { w.setShowArchived(!w.showArchived) })},
@@ -177,6 +177,9 @@ func (w *Window) run(name, argument, typed string) (Action, error) {
 		return "", err
 	}
 	switch {
+	case c.atEnd && c.run != nil && w.log.loading:
+		w.log.whenLoaded = func() { w.runAndReport(name, argument) }
+		return "", nil
 	case c.atEnd && w.log.detached():
 		w.log.goToEnd(w)
 		return "", errors.New("the end of this task was not in view: now it is, so try again")

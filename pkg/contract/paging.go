@@ -14,6 +14,8 @@ type paging struct {
 	// While a read is in flight, events wait in held, to be applied on top of it.
 	reading bool
 	held    []AgentUpdate
+
+	whenLoaded func() // runs a command that came before the first page, if there was one
 }
 
 // LoadOlder adds the page before the first loaded message.
@@ -122,6 +124,10 @@ func (l *transcript) read(w *Window, params GetParams, extend bool) {
 			l.replace(detail)
 			l.checkHit(w, params.Around != "")
 			l.replay(w, held)
+		}
+		if run := l.whenLoaded; run != nil {
+			l.whenLoaded = nil
+			run()
 		}
 		w.wake()
 	})

@@ -132,3 +132,17 @@ func TestAPromptIsNotSentWithoutTheChoicesThatItWasShownWith(t *testing.T) {
 		expect(d, "the prompts, after a second Send", d.prompts(id), []string{"old", "only plan it"})
 	})
 }
+
+func TestACommandAboutTheLastMessageWaitsForTheTranscript(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		id := d.stored(project, "old")
+		release := d.host.Hold(contract.SessionGet)
+		d.win.Select(id)
+		d.send("/regenerate")
+		early := d.settle().Note
+		release()
+		d.settle()
+		expect(d, "the note while it loads", early, nil)
+		expect(d, "the resends", d.host.Count(contract.AgentResend), 1)
+	})
+}
