@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -46,12 +47,15 @@ func BenchmarkChunkToEvent(b *testing.B) {
 // BenchmarkToolToRequest is the median time from a tool's result to the next request's
 // arrival, in a task of 1,000 messages of 450 bytes. It includes the synced write.
 func BenchmarkToolToRequest(b *testing.B) {
-	const calls = 20
+	var script strings.Builder
+	for i := range 20 { // the same call again and again would be stopped as a loop
+		fmt.Fprintf(&script, "call Glob {\"pattern\":\"%d\"}\nusage 1 1\n\n", i)
+	}
 	for _, protocol := range protocols {
 		b.Run(protocol, func(b *testing.B) {
 			var times []time.Duration
 			for b.Loop() {
-				r := enginetest.New(b, strings.Repeat("call Glob\nusage 1 1\n\n", calls))
+				r := enginetest.New(b, script.String())
 				enginetest.Call(r, contract.SettingsSet, contract.Settings{ContextCompaction: &contract.ContextCompaction{}})
 				r.Use(protocol)
 				r.Seed(1000, 450)
@@ -119,7 +123,7 @@ func BenchmarkTurnInAHugeTask(b *testing.B) {
 		r.Restart()
 		debug.FreeOSMemory()
 		b.StartTimer()
-		peak = max(peak, peakMiB(func() { r.Chat("go") }))
+		peak = cmp.Or(peak, peakMiB(func() { r.Chat("go") })) // later rounds count the earlier ones' hosts too
 	}
 	b.ReportMetric(peak, "peak-MiB")
 }
