@@ -3,9 +3,11 @@
 package interop
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -57,7 +59,10 @@ func npm(t *testing.T, spec, program string) string {
 	bin := conda(t, node)
 	return filepath.Join(installed(t, spec, func(dir string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(bin, "npm"), "install", "--prefix", dir, "--no-audit", "--no-fund", spec)
-		cmd.Env = append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH"))
+		// A package's install script may run its program, so only npm itself gets the user's settings.
+		settings, scratch := cmp.Or(os.Getenv("NPM_CONFIG_USERCONFIG"), filepath.Join(os.Getenv("HOME"), ".npmrc")), t.TempDir()
+		cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "XDG_") })
+		cmd.Env = append(cmd.Env, "PATH="+bin+":"+os.Getenv("PATH"), "HOME="+scratch, "NPM_CONFIG_USERCONFIG="+settings)
 		return cmd
 	}), "node_modules", ".bin", program)
 }
