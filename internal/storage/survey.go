@@ -56,6 +56,7 @@ func surveyFiles(dir string) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
+	go makeRoomForFiles(len(entries))
 	s := &survey{dir: dir, sizes: map[string]int64{}, receipt: readReceipt(dir), logs: map[string]writeAheadLog{}}
 	for _, entry := range entries {
 		info, err := entry.Info()
