@@ -46,6 +46,17 @@ func TestPromptToAFrozenHostComesBackAfterARelaunch(t *testing.T) {
 	}
 }
 
+func TestACommandToAFrozenHostComesBackAfterARelaunch(t *testing.T) {
+	s := newSite(t)
+	s.create("a")
+	tab := s.browse("/task/a")
+	tab.settle()
+	thaw := s.freeze()
+	tab.press("/review the parser\rNext")
+	tab.killFrozen(thaw)
+	tab.seeDraft("/review the parser\nNext")
+}
+
 func TestAPromptCanBeCopiedWhileBerthIsOutOfReach(t *testing.T) {
 	s := newSite(t)
 	s.create("a")

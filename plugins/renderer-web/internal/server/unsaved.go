@@ -43,7 +43,7 @@ func (t *tab) wordsOf(in intent) (words unsaved, ok bool) {
 	}
 	switch in.Do {
 	case "send":
-		if isSlashCommand(words.Text) {
+		if isBareCommand(words.Text) {
 			return words, false
 		}
 		if words.MessageID = t.messageID(in.Seq); f.Task == nil {
@@ -116,8 +116,9 @@ func prepend(words, text string) string {
 	return words + "\n" + text
 }
 
-func isSlashCommand(text string) bool {
-	return contract.IsCommand(text) && strings.HasPrefix(text, "/")
+// isBareCommand reports whether text is a /command with no argument, and so has no words to lose.
+func isBareCommand(text string) bool {
+	return contract.IsCommand(text) && strings.HasPrefix(text, "/") && len(strings.Fields(text)) == 1
 }
 
 // storedFiles leaves out the files that are still on their way to the host.
