@@ -180,6 +180,8 @@ func (w *Window) run(name, argument, typed string) (Action, error) {
 	case c.atEnd && c.run != nil && w.log.loading:
 		w.log.whenLoaded = func() { w.runAndReport(name, argument) }
 		return "", nil
+	case c.atEnd && w.log.loading:
+		return "", errors.New("this task is still loading: try again")
 	case c.atEnd && w.log.detached():
 		w.log.goToEnd(w)
 		return "", errors.New("the end of this task was not in view: now it is, so try again")

@@ -138,6 +138,7 @@ func TestACommandAboutTheLastMessageWaitsForTheTranscript(t *testing.T) {
 		id := d.stored(project, "old")
 		release := d.host.Hold(contract.SessionGet)
 		d.win.Select(id)
+		expect(d, "what the renderer is to copy", d.win.Run("copy", ""), "")
 		d.send("/regenerate")
 		early := d.settle().Note
 		release()
