@@ -36,7 +36,7 @@ func TestOlderHitsAreAKeyAway(t *testing.T) {
 	s := openTask(t, numbered(60)...)
 	s.press("ctrl+f")
 	s.write("message")
-	s.see("Messages")
+	s.await("the results", func() bool { return s.frame.Sidebar.Filter == "message" && !s.frame.Sidebar.Searching })
 	s.press("pgdown pgdown pgdown pgdown")
 	s.see("Show more…")
 	s.press("enter")
@@ -81,4 +81,18 @@ func TestNamesakesDifferThoughTheirNameIsLong(t *testing.T) {
 	}
 	s.see("… (play)")
 	s.see("… (work)")
+}
+
+func TestEnterOpensTheRowThatWasPickedWhileASearchRuns(t *testing.T) {
+	s := openTask(t, numbered(9)...)
+	s.press("ctrl+f")
+	s.write("messag")
+	s.await("the results", func() bool { return s.frame.Sidebar.Filter == "messag" && !s.frame.Sidebar.Searching })
+	defer s.host.Hold(contract.SearchQuery)()
+	s.write("e")
+	s.await("the next search", func() bool { return s.frame.Sidebar.Searching })
+	s.press("down down")
+	picked := s.sidebar.current().hit.MessageID
+	s.press("enter")
+	s.await("the picked hit", func() bool { return s.frame.Transcript.Focus == picked })
 }

@@ -23,6 +23,7 @@ type sidebar struct {
 	reveal  bool // the cursor has yet to go to the selected task
 	free    bool // the wheel has scrolled the list, away from the cursor maybe
 	opening bool // Enter came before the results, and is for the first of them
+	picked  bool // the user has moved among the results since the filter changed
 	filter  editor.Editor
 	hidden  bool
 	width   int

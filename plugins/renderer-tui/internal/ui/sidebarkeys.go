@@ -56,8 +56,13 @@ func (m *Model) sidebarKey(name string) bool {
 
 func (m *Model) searchKey(name string, key tea.KeyPressMsg) {
 	s := &m.sidebar
-	// Until the search is done, the list is that of an earlier one.
-	if s.opening = name == "enter" && m.frame.Sidebar.Searching; !s.opening && !m.listKey(name) {
+	// Until the search is done, the list is that of an earlier one. Only a row that the user went to is meant.
+	s.opening = name == "enter" && m.frame.Sidebar.Searching && !s.picked
+	switch {
+	case s.opening:
+	case m.listKey(name):
+		s.picked = true
+	default:
 		s.filter.Key(key)
 		m.filterChanged()
 	}
@@ -75,7 +80,7 @@ func (m *Model) openFirstResult() {
 
 func (m *Model) filterChanged() {
 	if s := &m.sidebar; s.filter.Text() != m.frame.Sidebar.Filter {
-		s.at, s.top, s.entries, s.opening = 0, 0, nil, false
+		s.at, s.top, s.entries, s.opening, s.picked = 0, 0, nil, false, false
 		m.win.SetFilter(s.filter.Text())
 	}
 }
