@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/berth/berth/internal/kit/proctree"
 	"github.com/berth/berth/internal/tools/mcp"
 	"github.com/berth/berth/pkg/contract"
 )
@@ -177,7 +178,7 @@ func (a *app) printServers(servers []contract.MCPStatus) error {
 			notes = append(notes, "\n"+name+": "+s.Problem)
 		}
 		if log := strings.TrimSpace(strings.TrimSuffix(s.Log, "berth: "+s.Problem)); s.State == contract.MCPFailed && log != "" {
-			notes = append(notes, "  "+strings.ReplaceAll(mcp.LastLines(log, 10), "\n", "\n  "))
+			notes = append(notes, "  "+strings.ReplaceAll(proctree.LastLines(log, 10), "\n", "\n  "))
 		}
 	}
 	err := table.Flush()

@@ -52,7 +52,10 @@ func (l *Log) String() string {
 }
 
 // Last returns at most the last n lines of [Log.String].
-func (l *Log) Last(n int) string {
-	lines := strings.Split(l.String(), "\n")
+func (l *Log) Last(n int) string { return LastLines(l.String(), n) }
+
+// LastLines returns at most the last n lines of a log's text.
+func LastLines(log string, n int) string {
+	lines := strings.Split(log, "\n")
 	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }

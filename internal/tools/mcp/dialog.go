@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/berth/berth/internal/commands"
+	"github.com/berth/berth/internal/kit/proctree"
 	"github.com/berth/berth/internal/tools/files"
 	"github.com/berth/berth/internal/tools/mcp/client"
 	"github.com/berth/berth/pkg/contract"
@@ -139,7 +140,7 @@ func detailOf(e entry) *contract.Dialog {
 	status := e.status()
 	d := &contract.Dialog{
 		Kind: contract.DialogList, ID: serverDialog + e.name, Title: fmt.Sprintf("%s: %s", e.name, status.State.Describe()), Live: true,
-		Text: fmt.Sprintf("%.300s (%s)", status.Target, status.Source), Error: status.Problem, Quote: LastLines(status.Log, shownLogLines),
+		Text: fmt.Sprintf("%.300s (%s)", status.Target, status.Source), Error: status.Problem, Quote: proctree.LastLines(status.Log, shownLogLines),
 	}
 	button := func(id, label, key string) {
 		d.Buttons = append(d.Buttons, contract.Button{ID: id, Label: label, Key: key})
@@ -202,10 +203,4 @@ func logOf(e entry) *contract.Dialog {
 		d.Items = append(d.Items, contract.Item{Label: line})
 	}
 	return d
-}
-
-// LastLines returns the last n lines of a log.
-func LastLines(log string, n int) string {
-	lines := strings.Split(log, "\n")
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }
