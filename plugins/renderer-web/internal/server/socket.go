@@ -16,6 +16,11 @@ import (
 const statusQuit websocket.StatusCode = 4000
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
+	// A tab whose socket opens forgets that Berth has quit.
+	if s.ctx.Err() != nil {
+		http.Error(w, "Berth has quit.", http.StatusServiceUnavailable)
+		return
+	}
 	conn, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return // Accept has answered
@@ -23,24 +28,27 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	defer conn.CloseNow() //nolint:errcheck // there is nobody left to tell
 	conn.SetReadLimit(contract.MaxFrame)
 
+	ctx, hangUp := context.WithCancel(context.Background())
+	defer hangUp()
+	sayQuit := func() {
+		time.AfterFunc(time.Second, hangUp) // a frozen tab would not answer
+		conn.Close(statusQuit, "Berth has quit")
+	}
+	defer context.AfterFunc(s.ctx, sayQuit)()
+
 	var first hello
-	greeting, cancel := context.WithTimeout(s.ctx, time.Minute)
+	greeting, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	if err := wsjson.Read(greeting, conn, &first); err != nil || first.Tab == "" || len(first.Tab) > 64 {
 		return
 	}
 	t := s.tabFor(first.Tab)
 	if t == nil {
+		sayQuit()
 		return
 	}
 	defer s.sockets.Done()
-	ctx, hangUp := context.WithCancel(context.Background())
-	defer hangUp()
 	defer t.connect(first, hangUp)()
-	defer context.AfterFunc(s.ctx, func() {
-		time.AfterFunc(time.Second, hangUp) // a frozen tab would not answer
-		conn.Close(statusQuit, "Berth has quit")
-	})()
 
 	drawn := make(chan struct{}, 1)
 	go func() {
