@@ -42,9 +42,7 @@ func TestMainJobInFirefox(t *testing.T) {
 	f.see("#intro", "What shall we work on?")
 	f.press("Fix please" + strings.Repeat(keyLeft, len(" please")) + " @su")
 	f.see("#completions", "sum.go")
-	f.press(keyEnter)
-	f.await(`$("#message").value.includes("sum.go")`) // typing on before a stale list has caught up would cancel it
-	f.press("now, ")
+	f.press(keyEnter + "now, ")
 	f.await(`$("#message").value === "Fix @sum.go now, please"`)
 	f.press(keyEnter)
 

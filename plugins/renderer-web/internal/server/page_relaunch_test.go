@@ -52,9 +52,7 @@ func TestACommandToAFrozenHostComesBackAfterARelaunch(t *testing.T) {
 	tab := s.browse("/task/a")
 	tab.settle()
 	thaw := s.freeze()
-	tab.press("/review the parser")
-	tab.await(`$("#completions").childElementCount === 0 && ((j) => j.ack === j.seq && j.text.endsWith("parser"))((await import("/scripts.js")).link.journal)`)
-	tab.press("\rNext")
+	tab.press("/review the parser\rNext")
 	tab.killFrozen(thaw)
 	tab.seeDraft("/review the parser\nNext")
 }

@@ -36,6 +36,29 @@ func TestAFileCompletesAtTheCaret(t *testing.T) {
 	tab.want(`!$("#completions").checkVisibility()`)
 }
 
+func TestTypingOnAfterEnterWhileTheCompletionsAreBehind(t *testing.T) {
+	s := newSite(t)
+	s.host.AddFiles("main.go")
+	tab := s.browse("/home?project=/project")
+	tab.press("Fix please" + strings.Repeat(kb.ArrowLeft, len(" please")) + " @m")
+	tab.see("#completions", "main.go")
+	tab.settle()
+	catchUp := s.shut(&s.wire.toPage)
+	tab.press("a\rnow, ")
+	catchUp()
+	tab.seeDraft("Fix @main.go now, please")
+
+	tab.press(kb.End + " @m")
+	tab.see("#completions", "main.go")
+	tab.settle()
+	catchUp = s.shut(&s.wire.toPage)
+	tab.press("e too\rNext")
+	catchUp()
+	tab.see("#messages", "Fix @main.go now, please @me too")
+	tab.settle()
+	tab.seeDraft("Next")
+}
+
 func TestKeysBeforeTheScriptsHaveLoaded(t *testing.T) {
 	s := newSite(t)
 	s.create("a", "A")

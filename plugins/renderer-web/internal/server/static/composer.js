@@ -164,13 +164,34 @@ export function completionKey(event, send) {
   return true;
 }
 
-/** Takes the chosen completion, once the list is that of the text as it stands. @param {() => void} otherwise */
+/** Set while Tab or Enter waits for the list to catch up with the text. */
+let accepting = false;
+
+/**
+ * Takes the chosen completion, once the list is that of the text as it stands.
+ * What is typed meanwhile is put after the key's effect.
+ * @param {() => void} otherwise
+ */
 async function accept(otherwise) {
-  const text = field.value;
+  if (accepting) return;
+  const [text, rest, index] = [field.value, afterCaret(), chosen];
   reportTyping();
+  const seq = journal.seq;
+  accepting = true;
   await link.caughtUp();
-  if (field.value !== text) return;
-  const offer = offers().at(chosen);
+  accepting = false;
+
+  const caret = text.length - rest.length;
+  const typedOn = field.value.slice(caret, field.value.length - rest.length);
+  if (field.value !== text.slice(0, caret) + typedOn + rest || composing) return;
+  if (typedOn && journal.ack > seq) return; // the list may be that of a later text
+  field.setRangeText("", caret, caret + typedOn.length, "end");
+
+  const offer = offers().at(Math.min(index, offers().length - 1));
   if (offer && offer.dataset.text !== text) complete(offer);
   else otherwise();
+
+  if (!typedOn) return;
+  field.setRangeText(typedOn, field.selectionEnd, field.selectionEnd, "end");
+  typed();
 }
