@@ -109,6 +109,12 @@ func TestWhatRunsUnasked(t *testing.T) {
 		agent ask          | !Read(.env)              | Bash cat .env            | asks
 		agent ask          | !Read(.env)              | Bash wc < sub/.env       | asks
 		agent ask          | !Read(.env)              | Bash cat f               | runs
+		agent ask          | !Read(.env)              | Bash grep -r key .       | asks
+		agent ask          | !Read(.env), rg *        | Bash rg key              | runs
+		agent ask          | !Read(~/.ssh)            | Bash grep -r key .       | runs
+		agent ask          | !Read(~/../**/.env)      | Bash grep -r key .       | asks
+		agent ask          | !Read(/**/.env)          | Bash grep -r key .       | asks
+		agent ask          | !Edit(.env)              | Bash grep -r key .       | runs
 		agent auto         | !Edit(go.sum)            | Write go.sum             | denied
 		agent auto         | !Write(gen/**)           | Edit gen/a.go            | denied
 		agent auto         | !Edit(go.sum)            | Read go.sum              | runs
@@ -140,6 +146,7 @@ func TestNoToolShowsAFileThatMayNotBeRead(t *testing.T) {
 	r.Put("sub/a", "TOKEN=public\n")
 	r.Want(r.Run("Edit", `{"path":"sub/.env","old_string":"TOKEN=guess","new_string":"TOKEN="}`), contract.MessageDenied, "!secret")
 	r.Want(r.Run("Grep", `{"pattern":"TOKEN"}`), contract.MessageComplete, "public", "!secret", "1 file that a rule")
+	r.Want(r.Run("Bash", `{"command":"grep -r TOKEN sub"}`), contract.MessageDenied, "!secret")
 
 	// A rule holds under the name that it gives, though that is a link's.
 	r.Put("kept/values", "TOKEN=secret\n")

@@ -136,13 +136,10 @@ func (rule rule) hasHost(host string) bool {
 // hasPath reads a subject as .gitignore would: from the project's root if it has a slash, and otherwise
 // as a name anywhere in it. Only one that starts with / or ~/ can lead outside.
 func (rule rule) hasPath(place files.Place) bool {
-	pattern, name := strings.TrimSuffix(rule.subject, "/"), filepath.ToSlash(place.Path)
-	below, inHome := strings.CutPrefix(pattern, "~/")
-	switch home, _ := os.UserHomeDir(); {
+	pattern, name := rule.pathPattern(), filepath.ToSlash(place.Path)
+	switch {
 	case place.Path == "":
 		return false
-	case inHome:
-		pattern = path.Join(string(contract.GroupOf(home)), below)
 	case filepath.IsAbs(pattern):
 	case place.Root != files.Workspace:
 		return false
@@ -155,6 +152,33 @@ func (rule rule) hasPath(place files.Place) bool {
 		pattern, name = strings.ToLower(pattern), strings.ToLower(name)
 	}
 	return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+}
+
+func (rule rule) pathPattern() string {
+	pattern := strings.TrimSuffix(rule.subject, "/")
+	if below, inHome := strings.CutPrefix(pattern, "~/"); inHome {
+		home, _ := os.UserHomeDir()
+		return path.Join(string(contract.GroupOf(home)), below)
+	}
+	return pattern
+}
+
+// mayHideFileIn reports whether a deny rule can keep some file of a project or its scratch folder
+// from being read. One such as Read(~/.ssh) seldom can.
+func (rule rule) mayHideFileIn(scope files.Scope) bool {
+	pattern := rule.pathPattern()
+	if rule.tool != contract.ToolRead || pattern == "" {
+		return false
+	}
+	// What comes before the first wildcard must lead into a folder, or be on the way to it.
+	start := strings.ToLower(pattern[:strings.IndexAny(pattern+"*", `*?[{\`)])
+	return !filepath.IsAbs(pattern) || slices.ContainsFunc([]string{scope.Project, scope.Scratch}, func(dir string) bool {
+		place, _ := scope.Resolve(dir)
+		return slices.ContainsFunc([]string{place.Path, dir}, func(name string) bool {
+			name = strings.ToLower(filepath.ToSlash(name))
+			return strings.HasPrefix(start, name+"/") || strings.HasPrefix(name+"/", start)
+		})
+	})
 }
 
 // A ruleSet is the rules that apply to one call.
@@ -183,8 +207,10 @@ func (set ruleSet) forbid(r tools.Request) (closest rule, found script.Finding) 
 // review judges a call's command by the allow rules, and by what it would do.
 func (set ruleSet) review(ctx context.Context, r tools.Request, mayWrite func(files.Place) bool) script.Verdict {
 	judge := script.Judge{Scope: r.Scope, Dir: r.Place.Path, MayWrite: mayWrite}
-	judge.Protected = func(place files.Place) bool {
-		return slices.ContainsFunc(set.deny, func(rule rule) bool { return rule.protects(place, tools.Read) })
+	if slices.ContainsFunc(set.deny, func(rule rule) bool { return rule.mayHideFileIn(r.Scope) }) {
+		judge.Protected = func(place files.Place) bool {
+			return slices.ContainsFunc(set.deny, func(rule rule) bool { return rule.protects(place, tools.Read) })
+		}
 	}
 	for _, rule := range set.allow {
 		if rule.command != nil {

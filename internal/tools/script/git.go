@@ -11,14 +11,17 @@ import (
 )
 
 const (
-	// Not --output, --ext-diff, --textconv, --no-index or -O.
-	diffSwitches = ` -abMCpRsuwWz --binary --check --color --color-words --compact-summary --exit-code --find-renames --full-index
-		--function-context --histogram --ignore-all-space --ignore-blank-lines --ignore-space-change --minimal --name-only --name-status
-		--no-color --no-ext-diff --no-patch --no-prefix --no-renames --no-textconv --numstat --patch --patience --quiet --raw
-		--relative --shortstat --stat --summary --unified --word-diff --diff-filter -U0123456789`
+	// summaries replace a diff's lines with names and counts.
+	summaries = " -s --compact-summary --name-only --name-status --no-patch --numstat --quiet --raw --shortstat --stat --summary"
+	// quietDiffSwitches and quietLogSwitches bring no line of a file into a summary or a log.
+	quietDiffSwitches = summaries + ` -abMCRwz --cached --color --diff-filter --exit-code --find-renames --ignore-all-space --ignore-blank-lines
+		--ignore-space-change --merge-base --no-color --no-ext-diff --no-renames --no-textconv --relative --staged`
 	// Not --show-signature or --remerge-diff.
-	logSwitches = diffSwitches + ` -iEFP --abbrev --abbrev-commit --all --branches --count --date-order --decorate --first-parent
+	quietLogSwitches = quietDiffSwitches + ` -iEFP --abbrev --abbrev-commit --all --branches --count --date-order --decorate --first-parent
 		--follow --format --graph --left-right --merges --no-decorate --no-merges --oneline --parents --pretty --remotes --reverse --tags --topo-order`
+	// Not --output, --ext-diff, --textconv, --no-index or -O.
+	patchSwitches = ` -puW --binary --check --color-words --full-index --function-context --histogram --minimal --no-prefix --patch
+		--patience --unified --word-diff -U0123456789`
 	logValues = "-nL --max-count --skip --since --until --after --before --date"
 	logTexts  = "-SG --author --committer --grep"
 	// Not -d, -m, -c, -f, -u or any other that changes a ref.
@@ -32,18 +35,22 @@ type gitCommand struct {
 	namesOnly bool
 }
 
-var gitLog = gitCommand{usage: usage{switches: logSwitches, values: logValues, texts: logTexts, counts: true}}
+var (
+	gitLog  = usage{switches: quietLogSwitches + patchSwitches, values: logValues, texts: logTexts, counts: true, also: showsLinesOnRequest}
+	gitShow = usage{switches: gitLog.switches, values: logValues, texts: logTexts, counts: true, also: showsLines}
+)
 
 var gitCommands = map[string]gitCommand{
-	"log": gitLog, "show": gitLog, "rev-list": gitLog,
-	"diff":       {usage: usage{switches: diffSwitches + " --cached --staged --merge-base", texts: "-SG"}},
+	"log": {usage: gitLog}, "rev-list": {usage: gitLog}, "show": {usage: gitShow},
+	"diff":       {usage: usage{switches: quietDiffSwitches + patchSwitches, texts: "-SG", also: showsLinesUnlessSummed}},
 	"shortlog":   {usage: usage{switches: "-ens --all --email --no-merges --numbered --summary", values: "--since --until", counts: true}},
 	"blame":      {usage: usage{switches: "-ceflMnpstw --date --line-porcelain --porcelain", values: "-L"}},
-	"cat-file":   {usage: usage{switches: "-epst"}},
+	"cat-file":   {usage: usage{switches: "-epst", also: showsLines}},
 	"ls-tree":    {usage: usage{switches: "-dlrtz --name-only --full-tree --long"}},
 	"merge-base": {usage: usage{switches: "--all --is-ancestor"}, namesOnly: true},
 	// Not -O, -f, --no-index, --untracked or --textconv.
-	"grep": {usage: usage{switches: "-cEFhHiIlLnoPqvwW --cached --count --ignore-case --line-number --name-only", values: "-ABC", texts: "-e", script: anyText}},
+	"grep": {usage: usage{switches: "-cEFhHiIlLnoPqvwW --cached --count --ignore-case --line-number --name-only", values: "-ABC", texts: "-e",
+		script: anyText, also: showsLines}},
 	// Not -v, which shows a diff.
 	"status":    {usage: usage{switches: "-bsuzalno --branch --ignored --long --porcelain --short --show-stash --untracked-files"}, namesOnly: true},
 	"ls-files":  {usage: usage{switches: "-cdimostuz --cached --deleted --error-unmatch --exclude-standard --ignored --modified --others --stage"}, namesOnly: true},
@@ -53,6 +60,19 @@ var gitCommands = map[string]gitCommand{
 	"tag":       {usage: usage{switches: "-n" + refSwitches, also: listsRefs}, namesOnly: true},
 	"remote":    {usage: usage{switches: "-v --verbose", also: func(_ site, given invocation) bool { return len(given.paths) == 0 }}, namesOnly: true},
 	"stash":     {usage: usage{also: listsStashes}, namesOnly: true},
+}
+
+// showsLines is for a command that can show any file. Its operands do not settle which, because
+// each can be a pattern, a folder that is gone, or an object such as HEAD:.env.
+func showsLines(s site, _ invocation) bool { return s.mayShowAnyFile() }
+
+// showsLinesOnRequest counts -S and -G too, which tell whether a file has a text.
+func showsLinesOnRequest(s site, given invocation) bool {
+	return !given.has(patchSwitches+" -LSG") || s.mayShowAnyFile()
+}
+
+func showsLinesUnlessSummed(s site, given invocation) bool {
+	return given.has(summaries) && showsLinesOnRequest(s, given) || s.mayShowAnyFile()
 }
 
 // listsRefs tells "git branch --list x" from "git branch x", which makes one. Options such as
@@ -94,7 +114,7 @@ func checkGit(s site, args []word) bool {
 		found = inspect(ctx, s.dir)
 		s.repositories[s.dir] = found
 	}
-	return found.inert && (command.namesOnly || found.top == "" || s.inside(found.top) && !s.holdsHostData())
+	return found.inert && (command.namesOnly || found.top == "" || s.inside(found.top))
 }
 
 const inspectTime = 5 * time.Second

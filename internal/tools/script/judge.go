@@ -22,7 +22,8 @@ type Judge struct {
 	Allow []Pattern
 	// MayWrite, if not nil, says whether an allowed command may send its output to a file.
 	MayWrite func(files.Place) bool
-	// Protected, if not nil, says which files count as outside, though they are in the scope.
+	// Protected says which files count as outside, though they are in the scope. Leave it nil if
+	// there can be none: otherwise no command is free that may show any file of a folder or a commit.
 	Protected func(files.Place) bool
 }
 

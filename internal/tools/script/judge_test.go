@@ -293,6 +293,40 @@ func TestTheHostsFolderIsOutside(t *testing.T) {
 	expect(t, Judge{Scope: scope}, true, "ls | grep a\ngit status")
 }
 
+func TestAProtectedFileIsNotShownAmongOthers(t *testing.T) {
+	j := Judge{Scope: project(t), Protected: func(place files.Place) bool { return place.String() == "src/x.go" }}
+	expect(t, j, false, `
+		grep -r key .
+		grep --recursive key
+		grep -rl key a.txt src
+		grep key src/*
+		rg key
+		cd src && rg -e key .
+		rg key s*
+		git diff
+		git diff -- '*.go'
+		git diff --stat -p
+		git diff --stat -U1
+		git diff --name-only -Skey
+		git show
+		git show --stat HEAD:src/x.go
+		git log -p
+		git log -L1,5:src/x.go
+		git log --check
+		git log -G key
+		git grep key
+		git cat-file -p HEAD:src/x.go
+		git blame src/x.go`)
+	expect(t, j, true, `
+		grep -rn key a.txt src/y.go; rg key *.txt; ls | grep x
+		rg --files; find src; ls -R
+		git status; git log --oneline --stat -5 -- src; git diff --cached --name-only; git blame a.txt; git ls-tree -r HEAD`)
+
+	// Outside a repository, git diff compares folders.
+	bash(t, j.Scope.Project, "rm -rf .git")
+	expect(t, j, false, "git diff src odd")
+}
+
 func TestGitAsksWhereTheRepositoryWouldRunAProgram(t *testing.T) {
 	for _, setUp := range []string{
 		"git config core.fsmonitor ./x",

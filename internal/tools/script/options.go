@@ -31,8 +31,9 @@ type invocation struct {
 	paths   []string
 }
 
-func (i invocation) has(options ...string) bool {
-	return slices.ContainsFunc(i.options, func(option string) bool { return slices.Contains(options, option) })
+// has reports whether any option of a list is given. The list is written as those of a usage are.
+func (i invocation) has(list string) bool {
+	return slices.ContainsFunc(i.options, func(option string) bool { return lists(list, option) })
 }
 
 var number = regexp.MustCompile(`^-\d+$`)
@@ -71,7 +72,7 @@ func (u usage) check(s site, args []word) bool {
 // checkOperands stays safe on a system where an option takes a value that the usage does not
 // expect, or the reverse: no path may read as an option, and no script as a file outside.
 func (u usage) checkOperands(s site, given invocation, operands []word) bool {
-	scriptIsOption := lists(u.texts, "-e") && given.has("-e", "--regexp", "--files")
+	scriptIsOption := lists(u.texts, "-e") && given.has("-e --regexp --files")
 	if u.script != nil && len(operands) > 0 && !scriptIsOption {
 		script := operands[0]
 		if _, err := os.Lstat(s.join(script.text)); script.kind != fixed || !u.script(script.text) || err == nil && !s.inside(script.text) {

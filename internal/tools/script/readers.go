@@ -63,7 +63,7 @@ var readers = map[string]func(site, []word) bool{
 			--trim --vimgrep --with-filename --word-regexp`,
 		values: "-ABCdmMtT --after-context --before-context --color --context --max-columns --max-count --max-depth --sort --type --type-not",
 		texts:  "-egr --glob --iglob --regexp --replace", script: anyText,
-		also: func(s site, _ invocation) bool { return !s.holdsHostData() },
+		also: func(s site, given invocation) bool { return given.has("--files") || mayDescend(s, given) },
 	}.check,
 }
 
@@ -74,7 +74,7 @@ var grep = usage{
 		--only-matching --perl-regexp --quiet --recursive --text --with-filename --word-regexp --context`,
 	values: "-ABCm --after-context --before-context --binary-files --exclude --exclude-dir --include --max-count",
 	texts:  "-e --regexp", counts: true, script: anyText,
-	also: func(s site, given invocation) bool { return !given.has("-r", "--recursive") || !s.holdsHostData() },
+	also: func(s site, given invocation) bool { return !given.has("-r --recursive") || mayDescend(s, given) },
 }
 
 // Not -c.
@@ -104,6 +104,11 @@ func noFolders(s site, given invocation) bool {
 		info, err := os.Stat(s.join(name))
 		return err == nil && info.IsDir()
 	})
+}
+
+// mayDescend is for a program that searches each folder that it is given, and with no path its own.
+func mayDescend(s site, given invocation) bool {
+	return s.mayShowAnyFile() || len(given.paths) > 0 && noFolders(s, given)
 }
 
 func checkPrintf(_ site, args []word) bool {

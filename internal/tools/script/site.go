@@ -44,12 +44,14 @@ func (s site) inside(name string) bool {
 	return inside || name == nullDevice
 }
 
-// holdsHostData reports whether the host's own folder, with its keys, lies somewhere in the project.
-func (s site) holdsHostData() bool {
+// mayShowAnyFile reports whether a command may show files that it does not name. It may not if
+// some are protected, or if the host's own folder, with its keys, lies somewhere in the project.
+func (s site) mayShowAnyFile() bool {
 	project, _ := s.Scope.Resolve("")
 	private, _ := s.Scope.Resolve(s.Scope.Private)
 	rel, err := filepath.Rel(project.Path, private.Path)
-	return s.Scope.Private != "" && err == nil && filepath.IsLocal(rel)
+	holdsHostData := s.Scope.Private != "" && err == nil && filepath.IsLocal(rel)
+	return s.Protected == nil && !holdsHostData
 }
 
 // onlyReads reports whether a command certainly does nothing but read inside the project.
