@@ -168,3 +168,25 @@ func TestAStoredKeyDoesNotFollowAChangeOfServer(t *testing.T) {
 		}
 	}
 }
+
+// A kill or a restored backup can leave a provider's record older or newer than its key.
+func TestAKeyKnowsItsServerWithoutTheProvidersRecord(t *testing.T) {
+	h, peer := open(t, t.TempDir()), &rpc.Peer{}
+	w := connect(t, h, peer)
+	id, at := w.addProvider(contract.ProviderParams{Name: "p", BaseURL: new("a.test")})
+	ref := at("secret:provider:@:api_key")
+	sent := func(want string) {
+		t.Helper()
+		if got := must(h.catalog.Resolve(peer, contract.ModelRef{ProviderID: id})).Key; got != want {
+			t.Errorf("requests carry %q, want %q", got, want)
+		}
+	}
+	must(h.secrets.SetFor(ref, "sk-b", "https://b.test"))
+	w.gives("providers.get", at(`{"id":"@"}`), `{"provider":{"keyAddress":"https://b.test"}}`)
+	sent("")
+
+	must(h.secrets.Set(ref, "sk-a")) // with no address, as the first release stored it
+	sent("sk-a")
+	w.gives("providers.update", at(`{"id":"@","baseUrl":"b.test"}`), `{"provider":{"keyAddress":"https://a.test"}}`)
+	sent("")
+}

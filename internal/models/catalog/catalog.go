@@ -103,7 +103,7 @@ func (s *Service) derive(p contract.Provider) contract.Provider {
 	}
 	// With the keys' file unreadable, providers still list; using or saving a key reports it.
 	p.SecretBackend, _ = s.secrets.Backend(keyRef(p.ID))
-	if p.SecretBackend == "" {
+	if p.KeyAddress, _ = s.secrets.Address(keyRef(p.ID)); p.KeyAddress == origin(p) {
 		p.KeyAddress = ""
 	}
 	oauth, _ := s.secrets.Backend(oauthRef(p.ID))
@@ -148,6 +148,7 @@ func (s *Service) Create(_ context.Context, params contract.ProviderParams) (con
 	p := blank()
 	p.ID, p.CreatedAt, params.Enabled = uuid.NewString(), s.store.Now(), nil
 	p.UpdatedAt = p.CreatedAt
+	apply(&p, params)
 	return s.save(p, params, func(tx *storage.Tx) error { return providers.Delete(tx, p.ID) })
 }
 
@@ -163,6 +164,12 @@ func (s *Service) Update(ctx context.Context, params contract.ProviderParams) (c
 		return contract.ProviderResult{}, err
 	}
 	p := old
+	// A key with no address on record, as the first release stored them, stays with the old server.
+	if apply(&p, params); origin(p) != origin(old) {
+		if err := s.secrets.Bind(keyRef(p.ID), origin(old)); err != nil {
+			return contract.ProviderResult{}, err
+		}
+	}
 	p.UpdatedAt = s.store.Now()
 	return s.save(p, params, func(tx *storage.Tx) error { return providers.Put(tx, old.ID, old) })
 }
@@ -179,35 +186,21 @@ func (s *Service) stored(ctx context.Context, id string) (p contract.Provider, f
 	return p, found && err == nil, err
 }
 
-// save stores p as params change it, and then its key. If the key is refused, it calls undo.
-// The record says where the old key belongs until the new one is stored, so that a crash in
-// between cannot send the old key to the new address.
+// save stores p, and then the key that params give it. If the key is refused, it calls undo.
 func (s *Service) save(p contract.Provider, params contract.ProviderParams, undo func(*storage.Tx) error) (contract.ProviderResult, error) {
-	keyAddress := cmp.Or(p.KeyAddress, origin(p))
-	apply(&p, params)
 	if err := check(p); err != nil {
 		return contract.ProviderResult{}, err
 	}
-	if p.KeyAddress = ""; keyAddress != origin(p) {
-		p.KeyAddress = keyAddress
-	}
-	if err := s.put(p); err != nil {
+	if err := s.store.Update(func(tx *storage.Tx) error { return providers.Put(tx, p.ID, p) }); err != nil {
 		return contract.ProviderResult{}, err
 	}
 	if key := clean(params.SecretValue); key != "" || params.ClearSecret {
-		if err := s.replaceKey(p.ID, key); err != nil {
+		if err := s.replaceKey(p, key); err != nil {
 			return contract.ProviderResult{}, errors.Join(err, s.store.Update(undo))
-		}
-		if err := s.adoptKey(&p); err != nil {
-			return contract.ProviderResult{}, err
 		}
 	}
 	s.changed()
 	return contract.ProviderResult{Provider: new(s.derive(p))}, nil
-}
-
-func (s *Service) put(p contract.Provider) error {
-	return s.store.Update(func(tx *storage.Tx) error { return providers.Put(tx, p.ID, p) })
 }
 
 // Delete implements [contract.ProvidersDelete].

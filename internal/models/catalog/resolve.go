@@ -143,7 +143,7 @@ func choose(entries []entry, provider, model, preferred string) (*entry, error) 
 func (s *Service) target(e *entry) (Target, error) {
 	key, err := e.key, error(nil)
 	if e.SecretBackend != "" && e.KeyAddress == "" {
-		key, err = s.secrets.Get(keyRef(e.ID))
+		key, err = s.secrets.GetFor(keyRef(e.ID), origin(e.Provider))
 	}
 	return e.with(key), err
 }

@@ -14,21 +14,12 @@ func origin(p contract.Provider) string {
 }
 
 // replaceKey stores a provider's key, or removes it if key is empty.
-func (s *Service) replaceKey(id, key string) error {
+func (s *Service) replaceKey(p contract.Provider, key string) error {
 	if key == "" {
-		return s.secrets.Delete(keyRef(id))
+		return s.secrets.Delete(keyRef(p.ID))
 	}
-	_, err := s.secrets.Set(keyRef(id), key)
+	_, err := s.secrets.SetFor(keyRef(p.ID), key, origin(p))
 	return err
-}
-
-// adoptKey records that the key just stored is for p's present address.
-func (s *Service) adoptKey(p *contract.Provider) error {
-	if p.KeyAddress == "" {
-		return nil
-	}
-	p.KeyAddress = ""
-	return s.put(*p)
 }
 
 // GetKey implements [contract.ProvidersGetSecret]. A key from the environment is not given out.
@@ -52,16 +43,20 @@ func (s *Service) HasSecret(_ context.Context, p contract.SecretRef) (contract.S
 func (s *Service) SetSecret(_ context.Context, p contract.SecretParams) (contract.SecretStored, error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	backend, err := s.secrets.Set(p.SecretRef, p.Value)
+	stored, err := s.storedProviders()
 	if err != nil {
 		return contract.SecretStored{}, err
 	}
-	defer s.changed() // it may be a provider's
-	stored, err := s.storedProviders()
+	var address string
 	if i := slices.IndexFunc(stored, func(owner contract.Provider) bool { return keyRef(owner.ID) == p.SecretRef }); i >= 0 {
-		err = s.adoptKey(&stored[i])
+		address = origin(stored[i])
 	}
-	return contract.SecretStored{OK: true, Backend: backend}, err
+	backend, err := s.secrets.SetFor(p.SecretRef, p.Value, address)
+	if err != nil {
+		return contract.SecretStored{}, err
+	}
+	s.changed() // it may be a provider's
+	return contract.SecretStored{OK: true, Backend: backend}, nil
 }
 
 // DeleteSecret implements [contract.SecretsDelete].

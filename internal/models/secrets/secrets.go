@@ -2,7 +2,8 @@
 // where there is no keyring.
 //
 // That file also records which secrets exist and where each is kept, so the keyring is
-// asked only when a value is set, needed or deleted.
+// asked only when a value is set, needed or deleted. It records the server that a key is for as
+// well, so that no crash, and no restored backup of other data, can pair a key with another.
 package secrets
 
 import (
@@ -55,7 +56,12 @@ type Store struct {
 type entry struct {
 	Value   string `json:"value,omitempty"`
 	Service string `json:"keyring,omitempty"`
+	// Address names the only server that may be sent the value. If it is empty, any may.
+	Address string `json:"address,omitempty"`
 }
+
+// unknownAddress marks a key that may or may not have been replaced. It is shown to the user.
+const unknownAddress = "an unknown address"
 
 // New returns the store of the data folder dir. It reads nothing yet. With a nil keyring,
 // secrets go to the file.
@@ -86,41 +92,66 @@ func (e entry) backend() string {
 	return InFile
 }
 
+// Address names the server that a secret is for, or returns "" if none is recorded.
+func (s *Store) Address(ref string) (string, error) {
+	entries, err := s.load()
+	return entries[ref].Address, err
+}
+
 // Get returns a secret, or "" if there is none.
 func (s *Store) Get(ref string) (string, error) {
-	entries, err := s.load()
-	e := entries[ref]
-	if e.Service == "" {
-		return e.Value, err
+	e, err := s.resolve(ref)
+	return e.Value, err
+}
+
+// GetFor is Get for a secret that will be sent to a server. It returns "" if the secret is for another.
+func (s *Store) GetFor(ref, address string) (string, error) {
+	e, err := s.resolve(ref)
+	if e.Address != "" && e.Address != address {
+		return "", err
 	}
-	if value, ok := s.cached(ref); ok {
-		return value, nil
+	return e.Value, err
+}
+
+// resolve returns an entry with its value, wherever that is kept.
+func (s *Store) resolve(ref string) (entry, error) {
+	if _, err := s.load(); err != nil {
+		return entry{}, err
+	}
+	if e, ok := s.cached(ref); ok {
+		return e, nil
 	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	entries, _ = s.load() // it may have changed meanwhile
-	if e = entries[ref]; e.Service == "" {
-		return e.Value, nil
+	e, ok := s.cached(ref) // it may have changed meanwhile
+	if ok {
+		return e, nil
 	}
 	value, err := s.fetch(e.Service, ref)
 	if err != nil {
-		return "", contract.CodeInternal.Errorf("cannot read the key from the system keyring (%v): unlock the keyring, or enter the key again", err)
+		return entry{}, contract.CodeInternal.Errorf("cannot read the key from the system keyring (%v): unlock the keyring, or enter the key again", err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.fetched[ref] = value
-	return value, nil
+	s.fetched[ref], e.Value = value, value
+	return e, nil
 }
 
-func (s *Store) cached(ref string) (string, bool) {
+// cached returns an entry, and reports whether its value was at hand.
+func (s *Store) cached(ref string) (e entry, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	value, ok := s.fetched[ref]
-	return value, ok
+	if e, ok = s.entries[ref], true; e.Service != "" {
+		e.Value, ok = s.fetched[ref]
+	}
+	return e, ok
 }
 
 // Set stores a secret, and says where.
-func (s *Store) Set(ref, value string) (backend string, err error) {
+func (s *Store) Set(ref, value string) (backend string, err error) { return s.SetFor(ref, value, "") }
+
+// SetFor is Set for a secret that may be sent to one server only.
+func (s *Store) SetFor(ref, value, address string) (backend string, err error) {
 	if ref == "" || len(ref) > MaxRef {
 		return "", contract.CodeInvalidParams.Errorf("secretRef must take 1 to %d bytes", MaxRef)
 	}
@@ -133,9 +164,15 @@ func (s *Store) Set(ref, value string) (backend string, err error) {
 	if err != nil {
 		return "", err
 	}
-	old, e := entries[ref], entry{Service: s.service}
+	old, e := entries[ref], entry{Service: s.service, Address: address}
+	// The keyring's value changes before the file does, and must not pass for the old server's meanwhile.
+	if old.Service == s.service && old.Address != address {
+		if err := s.mark(entries, ref, unknownAddress); err != nil {
+			return "", err
+		}
+	}
 	if s.deposit(ref, value) != nil {
-		e = entry{Value: value}
+		e = entry{Value: value, Address: address}
 	}
 	entries = maps.Clone(entries)
 	entries[ref] = e
@@ -148,6 +185,30 @@ func (s *Store) Set(ref, value string) (backend string, err error) {
 		s.discard(old, ref)
 	}
 	return e.backend(), nil
+}
+
+// Bind records the server that a secret is for, if there is a secret and none is recorded yet.
+func (s *Store) Bind(ref, address string) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	entries, err := s.load()
+	if e, ok := entries[ref]; !ok || e.Address != "" {
+		return err
+	}
+	return s.mark(entries, ref, address)
+}
+
+func (s *Store) mark(entries map[string]entry, ref, address string) error {
+	e := entries[ref]
+	e.Address, entries = address, maps.Clone(entries)
+	entries[ref] = e
+	if err := s.write(entries); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.entries = entries
+	return nil
 }
 
 // Delete removes a secret, if there is one.

@@ -14,6 +14,8 @@ type fakeKeyring struct {
 	values map[string]string
 	locked bool
 	hang   chan struct{}
+	// changed, if not nil, is called after each change of a value.
+	changed func()
 }
 
 func (k *fakeKeyring) ready() error {
@@ -30,6 +32,9 @@ func (k *fakeKeyring) Set(service, ref, value string) error {
 	err := k.ready()
 	if err == nil {
 		k.values[service+ref] = value
+	}
+	if k.changed != nil {
+		k.changed()
 	}
 	return err
 }
@@ -135,4 +140,29 @@ func TestAKeyThatReplacedAnotherInTheKeyringIsNotReportedAsRefused(t *testing.T)
 	s.path = filepath.Join(s.path, "unwritable")
 	set(t, s, "sk-2", InKeyring)
 	want(t, s, "sk-2")
+}
+
+func TestNoKillPairsAKeyWithAnotherServer(t *testing.T) {
+	dir, keyring := t.TempDir(), &fakeKeyring{values: map[string]string{}}
+	s := New(dir, keyring)
+	sent := func(want string) {
+		t.Helper()
+		for _, s := range []*Store{s, New(dir, keyring)} { // as it runs on, and after a kill
+			toA, errA := s.GetFor("ref", "a")
+			toB, errB := s.GetFor("ref", "b")
+			if got := toA + "," + toB; got != want || errA != nil || errB != nil {
+				t.Errorf("the servers get %q (%v, %v), want %q", got, errA, errB, want)
+			}
+		}
+	}
+	set(t, s, "sk-a", InKeyring)
+	if err := errors.Join(s.Bind("ref", "a"), s.Bind("ref", "b")); err != nil {
+		t.Fatal(err)
+	}
+	sent("sk-a,")
+	keyring.changed = func() { sent(",") }
+	if _, err := s.SetFor("ref", "sk-b", "b"); err != nil {
+		t.Fatal(err)
+	}
+	sent(",sk-b")
 }
