@@ -51,9 +51,9 @@ func (s *Source) prepareBash(_ context.Context, call tools.Call, args bashArgs) 
 			}
 			return tools.Result{Summary: fmt.Sprint("job ", job.ID()), Note: fmt.Sprintf("Started job %d. %s", job.ID(), aboutJob(job))}, nil
 		case call.ByUser:
-			job.Wait(ctx)
+			job.WaitUnlessOnScreen(ctx)
 		default:
-			await(ctx, job, waitOf(args.TimeoutMs))
+			await(ctx, job.WaitUnlessOnScreen, waitOf(args.TimeoutMs))
 		}
 		result, err := s.conclude(ctx, job)
 		result.Waited = waiting.MatchString(script)

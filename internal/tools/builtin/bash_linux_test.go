@@ -140,3 +140,12 @@ func TestNoCommandWaitsForAPerson(t *testing.T) {
 	r.Want(r.Run("Bash", bash("git commit -qm one --allow-empty && git rebase -i --root && git -p log && cat && $EDITOR f", "")), done, "one")
 	r.Want(r.Run("Bash", bash(`printf 'protocol=https\nhost=localhost\n' | git credential fill`, "")), failed, "prompts disabled", "!/ask")
 }
+
+func TestAFullScreenProgramIsNotWaitedFor(t *testing.T) {
+	r, _ := jobRig(t)
+	row := r.Run("Bash", bash(`printf '~\033[24;1H"f" 1L\033[1;1H'; `+untilGo, ""))
+	if r.Want(row, done, "Job 1 (", "waits for keys"); !strings.Contains(row.Card().Summary, "wants a terminal") {
+		t.Errorf("the card says %q", row.Card().Summary)
+	}
+	r.Want(r.Run("Job", `{"id":1,"action":"stop"}`), done, "was stopped", "!waits for keys")
+}

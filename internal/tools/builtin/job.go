@@ -43,7 +43,7 @@ func (s *Source) prepareJob(_ context.Context, call tools.Call, args jobArgs) (t
 	return tools.Action{Subject: verb + " " + job.Title(), Run: func(ctx context.Context) (tools.Result, error) {
 		switch verb {
 		case "wait":
-			if await(ctx, job, waitOf(args.TimeoutMs)); ctx.Err() != nil {
+			if await(ctx, job.Wait, waitOf(args.TimeoutMs)); ctx.Err() != nil {
 				return tools.Result{Note: "The job was not stopped."}, context.Cause(ctx)
 			}
 		case "stop", "kill":
@@ -77,8 +77,8 @@ func waitOf(ms int) time.Duration {
 	return min(cmp.Or(wait, defaultWait), maxWait)
 }
 
-func await(ctx context.Context, job *jobs.Job, limit time.Duration) {
+func await(ctx context.Context, wait func(context.Context), limit time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	job.Wait(ctx)
+	wait(ctx)
 }

@@ -60,6 +60,7 @@ type state struct {
 	exitCode  int // -1 for a signal
 	stoppedBy Stopper
 	took      time.Duration // until its phase began
+	onScreen  bool          // it was last seen to draw a screen; only Read finds that out
 }
 
 func newJob(task tools.Task, command string, live func(stream, chunk string)) *Job {
@@ -157,6 +158,7 @@ func (j *Job) Read() tools.Result {
 	j.mu.Lock()
 	now := j.hear()
 	j.mu.Unlock()
+	now.onScreen = now.phase == working && j.screen() != ""
 	result := tools.Result{Summary: now.summary(), Note: now.sentence(), Failed: now.failed()}
 	if now.phase != working && now.stoppedBy == "" {
 		result.Details = now.details()
@@ -203,6 +205,8 @@ func (s state) outcome() string {
 // summary is the outcome for a card, with the time that it took.
 func (s state) summary() string {
 	switch {
+	case s.onScreen:
+		return fmt.Sprintf("wants a terminal · goes on as job %d", s.ID)
 	case s.phase == working:
 		return fmt.Sprintf("goes on as job %d", s.ID)
 	case s.phase == lingering:
@@ -222,6 +226,8 @@ func (s state) sentence() string {
 	switch name := fmt.Sprintf("Job %d (%.60s)", s.ID, contract.PrintableLine(s.Command)); {
 	case s.ID == 0:
 		return exit
+	case s.onScreen:
+		return name + " has drawn a full screen, and probably waits for keys that cannot come: stop it, and use a command that needs no terminal."
 	case s.phase == working:
 		return name + " is still running."
 	case s.phase == lingering:
