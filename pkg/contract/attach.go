@@ -1,6 +1,8 @@
 package contract
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -34,13 +36,23 @@ func attachmentsOf(files []*upload) []Attachment {
 	return attachments
 }
 
-func (b *Workbench) awaitUploads(files []*upload) (err error) {
+// awaitUploads waits for files to reach the host, unless ctx ends first.
+func (b *Workbench) awaitUploads(ctx context.Context, files []*upload) (err error) {
 	for _, file := range files {
-		if file.done != nil {
-			err = errors.Join(err, b.await(file.done), file.err)
+		if file.pending() {
+			b.unlocked(func() {
+				select {
+				case <-file.done:
+				case <-ctx.Done():
+				}
+			})
 		}
+		err = errors.Join(err, file.err)
 	}
-	return err
+	if b.ctx.Err() != nil {
+		return ErrClosed
+	}
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 // Attach adds a file to the composer. On the home it first creates a session.

@@ -74,7 +74,7 @@ func (b *Workbench) saveDraft(t *task) {
 			for _, w := range b.showing(t) {
 				w.report("The draft is not saved yet", err)
 			}
-		case t.submitted == 0:
+		case len(t.submitted) == 0:
 			b.scheduleSave(t, saveDelay) // for what was typed meanwhile
 		}
 	})
@@ -86,7 +86,7 @@ func (b *Workbench) writeDraft(t *task) error {
 	}
 	d := &t.draft
 	// A prompt behind this job would clear what is saved now. Its end saves again.
-	if t.gone || t.submitted > 0 || !d.dirty {
+	if t.gone || len(t.submitted) > 0 || !d.dirty {
 		return nil
 	}
 	d.dirty = false
@@ -129,7 +129,7 @@ func (b *Workbench) learnDraft(remote Draft) {
 		typed := d.take()
 		d.composer = composerOf(remote)
 		d.add(typed)
-	case !first && (d.typing() || t.submitted > 0):
+	case !first && (d.typing() || len(t.submitted) > 0):
 		if d.parked == nil {
 			b.after(typingPause, func() { b.unpark(t) })
 		}
@@ -146,7 +146,7 @@ func (b *Workbench) unpark(t *task) {
 	if d.parked == nil || t.gone {
 		return
 	}
-	if d.typing() || t.submitted > 0 {
+	if d.typing() || len(t.submitted) > 0 {
 		b.after(typingPause, func() { b.unpark(t) })
 		return
 	}

@@ -147,7 +147,7 @@ func (b *Workbench) becomeSlot(t, slot *task) {
 	delete(b.tasks, t.ID)
 	b.group(t.Group).remove(t)
 
-	slot.submitted += t.submitted
+	slot.submitted = append(slot.submitted, t.submitted...)
 	slot.sending = append(slot.sending, t.sending...)
 	slot.chosen = t.chosen.over(slot.chosen)
 	slot.choosing += t.choosing

@@ -1,6 +1,8 @@
 package contract
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -8,7 +10,18 @@ import (
 	"github.com/google/uuid"
 )
 
-var errTaskGone = CodeNotFound.Errorf("the task is gone")
+var (
+	errTaskGone  = CodeNotFound.Errorf("the task is gone")
+	errWithdrawn = errors.New("you stopped the turn while a file was still on its way")
+)
+
+// A submission is a prompt on its way to the host.
+type submission struct {
+	files []*upload
+	// wanted ends, with the reason, once the prompt is no longer to be sent.
+	wanted   context.Context
+	withdraw context.CancelCauseFunc
+}
 
 // Send clears the composer and sends what it held: a prompt, a !command or a /command.
 // On the home it first creates a session. If the host refuses, the text comes back.
@@ -67,7 +80,9 @@ func (w *Window) submit(t *task, id string, steering bool) {
 	}
 	unsent := t.draft.take()
 	t.draft.dirty = false
-	t.submitted++
+	s := &submission{files: unsent.files}
+	s.wanted, s.withdraw = context.WithCancelCause(b.ctx)
+	t.submitted = append(t.submitted, s)
 	prompt := &Message{
 		ID: id, Role: RoleUser, Content: unsent.text, Status: MessageSending,
 		CreatedAt: TimeOf(time.Now()).String(), Attachments: attachmentsOf(unsent.files),
@@ -89,11 +104,12 @@ func (w *Window) submit(t *task, id string, steering bool) {
 	b.enqueue(t, func(t *task) {
 		defer end()
 		defer answered()
+		defer s.withdraw(nil)
 		err := valueOf(refusal) // it must not run with other choices than the toolbar showed
 		if err == nil {
-			err = b.deliver(t, method, params, unsent.files)
+			err = b.deliver(t, method, params, s)
 		}
-		t.submitted--
+		t.submitted = slices.DeleteFunc(t.submitted, func(other *submission) bool { return other == s })
 		t.sending = slices.DeleteFunc(t.sending, func(m *Message) bool { return m == prompt })
 		if err != nil {
 			w.takeBack(t, prompt.ID, unsent, err)
@@ -106,14 +122,14 @@ func (w *Window) submit(t *task, id string, steering bool) {
 	})
 }
 
-func (b *Workbench) deliver(t *task, method Method[PromptParams, PromptResult], params PromptParams, files []*upload) error {
-	if err := b.awaitUploads(files); err != nil {
+func (b *Workbench) deliver(t *task, method Method[PromptParams, PromptResult], params PromptParams, s *submission) error {
+	if err := b.awaitUploads(s.wanted, s.files); err != nil {
 		return err
 	}
 	if t.gone {
 		return errTaskGone
 	}
-	params.SessionID, params.Attachments = t.ID, attachmentsOf(files)
+	params.SessionID, params.Attachments = t.ID, attachmentsOf(s.files)
 	result, err := ask(b, method, params)
 	if err != nil {
 		return err
@@ -125,6 +141,17 @@ func (b *Workbench) deliver(t *task, method Method[PromptParams, PromptResult], 
 		d.parked = nil // it was the echo of the clearing
 	}
 	return nil
+}
+
+// withdrawHeld gives up the first prompt that waits for a file, and those behind it, which may
+// make no sense without it. The task's later writes then wait for nothing but the host.
+func (t *task) withdrawHeld() {
+	held := false
+	for _, s := range t.submitted {
+		if held = held || slices.ContainsFunc(s.files, (*upload).pending); held {
+			s.withdraw(errWithdrawn)
+		}
+	}
 }
 
 // takeBack returns a prompt that failed to its composer, or to the home if its task is gone.

@@ -5,9 +5,13 @@ import (
 	"slices"
 )
 
-// Stop ends the selected task's turn. The reply so far is kept.
+// Stop ends the selected task's turn. The reply so far is kept. A sent prompt that still waits
+// for one of its files goes back to the composer.
 func (w *Window) Stop() {
 	defer w.bench.lock()()
+	if w.task != nil {
+		w.task.withdrawHeld()
+	}
 	callOnTask(w, "The turn was not stopped", AgentAbort, bySession)
 }
 

@@ -7,10 +7,10 @@ type task struct {
 	creating bool // this process is creating it
 	gone     bool // it was deleted, or could not be created
 
-	submitted      int        // prompts not yet acknowledged
-	sending        []*Message // those of them that are drawn
-	aheadOfSummary bool       // an agent event came that the summary does not reflect yet
-	leaving        int        // archive and delete requests not yet answered
+	submitted      []*submission // prompts not yet acknowledged
+	sending        []*Message    // those of them that are drawn
+	aheadOfSummary bool          // an agent event came that the summary does not reflect yet
+	leaving        int           // archive and delete requests not yet answered
 
 	chosen   Choices // toolbar choices not yet confirmed
 	choosing int
@@ -60,7 +60,7 @@ func (t *task) candidate() Candidate {
 		MessageCount: t.MessageCount,
 		Archived:     t.Archived,
 		Leaving:      t.leaving > 0,
-		Busy:         t.submitted > 0 || t.active(),
+		Busy:         len(t.submitted) > 0 || t.active(),
 		Creating:     t.creating,
 	}
 }

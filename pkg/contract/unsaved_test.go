@@ -76,3 +76,29 @@ func TestASlowUploadHoldsUpNeitherTheDraftNorStop(t *testing.T) {
 		expect(d, "the files after it", len(stored().Attachments), 1)
 	})
 }
+
+func TestStopDoesNotWaitForASentPromptsFile(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		id := d.stored(project, "Earlier")
+		d.win.Select(id)
+		d.send("No file")
+		d.win.AttachFrom("big.txt", func() ([]byte, error) {
+			<-time.After(time.Minute)
+			return []byte("at last"), nil
+		})
+		d.send("With a file")
+		d.send("Behind it")
+		d.settle()
+		d.win.Stop()
+		f := d.settle()
+		stops := d.host.Count(contract.AgentAbort)
+
+		<-time.After(time.Minute)
+		d.pause()
+		expect(d, "the stops during the upload", stops, 1)
+		expect(d, "the composer", f.Composer.Text, "With a file\nBehind it")
+		expect(d, "the note", f.Note.Text, "Not sent: you stopped the turn while a file was still on its way")
+		expect(d, "the prompts sent", d.host.Count(contract.AgentPrompt), 1)
+		expect(d, "the draft's files", len(outside(d, contract.DraftsGet, contract.BySession{SessionID: id}).Draft.Attachments), 1)
+	})
+}
