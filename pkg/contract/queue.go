@@ -1,8 +1,12 @@
 package contract
 
+import "slices"
+
 // DescribeWait says, in a few words, when a prompt of the queue will reach the agent.
 func (a Activity) DescribeWait(prompt Message, running bool) string {
 	switch {
+	case prompt.Steer && running && !prompt.Paused && slices.ContainsFunc(a.Approvals, holdsUpSteering):
+		return "after you allow or deny"
 	case prompt.Steer && running && !prompt.Paused:
 		return "before the next step"
 	case prompt.Steer:
@@ -14,3 +18,6 @@ func (a Activity) DescribeWait(prompt Message, running bool) string {
 	}
 	return "paused"
 }
+
+// holdsUpSteering leaves out a question, which steering closes.
+func holdsUpSteering(r PermissionRequest) bool { return r.Dialog == nil }
