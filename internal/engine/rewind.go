@@ -21,7 +21,7 @@ func (s *Scheduler) Rewind(ctx context.Context, p contract.RewindParams) (contra
 		return contract.Rewind{}, err
 	}
 	defer s.unlock(t)
-	shown, err := s.Sessions.FromPrompt(t.id, p.MessageID)
+	shown, err := s.Sessions.FromPromptOrCommand(t.id, p.MessageID)
 	if err != nil {
 		return contract.Rewind{}, err
 	}

@@ -261,13 +261,15 @@ func chooser[T ~string](options []T, field func(*Choices) *T) func(*Window, stri
 	}
 }
 
+// onLastPrompt names the last message if a long turn has pushed its prompt out of view, or if there
+// are only !commands. The host looks back from there.
 func onLastPrompt(do func(w *Window, messageID string)) func(*Window, string) error {
 	return func(w *Window, _ string) error {
-		prompt := w.last(func(m *Message) bool { return m.Role == RoleUser })
-		if prompt == nil {
-			return errors.New("no prompt is in view")
+		m := cmp.Or(w.last(func(m *Message) bool { return m.Role == RoleUser }), w.last(func(*Message) bool { return true }))
+		if m == nil {
+			return errors.New("this task has no prompt yet")
 		}
-		do(w, prompt.ID)
+		do(w, m.ID)
 		return nil
 	}
 }

@@ -72,7 +72,7 @@ func attachPage(w *Window, _ *task) *page {
 // rewindPage shows one preview. It closes when another takes its place.
 func rewindPage(w *Window, preview *Rewind) *page {
 	d := &Dialog{
-		Kind: DialogConfirm, Title: "Rewind to before this prompt?", Quote: preview.Prompt.Content,
+		Kind: DialogConfirm, Title: "Rewind to before this " + preview.noun() + "?", Quote: preview.typed(),
 		Text:    strings.Join(preview.consequences(), " "),
 		Empty:   "No file was edited since.",
 		Buttons: []Button{{ID: "rewind", Label: "Rewind", Key: "y", Danger: true}},

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -52,7 +53,7 @@ func (w *Window) ConfirmRewind() {
 			return err
 		}
 		if done.Prompt.Plan == nil { // the user did not write a plan's approval
-			t.draft.putBack(composerOf(Draft{Text: done.Prompt.Content, Attachments: done.Prompt.Attachments}))
+			t.draft.putBack(composerOf(Draft{Text: done.typed(), Attachments: done.Prompt.Attachments}))
 			b.draftEdited(t)
 		}
 		w.say(rewindNote(done))
@@ -60,8 +61,20 @@ func (w *Window) ConfirmRewind() {
 	})
 }
 
+// typed returns what the user sent to begin the messages that go.
+func (r Rewind) typed() string {
+	if r.Prompt.AgentName != ShellAgent {
+		return r.Prompt.Content
+	}
+	var args struct{ Command string }
+	_ = json.Unmarshal(r.Prompt.ToolArgs, &args) // an imported row may have none
+	return "!" + args.Command
+}
+
+func (r Rewind) noun() string { return either(r.Prompt.AgentName == ShellAgent, "command", "prompt") }
+
 func rewindNote(done Rewind) *Note {
-	note := &Note{Text: "Rewound. The prompt is back in the composer."}
+	note := &Note{Text: "Rewound. The " + done.noun() + " is back in the composer."}
 	if done.Prompt.Plan != nil {
 		note.Text = "Rewound to before your approval."
 	}
@@ -84,7 +97,7 @@ func (r Rewind) consequences() (lines []string) {
 		removes += fmt.Sprintf(" (%d in other versions)", r.Versions)
 	}
 	if r.Prompt.Plan == nil {
-		removes += ", and puts the prompt back in the composer"
+		removes += ", and puts the " + r.noun() + " back in the composer"
 	}
 	lines = append(lines, removes+".")
 	if r.Mode != "" {

@@ -25,6 +25,7 @@ const (
 	// AgentCompact starts a turn that summarises the transcript so far.
 	AgentCompact Method[BySession, BeginTurnResult] = "agent.compact"
 	// AgentRewind removes a prompt and all after it, and takes back what those turns did to the files.
+	// Where no prompt comes before the message, the user's own !command stands for one.
 	AgentRewind Method[RewindParams, Rewind] = "agent.rewind"
 	// QueueUpdate changes the text of a queued prompt.
 	QueueUpdate Method[QueueParams, OK] = "queue.update"
@@ -103,7 +104,7 @@ type RewindParams struct {
 
 // A Rewind is what [AgentRewind] did or would do.
 type Rewind struct {
-	// Prompt is the prompt that leaves the transcript, whole, so that it can be sent again.
+	// Prompt is the prompt, or the !command's row, that leaves the transcript, whole, so that it can be sent again.
 	Prompt Message `json:"prompt"`
 	// Messages counts all the messages that go, the prompt and other versions included.
 	Messages int `json:"messages"`

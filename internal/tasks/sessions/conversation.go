@@ -26,6 +26,17 @@ func (s *Service) LastMessage(id string) (m contract.Message, found bool, err er
 
 // FromPrompt returns the end of a transcript, from the prompt that a message is or answers.
 func (s *Service) FromPrompt(id, messageID string) ([]contract.Message, error) {
+	return s.from(id, messageID, isPrompt)
+}
+
+// FromPromptOrCommand is FromPrompt, but where no prompt comes before the message, one of the
+// user's own commands serves as well.
+func (s *Service) FromPromptOrCommand(id, messageID string) ([]contract.Message, error) {
+	return s.from(id, messageID, isPrompt, func(m contract.Message) bool { return m.AgentName == contract.ShellAgent })
+}
+
+// from looks back from a message for each kind of start in turn.
+func (s *Service) from(id, messageID string, starts ...func(contract.Message) bool) ([]contract.Message, error) {
 	return storage.Read(s.store, func(tx *storage.Tx) ([]contract.Message, error) {
 		session, err := tx.Session(id)
 		if err != nil {
@@ -35,13 +46,14 @@ func (s *Service) FromPrompt(id, messageID string) ([]contract.Message, error) {
 		if err != nil {
 			return nil, err
 		}
-		prompt, err := walkBack(tx, id, 0, named+1, func(m contract.Message) bool { return m.Role == contract.RoleUser })
-		if err != nil {
-			return nil, err
-		} else if prompt < 0 {
-			return nil, contract.CodeInvalidParams.Errorf("no prompt comes before that message: choose a prompt, or a reply to one")
+		for _, isStart := range starts {
+			if start, err := walkBack(tx, id, 0, named+1, isStart); err != nil {
+				return nil, err
+			} else if start >= 0 {
+				return tx.Messages(id, start, session.MessageCount)
+			}
 		}
-		return tx.Messages(id, prompt, session.MessageCount)
+		return nil, contract.CodeInvalidParams.Errorf("no prompt comes before that message: choose a prompt, or a reply to one")
 	})
 }
 
