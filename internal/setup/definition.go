@@ -17,6 +17,7 @@ const (
 	kindSkill        = "skill"
 	kindCommand      = "command"
 	kindSubagent     = "subagent"
+	kindSettings     = "settings"
 )
 
 const (

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,7 +44,24 @@ func (l *Library) Inventory(_ context.Context, task tools.Task) []contract.Conte
 	if hasTools {
 		entries = append(entries, menuEntries(kindSubagent, s.subagents().list, subagentBudget)...)
 	}
+	s.skipSettings()
 	return append(entries, s.skipped...)
+}
+
+// skipSettings names Claude Code's files of settings that have rules or hooks. Their owner counts on those.
+func (s *site) skipSettings() {
+	for _, in := range s.agentDirs() {
+		if in.agent != claude {
+			continue
+		}
+		for _, name := range []string{"settings.json", "settings.local.json"} {
+			var settings struct{ Permissions, Hooks map[string]json.RawMessage }
+			doc, err := in.read(filepath.Join(in.dir, name))
+			if err == nil && json.Unmarshal([]byte(doc.text), &settings) == nil && len(settings.Permissions)+len(settings.Hooks) > 0 {
+				s.skip(kindSettings, name, doc.path, "Berth's agent does not follow its permissions or hooks: put the rules in allow and deny in config.toml")
+			}
+		}
+	}
 }
 
 func (l *Library) reserved(name string) bool { return l.Reserved != nil && l.Reserved(name) }

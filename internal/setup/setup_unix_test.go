@@ -160,3 +160,11 @@ func TestARepositorysCommandMentionsNoResource(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherAgentsRulesAreNotIgnoredInSilence(t *testing.T) {
+	tr := plant(t, "repo",
+		"repo/.claude/settings.json", "\ufeff"+`{"permissions": {"deny": ["Read(./.env)"]}}`,
+		"repo/.claude/settings.local.json", `{"permissions": {}, "model": "opus"}`,
+		"home/.claude/settings.json", `{"hooks": {"Stop": []}}`)
+	holds(t, tr.inventory(), "(repo/.claude/settings.json) Berth's agent does not follow", "(home/.claude/settings.json)", "!settings.local.json")
+}
