@@ -66,10 +66,13 @@ func (r runRequest) workplace(ctx context.Context, host contract.Caller) (contra
 	return contract.WorkplaceWorktree, needCapability(ctx, host, "worktrees", "worktrees")
 }
 
-// sayHowToLand names the command that lands a task's work, if that is in a worktree.
+// sayHowToLand names the command that lands a task's work, if there is some in a worktree.
 func (a *app) sayHowToLand(ctx context.Context, host contract.Caller, id string) {
 	got, _ := contract.SessionGet.Call(ctx, host, contract.GetParams{ID: id, MessageLimit: 1})
-	if got.Session != nil && got.Session.Worktree.Base != "" {
+	if got.Session == nil || got.Session.Worktree.Base == "" {
+		return
+	}
+	if status, err := contract.WorktreesStatus.Call(ctx, host, contract.BySession{SessionID: id}); err != nil || status.Unlanded() != "" {
 		a.warn("the work is on %s: berth merge %s lands it", got.Session.Worktree.Branch, id)
 	}
 }

@@ -13,7 +13,7 @@ func (h *Host) wireChanges() *checkpoint.Service {
 	checkpoints := checkpoint.New(h.store, log)
 	s := &changes.Service{Store: h.store, Sessions: h.sessions, Checkpoints: checkpoints, Review: h.review, Commands: h.commands, Log: log}
 	s.Follow()
-	h.worktrees.Discarded = checkpoints.Forget
+	h.worktrees.Changed, h.worktrees.Discarded = checkpoints.Changed, checkpoints.Forget
 	h.commands.Add(s.Command())
 	h.capabilities = append(h.capabilities, "changes")
 	rpc.Handle(h.table, contract.ChangesPatch, s.Patch, rpc.Waits)

@@ -37,6 +37,15 @@ func (h *Host) taskIn(ctx context.Context, scope contract.CommandScope) (task to
 	return task, err
 }
 
+// setUpOf returns the places in a project's repository that the library reads.
+func (h *Host) setUpOf(ctx context.Context, project contract.Group) []string {
+	task, err := h.taskIn(ctx, contract.CommandScope{ProjectPath: string(project)})
+	if err != nil {
+		return nil
+	}
+	return h.library.Places(task)
+}
+
 func (h *Host) getContext(ctx context.Context, scope contract.CommandScope) (report contract.ContextReport, err error) {
 	task, err := h.taskIn(ctx, scope)
 	if err != nil {

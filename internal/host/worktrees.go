@@ -8,7 +8,7 @@ import (
 
 // wireWorktrees serves worktrees, and the two session methods that must not lose the work in one.
 func (h *Host) wireWorktrees() error {
-	s := &worktree.Service{DataDir: h.config.DataDir, Sessions: h.sessions, Settings: h.settings.For, Ask: h.permissions.Ask}
+	s := &worktree.Service{DataDir: h.config.DataDir, Sessions: h.sessions, Settings: h.settings.For, Ask: h.permissions.Ask, SetUp: h.setUpOf}
 	h.worktrees = s
 	h.settings.Declare(worktree.Config{})
 	h.projects.Describe = func(p *contract.Project) {

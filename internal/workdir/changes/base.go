@@ -11,40 +11,52 @@ import (
 	"github.com/berth/berth/internal/workdir/git"
 )
 
-// rebase takes out of a task's files what its worktree has got from the project's branch. A file
-// that has changed on that branch is then compared with the merge base.
-func (t task) rebase(byPath map[string]*file) error {
-	if t.Worktree.Base == "" || len(byPath) == 0 {
-		return nil
+// unlanded returns all that a merge of the task's worktree would land, whoever changed it: the files
+// on the disk, compared with the merge base. It reports false if the task has no worktree that git
+// can read. The recorded files are then all there is, and missed says why.
+func (t task) unlanded() (files []*file, known bool, err error) {
+	if t.Worktree.Base == "" {
+		return nil, false, nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
 	repo, noGit := t.Checkpoints.Repo(ctx, t.WorkingFolder(), nil)
-	base := t.Worktree.Base
-	if noGit == nil { // otherwise the recorded files are all there is, and missed says why
-		base = t.mergeBase(ctx, repo)
+	if noGit != nil || !hasFile(repo, "index") { // a worktree that is being made has no index yet
+		return nil, false, ctx.Err()
 	}
-	if base == t.Worktree.Base {
-		return ctx.Err()
-	}
-	untouched, held, err := checkpoint.Between(ctx, repo, t.Worktree.Base, base, func(path string) bool { return byPath[path] != nil })
+	base := t.mergeBase(ctx, repo)
+	deltas, err := checkpoint.Since(ctx, t.WorkingFolder(), base)
 	if err != nil {
-		return fmt.Errorf("compare the task's files with the project's branch: %w", err)
+		return nil, false, fmt.Errorf("compare the task's files with the project's branch: %w", err)
 	}
-	for _, path := range untouched {
-		delete(byPath, path)
+	chains := map[string][]checkpoint.Change{}
+	for _, c := range t.history {
+		chains[c.Path] = append(chains[c.Path], c)
 	}
-	for path, before := range held {
-		byPath[path].before, byPath[path].rebased = before, true
+	for _, d := range deltas {
+		f, chain := &file{from: d.Path, path: d.Path, before: d.Before, after: d.Before}, chains[d.Path]
+		if len(chain) > 0 && base != t.Worktree.Base { // the task first found it as an older commit had it
+			f.after.Version = chain[0].Before
+		}
+		for _, c := range chain {
+			f.add(c)
+		}
+		f.settle(d.After)
+		files = append(files, f)
 	}
-	return nil
+	return files, true, nil
+}
+
+func hasFile(repo git.Repo, name string) bool {
+	_, err := os.Stat(filepath.Join(repo.GitDir, name))
+	return err == nil
 }
 
 // mergeBase returns the newest commit that a worktree shares with the branch that the task began
 // from, or with what the project has checked out. A merge that is under way counts.
 func (t task) mergeBase(ctx context.Context, repo git.Repo) string {
 	own := []string{"HEAD"}
-	if _, err := os.Stat(filepath.Join(repo.GitDir, "MERGE_HEAD")); err == nil {
+	if hasFile(repo, "MERGE_HEAD") {
 		own = append(own, "MERGE_HEAD")
 	}
 	// A branch or a project that is gone has no merge base, and is passed over.

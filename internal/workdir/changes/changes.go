@@ -57,39 +57,42 @@ func (s *Service) task(id string) (task, error) {
 // turns returns the turns that have changed files, oldest first.
 func (t task) turns() (ids []string) {
 	for _, c := range t.history {
-		if !slices.Contains(ids, c.Turn) {
+		if c.Turn != "" && !slices.Contains(ids, c.Turn) { // a revert of what no turn did has none
 			ids = append(ids, c.Turn)
 		}
 	}
 	return ids
 }
 
-// files returns what one turn has changed, by path. With no turn, it compares each file that the
-// task has changed, as it first found it or as [task.rebase] has it, with what is on the disk now,
-// or else, if the folder is gone, with what the task left.
-func (t task) files(turn string) ([]*file, error) {
+// files returns what one turn has changed, or with no turn the whole task, in order of path.
+func (t task) files(turn string) (files []*file, err error) {
+	known := false
+	if turn == "" {
+		files, known, err = t.unlanded()
+	}
+	if !known && err == nil {
+		files, err = t.recorded(turn)
+	}
+	files = joinRenames(files)
+	for _, f := range files {
+		f.compare()
+	}
+	return files, err
+}
+
+// recorded adds up the checkpoints of a turn. With no turn, it compares each file that the task has
+// changed, as it first found it, with what is on the disk now, or else, if the folder is gone, with
+// what the task left.
+func (t task) recorded(turn string) ([]*file, error) {
 	byPath := map[string]*file{}
 	for _, c := range t.history {
 		if turn != "" && c.Turn != turn {
 			continue
 		}
-		f := byPath[c.Path]
-		if f == nil {
-			f = &file{from: c.Path, path: c.Path, before: checkpoint.File{Version: c.Before}, after: checkpoint.File{Version: c.Before}}
-			byPath[c.Path] = f
+		if byPath[c.Path] == nil {
+			byPath[c.Path] = &file{from: c.Path, path: c.Path, before: checkpoint.File{Version: c.Before}}
 		}
-		if c.Before.Same(f.before.Version) { // all that came before was undone
-			f.shared, f.after.Version = false, c.Before
-		}
-		f.shared = f.shared || c.By == checkpoint.ByEither || !c.Before.Same(f.after.Version)
-		if f.after.Version = c.After; c.By != checkpoint.ByRevert {
-			f.last = c
-		}
-	}
-	if turn == "" {
-		if err := t.rebase(byPath); err != nil {
-			return nil, err
-		}
+		byPath[c.Path].add(c)
 	}
 	last := map[string]checkpoint.Version{}
 	for path, f := range byPath {
@@ -108,23 +111,32 @@ func (t task) files(turn string) ([]*file, error) {
 	for _, path := range slices.Sorted(maps.Keys(last)) {
 		f := byPath[path]
 		if now != nil {
-			f.shared, f.after = f.shared || !now[path].Same(f.after.Version), now[path]
+			f.settle(now[path])
 		} else {
 			f.after = t.Checkpoints.Load(t.ID, f.after.Version)
 		}
-		if f.before.Same(f.after.Version) {
-			continue
-		}
-		if !f.rebased {
+		if !f.before.Same(f.after.Version) {
 			f.before = t.Checkpoints.Load(t.ID, f.before.Version)
+			files = append(files, f)
 		}
-		files = append(files, f)
-	}
-	files = joinRenames(files)
-	for _, f := range files {
-		f.compare()
 	}
 	return files, nil
+}
+
+// add takes the next change of the file's history into account.
+func (f *file) add(c checkpoint.Change) {
+	if c.Before.Same(f.before.Version) { // all that came before was undone, or is landed
+		f.shared, f.after.Version = false, c.Before
+	}
+	f.shared = f.shared || c.By == checkpoint.ByEither || !c.Before.Same(f.after.Version)
+	if f.after.Version = c.After; c.By != checkpoint.ByRevert {
+		f.last = c
+	}
+}
+
+// settle ends the file's history with what is on the disk.
+func (f *file) settle(now checkpoint.File) {
+	f.shared, f.after = f.shared || !now.Same(f.after.Version), now
 }
 
 func (t task) folderIsGone() bool {
@@ -166,7 +178,7 @@ func (s *Service) refresh(id string) {
 	if err != nil {
 		s.Log.Debug("count a task's changes", "session", id, "error", err)
 	}
-	if len(t.history) > 0 || t.Work.Files > 0 {
+	if len(t.history) > 0 || t.Work.Files > 0 || len(files) > 0 {
 		s.Commands.DialogChanged(commandName, id)
 	}
 }

@@ -210,7 +210,8 @@ func (f *file) item(withHunks bool, comments []comment) contract.Item {
 	state(f.from != f.path, "renamed")
 	state(f.before.Exists() && f.after.Exists() && !f.lost() && f.before.GitMode() != f.after.GitMode(), "mode "+f.after.GitMode())
 	state(f.lost(), "no copy was kept")
-	state(f.shared, "also changed by someone else")
+	state(f.inherited(), "not from this task's turns")
+	state(f.shared && !f.inherited(), "also changed by someone else")
 	comments = slices.DeleteFunc(slices.Clone(comments), func(c comment) bool { return c.Path != f.path })
 	state(len(comments) > 0, english.Plural(len(comments), "comment", ""))
 	if item.State = strings.Join(states, ", "); f.shared || f.lost() {

@@ -19,8 +19,6 @@ type file struct {
 	before, after checkpoint.File
 	// shared says that someone else has changed it too, or may have.
 	shared bool
-	// rebased says that before comes from the merge base, with its bytes, and not from the history.
-	rebased bool
 	// last is the last change that the task made to it.
 	last checkpoint.Change
 
@@ -33,6 +31,10 @@ type hunk struct {
 	header string
 	lines  []string
 }
+
+// inherited reports whether none of the task's turns has changed the file. In a worktree the user,
+// a job, the set-up command or the task that this one was forked from may have.
+func (f *file) inherited() bool { return f.last.Turn == "" }
 
 func (f *file) lost() bool { return f.before.Lost || f.after.Lost }
 

@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -30,7 +31,9 @@ func (t task) askToRevert(at place, f *file) *contract.Dialog {
 	if checkpoint.MovedIn(t.history)[f.path] {
 		d.Text = strings.TrimSpace(d.Text + " It was moved or unpacked here, so this may be your only copy.")
 	}
-	if f.shared {
+	if f.inherited() {
+		d.Text = strings.TrimSpace(d.Text + " No turn of this task made these changes, so they may be your own.")
+	} else if f.shared {
 		d.Text = strings.TrimSpace(d.Text + " Someone else has changed this file too, and their work may be among what goes.")
 	}
 	return d
@@ -57,5 +60,7 @@ func (t task) revert(at place) error {
 	} else if err != nil {
 		return err
 	}
-	return t.Review.NoteUndone(t.ID, f.last.MessageID, undone)
+	// With no call to name, the note goes with the last message: a fork's model believes in the work that it inherited.
+	last, _, err := t.Sessions.LastMessage(t.ID)
+	return errors.Join(err, t.Review.NoteUndone(t.ID, cmp.Or(f.last.MessageID, last.ID), undone))
 }

@@ -3,45 +3,43 @@ package checkpoint
 import (
 	"context"
 	"strings"
-
-	"github.com/berth/berth/internal/workdir/git"
 )
 
-// Between looks at those paths of a working folder that are wanted and that differ between two commits.
-// It returns the ones which are still as the newer commit has them, and what that holds at the others.
-func Between(ctx context.Context, repo git.Repo, older, newer string, wanted func(path string) bool) (untouched []string, held map[string]File, err error) {
-	moved, err := repo.Run(ctx, "diff-tree -r -z --no-renames ? ? -- ./?", older, newer, repo.Prefix)
-	if err != nil {
-		return nil, nil, err
+// A Delta is a path that is not as a commit has it.
+type Delta struct {
+	Path          string
+	Before, After File
+}
+
+// Since returns all that differs between a commit and the files of a working folder, in order of
+// path, whoever changed it. A submodule is compared with the commit that this one records for it.
+func Since(ctx context.Context, dir, commit string) (deltas []Delta, err error) {
+	f := &folder{dir: dir, files: map[string]File{}}
+	if f.checkouts, err = openCheckouts(ctx, dir, "", nil); err != nil {
+		return nil, err
 	}
-	list, err := repo.Run(ctx, "diff-index -z --name-only --no-renames --ignore-submodules=all ? -- ./?", newer, repo.Prefix)
-	if err != nil {
-		return nil, nil, err
-	}
-	touched := pathSet{}
-	for name := range strings.SplitSeq(list, "\x00") {
-		touched[name] = true
-	}
-	c, blobs, held := checkout{repo: repo}, map[string]blob{}, map[string]File{}
-	for parts := strings.Split(moved, "\x00"); len(parts) >= 2; parts = parts[2:] {
-		f, name := strings.Fields(parts[0]), c.local(parts[1]) // oldMode newMode oldID newID status
-		switch b := blobOf(f[1], f[3]); {
-		case !wanted(name):
-		case b.id == "":
-			held[name] = File{}
-		case touched[parts[1]]:
-			blobs[name], held[name] = b, File{Version: Version{ID: "blob " + b.id}, Lost: true}
-		default:
-			untouched = append(untouched, name)
+	f.checkouts[0].head = commit
+	for i, c := range f.checkouts {
+		for _, outer := range f.checkouts[:i] {
+			if below, inside := strings.CutPrefix(c.base, outer.base); inside {
+				c.startAsRecorded(ctx, outer, strings.TrimSuffix(below, "/"))
+			}
 		}
 	}
-	if len(blobs) == 0 {
-		return untouched, held, nil
+	changed, err := f.checkpoint(ctx)
+	for _, d := range changed {
+		deltas = append(deltas, Delta{d.path, d.before, d.after})
 	}
-	found, err := c.committed(ctx, blobs)
-	for name, file := range found {
-		file.settled = nil
-		held[name] = file
+	return deltas, err
+}
+
+// startAsRecorded has a submodule's next scan begin from the commit that the checkout around it
+// records at a path. A submodule that is new, or lacks that commit, begins from its own HEAD.
+func (c *checkout) startAsRecorded(ctx context.Context, outer *checkout, path string) {
+	if outer.head == "" {
+		return
 	}
-	return untouched, held, err
+	if recorded, err := outer.repo.Run(ctx, "rev-parse --verify ?:?", outer.head, outer.repo.Prefix+path); err == nil {
+		c.head, _ = c.repo.Run(ctx, "rev-parse --quiet --verify ?^{commit}", recorded)
+	}
 }

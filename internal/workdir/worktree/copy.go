@@ -88,11 +88,59 @@ func (t tree) copyIgnored(ctx context.Context, from git.Repo, patterns []string)
 		}
 		if len(names) == 0 {
 			notes = append(notes, fmt.Sprintf("worktree.copy names %q, which is no ignored file of the project.", pattern))
-		} else if err := mirror(ctx, from.Top, t.dir, names); err != nil {
+		} else if left, err := t.mirrorIgnored(ctx, from, names); err != nil {
 			return nil, err
+		} else if len(left) > 0 {
+			notes = append(notes, fmt.Sprintf("Not copied, since a commit would take it along: %s. Commit the rule that ignores it.", some(left)))
 		}
 	}
 	return notes, nil
+}
+
+// copySetUp copies from a checkout what git ignores of the project's set-up, such as CLAUDE.local.md
+// or a whole .claude, so that the agent is the same in the worktree. The paths are the project's.
+func (t tree) copySetUp(ctx context.Context, from git.Repo, paths []string) error {
+	var inside []string
+	for _, path := range paths {
+		if below, err := filepath.Rel(t.project.Top, path); err == nil && filepath.IsLocal(below) {
+			inside = append(inside, filepath.ToSlash(below))
+		}
+	}
+	if len(inside) == 0 {
+		return nil
+	}
+	list, err := from.Run(ctx, "ls-files -z --others --ignored --exclude-standard --", inside...)
+	if err == nil && list != "" {
+		_, err = t.mirrorIgnored(ctx, from, split(list))
+	}
+	return err
+}
+
+// mirrorIgnored copies those of a checkout's ignored files that the worktree ignores too, and returns
+// the others. Their rule is uncommitted, so in the worktree they would be work to land.
+func (t tree) mirrorIgnored(ctx context.Context, from git.Repo, names []string) (left []string, err error) {
+	repo, err := t.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The dot keeps a name that begins with a colon from being taken for a pathspec's magic.
+	list, err := repo.WithInput([]byte("./"+strings.Join(names, "\x00./"))).Run(ctx, "check-ignore -z --stdin --no-index")
+	if err != nil && git.ExitCode(err) != 1 { // 1 means that it ignores none
+		return nil, err
+	}
+	ignored := map[string]bool{}
+	for _, name := range split(list) {
+		ignored[path.Clean(name)] = true
+	}
+	var copied []string
+	for _, name := range names {
+		if ignored[path.Clean(name)] {
+			copied = append(copied, name)
+		} else {
+			left = append(left, name)
+		}
+	}
+	return left, mirror(ctx, from.Top, t.dir, copied)
 }
 
 // split splits what git prints with -z.

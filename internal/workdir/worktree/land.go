@@ -39,6 +39,7 @@ func (s *Service) merge(ctx context.Context, p contract.MergeParams) (result con
 		if err != nil {
 			return err
 		}
+		s.Changed(task.ID)
 		if result.Note = fmt.Sprintf("Merged into %s, which is now at %.7s.", into, result.Commit); !moved {
 			result.Note = fmt.Sprintf("There was nothing to merge: %s has all of %s.", into, t.Branch)
 		}

@@ -165,7 +165,7 @@ func (s *Service) build(ctx context.Context, project contract.Group, t tree, sta
 	if err != nil {
 		return nil, err
 	}
-	return t.fill(ctx, from, brought, config.Decode[Config](s.Settings(project).Values).Worktree.Copy)
+	return t.fill(ctx, from, brought, s.SetUp(ctx, project), config.Decode[Config](s.Settings(project).Values).Worktree.Copy)
 }
 
 // uncommitted returns those of the project's uncommitted files that are to come along, and a note on them.
@@ -254,7 +254,9 @@ func (s *Service) copyOf(ctx context.Context, task contract.Session, like tree, 
 	if _, err := s.Sessions.ChangeTraits(task.ID, t.assign); err != nil {
 		return err
 	}
-	_, err = s.build(ctx, task.Group, t, start, source, found.uncommitted())
+	if _, err = s.build(ctx, task.Group, t, start, source, found.uncommitted()); err == nil {
+		s.Changed(task.ID)
+	}
 	return err
 }
 

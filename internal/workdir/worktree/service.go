@@ -45,6 +45,10 @@ type Service struct {
 	Sessions *sessions.Service
 	Settings func(contract.Group) settings.InForce
 	Ask      Asker
+	// SetUp returns the files and folders of a project that instruct its agents.
+	SetUp func(context.Context, contract.Group) []string
+	// Changed is called when what a task has to land has changed, other than by its turn.
+	Changed func(sessionID string)
 	// Discarded, if it is not nil, is called once a task's work has been discarded.
 	Discarded func(sessionID string) error
 

@@ -144,12 +144,15 @@ func (t tree) register(ctx context.Context, start string) error {
 }
 
 // fill finishes a registered worktree, and adds to it from another checkout: the uncommitted files
-// in brought, and the ignored ones that patterns name. It returns what the user should know.
-func (t tree) fill(ctx context.Context, from git.Repo, brought, patterns []string) (notes []string, err error) {
+// in brought, and the ignored ones that setUp and patterns name. It returns what the user should know.
+func (t tree) fill(ctx context.Context, from git.Repo, brought, setUp, patterns []string) (notes []string, err error) {
 	if notes, err = t.checkOut(ctx); err != nil {
 		return nil, err
 	}
 	if err := mirror(ctx, from.Top, t.dir, brought); err != nil {
+		return nil, err
+	}
+	if err := t.copySetUp(ctx, from, setUp); err != nil {
 		return nil, err
 	}
 	unmatched, err := t.copyIgnored(ctx, from, patterns)
