@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -156,7 +155,7 @@ func (d *doctor) checkProviders(ctx context.Context, host contract.Caller) error
 		d.checkProvider(ctx, host, p)
 	}
 	settings, err := contract.SettingsGet.Call(ctx, host, contract.None{})
-	if id := settings.DefaultProviderID; id != "" && !slices.ContainsFunc(list.Providers, func(p contract.Provider) bool { return p.ID == id || strings.EqualFold(p.Name, id) }) {
+	if id := settings.DefaultProviderID; id != "" && contract.FindProvider(list.Providers, id) == nil {
 		d.note("settings", "the provider of the default model %s is gone, disabled or not in this environment; choose a model in the toolbar", settings.DefaultModelID)
 	}
 	return cmp.Or(err, d.checkAgents(ctx, host, len(list.Providers) > 0, settings.DefaultAgent))

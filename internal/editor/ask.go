@@ -97,12 +97,15 @@ func reasonOf(err error) error {
 
 // detailsOf returns all that the user should see before allowing a call.
 func (t *thread) detailsOf(request contract.PermissionRequest) (content []acp.ToolCallContent) {
-	switch args := string(request.ArgsPreview); {
+	switch {
 	case request.Diff != nil:
 		content = t.diffsOf(request.Path, request.Diff)
 	case request.Command != "":
 		content = append(content, markdown(fenced(request.Command)))
-	case args != "{}" && args != "null":
+	case request.Path != "":
+		content = append(content, markdown(fenced(request.Path)))
+	}
+	if args := request.ShownArgs(); args != "" {
 		content = append(content, markdown(fenced(args)))
 	}
 	if request.Reason != "" {

@@ -45,7 +45,7 @@ func (turn *Turn) MaySpend(ctx context.Context) error {
 	if err := turn.rows.SaveCharges(); err != nil {
 		return err
 	}
-	cost, limit := contract.Spending{CostUSD: spent.CostUSD}.Cost(), contract.Spending{CostUSD: a.limit}.Cost()
+	cost, limit := contract.Dollars(spent.CostUSD), contract.Dollars(a.limit)
 	_, err := turn.scheduler.Ask(ctx, permission.Question{SessionID: turn.Session.ID, Unattended: turn.Unattended, Dialog: contract.Dialog{
 		Kind: contract.DialogConfirm, ID: "spending-limit", Title: "Spending limit reached",
 		Text:    fmt.Sprintf("This turn has spent %s, and its limit is %s. Let it go on?", cost, limit),

@@ -43,7 +43,7 @@ func (h *Host) listAgents(ctx context.Context, p contract.AgentListParams) (cont
 	limit := h.spendingLimit(session.Group)
 	for _, agent := range describer.Describe(ctx, session, rpc.PeerOf(ctx)) {
 		if limit > 0 && !agent.Can.SpendingLimit {
-			agent.Warnings = append(slices.Clip(agent.Warnings), "Your spending limit of "+contract.Spending{CostUSD: limit}.Cost()+" does not hold for "+agent.Label+".")
+			agent.Warnings = append(slices.Clip(agent.Warnings), "Your spending limit of "+contract.Dollars(limit)+" does not hold for "+agent.Label+".")
 		}
 		list.Agents = append(list.Agents, agent)
 	}

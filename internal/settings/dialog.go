@@ -149,7 +149,7 @@ func (s *Service) update(change func(*contract.Settings) bool) error {
 func (d dialogs) models(in InForce) (all []contract.Choices) {
 	seen := map[contract.Choices]bool{}
 	add := func(provider, model string) {
-		if p := findProvider(d.providers, provider); p != nil && model != "" {
+		if p := contract.FindProvider(d.providers, provider); p != nil && model != "" {
 			if c := (contract.Choices{ProviderID: p.ID, ModelID: model}); !seen[c] {
 				seen[c], all = true, append(all, c)
 			}
@@ -180,7 +180,7 @@ func (d dialogs) models(in InForce) (all []contract.Choices) {
 // label names a model's provider by its name, or by its id if the name would find another.
 func (d dialogs) label(c contract.Choices) string {
 	name := nameOf(d.providers, c.ProviderID)
-	if p := findProvider(d.providers, name); p == nil || p.ID != c.ProviderID || strings.Contains(name, "/") {
+	if p := contract.FindProvider(d.providers, name); p == nil || p.ID != c.ProviderID || strings.Contains(name, "/") {
 		name = c.ProviderID
 	}
 	return name + "/" + c.ModelID

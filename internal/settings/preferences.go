@@ -147,7 +147,7 @@ func setTokens(tokens *int, text string) error {
 // findModel reads PROVIDER/MODEL, and gives the provider by its id. Empty text names none.
 func findModel(text string, providers []contract.Provider) (contract.Choices, error) {
 	c, ok := contract.ParseModel(text)
-	switch p := findProvider(providers, c.ProviderID); {
+	switch p := contract.FindProvider(providers, c.ProviderID); {
 	case text == "":
 	case !ok:
 		return c, errors.New("write PROVIDER/MODEL, such as ollama/qwen3")

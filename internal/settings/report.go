@@ -52,7 +52,7 @@ func (s *Service) Report(project contract.Group, providers []contract.Provider) 
 		}
 		source := place(v)
 		// It is no mistake, because a file may be shared with machines that have other providers.
-		if v.Key[0] == "models" && findProvider(providers, modelName(v.Key[1]).choices().ProviderID) == nil {
+		if v.Key[0] == "models" && contract.FindProvider(providers, modelName(v.Key[1]).choices().ProviderID) == nil {
 			source += " (unused: " + noProvider(modelName(v.Key[1]), providers) + ")"
 		}
 		if !listed[v.Key.String()] {
@@ -66,7 +66,7 @@ func (s *Service) Report(project contract.Group, providers []contract.Provider) 
 func (in InForce) problems(providers []contract.Provider) []contract.ConfigProblem {
 	problems := append([]contract.ConfigProblem{}, in.Problems()...)
 	for _, v := range in.Values {
-		if name, ok := v.Value.(modelName); ok && findProvider(providers, name.choices().ProviderID) == nil {
+		if name, ok := v.Value.(modelName); ok && contract.FindProvider(providers, name.choices().ProviderID) == nil {
 			problems = append(problems, contract.ConfigProblem{File: v.File, Line: v.Line, Key: v.Key.String(), Message: noProvider(name, providers)})
 		}
 	}
@@ -85,20 +85,8 @@ func noProvider(name modelName, providers []contract.Provider) string {
 	return message + "; these are set up: " + strings.Join(names, ", ")
 }
 
-// findProvider finds a provider by its id, or else by its name.
-func findProvider(providers []contract.Provider, key string) *contract.Provider {
-	i := slices.IndexFunc(providers, func(p contract.Provider) bool { return p.ID == key })
-	if i < 0 {
-		i = slices.IndexFunc(providers, func(p contract.Provider) bool { return strings.EqualFold(p.Name, key) })
-	}
-	if i < 0 {
-		return nil
-	}
-	return &providers[i]
-}
-
 func nameOf(providers []contract.Provider, key string) string {
-	if p := findProvider(providers, key); p != nil {
+	if p := contract.FindProvider(providers, key); p != nil {
 		return p.Name
 	}
 	return key

@@ -152,17 +152,21 @@ func (w *Window) replaceLostProvider(t *task) {
 	})
 }
 
-// provider finds a provider by its id or its name.
-func (b *Workbench) provider(key string) *Provider {
-	i := slices.IndexFunc(b.providers, func(p Provider) bool { return p.ID == key })
-	if i < 0 {
-		i = slices.IndexFunc(b.providers, func(p Provider) bool { return strings.EqualFold(p.Name, key) })
+// FindProvider returns the provider that key stands for, or nil. That is the one with this id, or else
+// the first with this name in any case, an enabled one before a disabled one.
+func FindProvider(providers []Provider, key string) *Provider {
+	var found *Provider
+	for i, p := range providers {
+		if p.ID == key {
+			return &providers[i]
+		} else if strings.EqualFold(p.Name, key) && (found == nil || p.Enabled && !found.Enabled) {
+			found = &providers[i]
+		}
 	}
-	if i < 0 {
-		return nil
-	}
-	return &b.providers[i]
+	return found
 }
+
+func (b *Workbench) provider(key string) *Provider { return FindProvider(b.providers, key) }
 
 // RefreshModels asks each provider's server for its models. Call it when a model picker opens.
 // The frame is Refreshing until all have answered.

@@ -44,6 +44,8 @@ type page struct {
 	opened, cancelled func()
 	// late marks a page that comes with the host's answer, when the user may be typing again.
 	late bool
+	// timed says that a timer will look again whether the late page may show.
+	timed bool
 
 	command string
 	serial  int
@@ -263,7 +265,7 @@ func (w *Window) dialog(f Frame) *OpenDialog {
 	for p := w.topPage(); p != nil; p = w.topPage() {
 		// A key that was meant for the composer must not answer a dialog that nobody has read.
 		if wait := lateDialogPause - time.Since(w.typedAt); p.late && p.shown == nil && wait > 0 {
-			w.bench.after(wait, w.wake)
+			w.wakeFor(p, wait)
 			return nil
 		}
 		if d := p.draw(f); d != nil {
@@ -272,6 +274,17 @@ func (w *Window) dialog(f Frame) *OpenDialog {
 		w.stack = w.stack[:len(w.stack)-1]
 	}
 	return nil
+}
+
+// wakeFor wakes the window after a wait, with one timer however many frames ask meanwhile.
+func (w *Window) wakeFor(p *page, wait time.Duration) {
+	if !p.timed {
+		p.timed = true
+		w.bench.after(wait, func() {
+			p.timed = false
+			w.wake()
+		})
+	}
 }
 
 // show adds the page's state to d. The result keeps its pointer while nothing changes.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/berth/berth/pkg/contract"
 )
@@ -194,5 +195,25 @@ func TestARefusedModelIsNotTheDefault(t *testing.T) {
 		expect(d, "refused", d.settle().Settings.DefaultModelID, "")
 		d.win.ChooseModel("test/big")
 		expect(d, "accepted", d.settle().Settings.DefaultModelID, "big")
+	})
+}
+
+func TestALateDialogWaitsForTypingOnOneTimer(t *testing.T) {
+	atDialogs(t, func(d *desk) {
+		d.host.AddCommand(contract.CommandInfo{Name: "jobs"}, func(contract.RunParams) (contract.Outcome, error) {
+			return contract.Outcome{Dialog: &contract.Dialog{Title: "Jobs"}}, nil
+		})
+		d.send("/jobs")
+		for typed := ""; typed != "aaaaa"; typed += "a" {
+			d.win.EditDraft(typed, typed+"a")
+			expect(d, "the dialog during typing", d.settle().Dialog, nil)
+			<-time.After(100 * time.Millisecond)
+		}
+		<-d.win.Changed()
+		wakes := 0
+		for ; d.win.Frame().Dialog == nil; wakes++ {
+			<-d.win.Changed()
+		}
+		expect(d, "the wakes: a second after the first key, and after the last", wakes, 2)
 	})
 }

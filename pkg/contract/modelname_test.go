@@ -16,3 +16,12 @@ func TestParseModel(t *testing.T) {
 		}
 	}
 }
+
+func TestFindProvider(t *testing.T) {
+	providers := []Provider{{ID: "1", Name: "Local"}, {ID: "2", Name: "local", Enabled: true}, {ID: "3", Name: "4", Enabled: true}, {ID: "4", Name: "Off"}}
+	for key, want := range map[string]*Provider{"LOCAL": &providers[1], "1": &providers[0], "4": &providers[3], "off": &providers[3], "": nil} {
+		if got := FindProvider(providers, key); got != want {
+			t.Errorf("%q finds %+v, want %+v", key, got, want)
+		}
+	}
+}

@@ -41,6 +41,9 @@ func IsExtract(summary string) bool { return strings.HasPrefix(summary, ExtractH
 func (w *Window) Copy(m *Message) (text string) {
 	defer w.bench.lock()()
 	switch {
+	case m == nil && w.log.start > 0:
+		w.say(&Note{Text: "No reply is in view: scroll back to one, and copy it there.", IsError: true})
+		return ""
 	case m == nil:
 		w.say(&Note{Text: "There is no reply to copy.", IsError: true})
 		return ""

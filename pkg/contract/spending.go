@@ -55,15 +55,15 @@ func (s Spending) CachedPercent() int {
 func (s Spending) Cost() string {
 	switch {
 	case s.UnpricedTokens == 0 && s.UncountedRequests == 0:
-		return dollars(s.CostUSD)
+		return Dollars(s.CostUSD)
 	case s.CostUSD == 0:
 		return "unknown"
 	}
-	return dollars(s.CostUSD) + " + unknown"
+	return Dollars(s.CostUSD) + " + unknown"
 }
 
-// dollars writes an amount to the cent, or with two more digits if it is under ten cents.
-func dollars(amount float64) string {
+// Dollars writes an amount to the cent, or with two more digits if it is under ten cents.
+func Dollars(amount float64) string {
 	switch {
 	case amount == 0 || amount >= 0.1:
 		return fmt.Sprintf("$%.2f", amount)

@@ -105,12 +105,13 @@ func (s *Service) defaultModel(e *entry, listing []contract.Model) string {
 	return s.vendors().defaultModel(e, listing)
 }
 
-func named(entries []entry, provider string) *entry {
-	return cmp.Or(
-		find(entries, func(e entry) bool { return e.ID == provider }),
-		find(entries, func(e entry) bool { return e.Enabled && strings.EqualFold(e.Name, provider) }),
-		find(entries, func(e entry) bool { return strings.EqualFold(e.Name, provider) }),
-	)
+func named(entries []entry, key string) *entry {
+	providers := make([]contract.Provider, len(entries))
+	for i, e := range entries {
+		providers[i] = e.Provider
+	}
+	p := contract.FindProvider(providers, key)
+	return find(entries, func(e entry) bool { return p != nil && e.ID == p.ID })
 }
 
 func choose(entries []entry, provider, model, preferred string) (*entry, error) {

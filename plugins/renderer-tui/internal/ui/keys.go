@@ -193,6 +193,6 @@ func (m *Model) perform(action contract.Action) {
 	case contract.ActionOpen:
 		m.pickFolder("Open a project", m.frame.Group, m.win.OpenProject)
 	case contract.ActionRelink:
-		m.relink(m.frame.Group)
+		m.relink(m.frame.Group, m.frame.GroupName)
 	}
 }

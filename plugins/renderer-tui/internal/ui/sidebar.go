@@ -226,7 +226,7 @@ func (m *Model) drawHeading(group *contract.SidebarGroup, width int) paint.Line 
 		arrow, end = " ▸ ", paint.Line{m.drawMark(group.Status, group.Unread)}
 	}
 	if group.Missing {
-		end = append(end, t.Bad.Text(" missing").OnClick(func() { m.relink(group.Group) }))
+		end = append(end, t.Bad.Text(" missing").OnClick(func() { m.relink(group.Group, group.Name) }))
 	}
 	if group.Pinned {
 		end = append(end, t.Muted.Text(" ★"))
@@ -274,14 +274,4 @@ func (m *Model) drawMark(status contract.Status, unread bool) paint.Span {
 
 func (m *Model) projectMissing(group contract.Group) bool {
 	return slices.ContainsFunc(m.frame.Sidebar.Groups, func(g contract.SidebarGroup) bool { return g.Group == group && g.Missing })
-}
-
-// nameOf returns the name that the sidebar gives a group, which no namesake shares.
-func (m *Model) nameOf(group contract.Group) string {
-	for _, g := range m.frame.Sidebar.Groups {
-		if g.Group == group {
-			return g.Name
-		}
-	}
-	return group.Name()
 }

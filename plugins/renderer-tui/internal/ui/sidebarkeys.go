@@ -178,11 +178,11 @@ func (m *Model) projectChoices(g *contract.SidebarGroup) []choice {
 	return []choice{
 		fold,
 		{key: "p", label: either(g.Pinned, "Unpin", "Pin"), do: func() { m.win.PinProject(g.Group, !g.Pinned) }},
-		{key: "l", label: "Relink", do: func() { m.relink(g.Group) }},
+		{key: "l", label: "Relink", do: func() { m.relink(g.Group, g.Name) }},
 		{key: "x", label: "Close", do: func() { m.win.CloseProject(g.Group) }},
 	}
 }
 
-func (m *Model) relink(group contract.Group) {
-	m.pickFolder("Where is "+m.nameOf(group)+" now?", group, func(path string) { m.win.RelinkProject(group, path) })
+func (m *Model) relink(group contract.Group, name string) {
+	m.pickFolder("Where is "+name+" now?", group, func(path string) { m.win.RelinkProject(group, path) })
 }
