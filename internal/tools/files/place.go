@@ -100,6 +100,18 @@ func (p Place) AsWritten() Place {
 	return Place{Root: External, Path: p.written}
 }
 
+// In returns p as a file of a project whose worktree it was resolved in: the same file of the project's
+// own checkout. A place in neither is the zero value. It is for matching names, never for IO.
+func (p Place) In(project string) Place {
+	switch {
+	case p.Root == Workspace && project != "":
+		return Place{Root: Workspace, Path: filepath.Join(project, p.rel()), base: project}
+	case within(project, p.Path):
+		return Place{Root: Workspace, Path: p.Path, base: project}
+	}
+	return Place{}
+}
+
 func (p Place) rel() string {
 	rel, _ := filepath.Rel(p.base, p.Path) // base contains Path
 	return rel

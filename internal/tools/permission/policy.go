@@ -3,6 +3,7 @@ package permission
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -39,6 +40,9 @@ func (s *Service) policyFor(r tools.Request) policy {
 	p := policy{mode: r.Session.PermissionMode, grants: s.Grants(r.Session.ID), unread: config.Unread}
 	if !slices.Contains(contract.PermissionModes(), p.mode) {
 		p.mode = config.DefaultMode
+	}
+	if r.Session.Folder != "" {
+		p.project = filepath.FromSlash(string(r.Session.Group))
 	}
 	stored, err := s.storedRules(r.Session.Group)
 	if err != nil {

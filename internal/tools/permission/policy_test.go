@@ -39,8 +39,11 @@ func rules(list string) (all []contract.Rule) {
 
 // decide says what becomes of a call that is written as "TOOL SUBJECT": it runs, asks or is denied.
 func decide(r *toolstest.Rig, call string, own []contract.Rule) string {
+	return decideIn(r, r.Task(), call, own)
+}
+
+func decideIn(r *toolstest.Rig, task tools.Task, call string, own []contract.Rule) string {
 	name, subject, _ := strings.Cut(call, " ")
-	task := r.Task()
 	request := tools.Request{Session: task.Session, Scope: task.Scope, Tool: name, Rules: own, Unattended: true}
 	request.Effect = map[string]tools.Effect{
 		"Bash": tools.Exec, "pwsh": tools.Exec, "Read": tools.Read, "Grep": tools.Read, "Edit": tools.Write, "Write": tools.Write, "Fetch": tools.Remote,
@@ -278,4 +281,28 @@ func TestAskUser(t *testing.T) {
 	r.Want(r.Run("AskUser", `{"question":" "}`), contract.MessageError, "blank")
 	r.Unattended = true
 	r.Want(r.Run("AskUser", `{"question":"Why?"}`), contract.MessageComplete, "nobody")
+}
+
+func TestADenyRuleBindsAWorktreeAndItsProjectAlike(t *testing.T) {
+	r := newRig(t, contract.PermissionAuto)
+	task := r.Task()
+	project := string(task.Session.Group)
+	task.Session.Folder = t.TempDir()
+	task.Scope.Project = task.Session.Folder
+	for _, c := range [][3]string{
+		{"!Read(.env)", "Read " + project + "/.env", "denied"},
+		{"!Read(.env)", "Read " + project + "/../.env", "runs"},
+		{"!Edit(docs/**)", "Write " + project + "/docs/a", "denied"},
+		{"!Edit(docs/**)", "Write " + project + "/sub/docs/a", "runs"},
+		{"!Edit(" + project + "/go.sum)", "Edit go.sum", "denied"},
+		{"!Edit(" + project + "/go.sum)", "Edit go.mod", "runs"},
+	} {
+		if got := decideIn(r, task, c[1], rules(c[0])); got != c[2] {
+			t.Errorf("%s, %s: %s, want %s", c[0], c[1], got, c[2])
+		}
+	}
+	task.Session.PermissionMode = contract.PermissionAsk
+	if got := decideIn(r, task, "Bash cat .env", rules("!Read("+project+"/.env)")) + " " + decideIn(r, task, "Edit "+project+"/docs/a", rules("Edit(docs/**)")); got != "asks asks" {
+		t.Errorf("a command that shows the file, and an edit that only a rule for the worktree allows: %s", got)
+	}
 }

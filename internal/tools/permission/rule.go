@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -30,6 +31,8 @@ type rule struct {
 	command *script.Pattern
 	// tool and subject are patterns with wildcards. An empty subject stands for any.
 	tool, subject string
+	// project is the task's project, if the task works in another folder.
+	project string
 }
 
 var (
@@ -104,8 +107,10 @@ func (rule rule) protects(place files.Place, effect tools.Effect) bool {
 }
 
 // hasAnyName is hasPath for a deny rule, which also holds if it names a link on the way to the place.
+// For a task in a worktree it binds a file there and the same file in the project's own checkout.
 func (rule rule) hasAnyName(place files.Place) bool {
-	return rule.hasPath(place) || rule.hasPath(place.AsWritten())
+	written := place.AsWritten()
+	return rule.hasPath(place) || rule.hasPath(written) || rule.hasPath(place.In(rule.project)) || rule.hasPath(written.In(rule.project))
 }
 
 // allows reports whether the rule allows a call by its tool. Only a rule with a path reaches
@@ -172,7 +177,7 @@ func (rule rule) mayHideFileIn(scope files.Scope) bool {
 	}
 	// What comes before the first wildcard must lead into a folder, or be on the way to it.
 	start := strings.ToLower(pattern[:strings.IndexAny(pattern+"*", `*?[{\`)])
-	return !filepath.IsAbs(pattern) || slices.ContainsFunc([]string{scope.Project, scope.Scratch}, func(dir string) bool {
+	return !filepath.IsAbs(pattern) || slices.ContainsFunc([]string{scope.Project, scope.Scratch, cmp.Or(rule.project, scope.Project)}, func(dir string) bool {
 		place, _ := scope.Resolve(dir)
 		return slices.ContainsFunc([]string{place.Path, dir}, func(name string) bool {
 			name = strings.ToLower(filepath.ToSlash(name))
@@ -182,12 +187,17 @@ func (rule rule) mayHideFileIn(scope files.Scope) bool {
 }
 
 // A ruleSet is the rules that apply to one call.
-type ruleSet struct{ allow, deny []rule }
+type ruleSet struct {
+	allow, deny []rule
+	// project is given to the deny rules.
+	project string
+}
 
 func (set *ruleSet) add(written contract.Rule) {
 	switch rule, err := parseRule(written); {
 	case err != nil: // it was checked when it was given
 	case rule.Deny:
+		rule.project = set.project
 		set.deny = append(set.deny, rule)
 	default:
 		set.allow = append(set.allow, rule)
