@@ -25,6 +25,7 @@ type Editor struct {
 
 	undo   []state
 	killed string // what the last change cut out, for Ctrl+Y
+	cutAt  int    // where that left the cursor
 	typing bool   // the last change was a typed letter, which the next one is undone with
 
 	// The rest is from the last view.
@@ -90,12 +91,15 @@ func (e *Editor) replace(from, to int, text string) {
 
 func (e *Editor) kill(from, to int) {
 	// Cuts in a row add up, as in a shell.
+	if e.cursor != e.cutAt {
+		e.killed = ""
+	}
 	text := e.killed + e.text[from:to]
 	if to == e.cursor {
 		text = e.text[from:to] + e.killed
 	}
 	e.replace(from, to, "")
-	e.killed = text
+	e.killed, e.cutAt = text, from
 }
 
 // CanYank says whether Ctrl+Y has something to put back.

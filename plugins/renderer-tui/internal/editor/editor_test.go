@@ -17,6 +17,7 @@ var keys = map[string]tea.KeyPressMsg{
 	"home": {Code: tea.KeyHome}, "end": {Code: tea.KeyEnd}, "backspace": {Code: tea.KeyBackspace}, "delete": {Code: tea.KeyDelete},
 	"^w": {Code: 'w', Mod: tea.ModCtrl}, "^u": {Code: 'u', Mod: tea.ModCtrl}, "^k": {Code: 'k', Mod: tea.ModCtrl},
 	"undo": {Code: '_', Mod: tea.ModCtrl}, "M-b": {Code: 'b', Mod: tea.ModAlt}, "x": {Code: 'x', Text: "x"},
+	"^y": {Code: 'y', Mod: tea.ModCtrl},
 }
 
 func marked(e *Editor) string { return e.text[:e.cursor] + "|" + e.text[e.cursor:] }
@@ -30,6 +31,8 @@ func TestKeys(t *testing.T) {
 		{"one\ntwo", "^u ^u", "one|"},
 		{"中文字\nabcd", "up", "中文|字\nabcd"},
 		{"aaaa bbbb cccc", "up", "aaaa| bbbb cccc"},
+		{"one two", "^w ^w ^y", "one two|"},
+		{"one two six", "^w M-b ^w end ^y", "two one |"},
 		{"one", "x x ^w undo", "onexx|"},
 		{"one", "x x undo", "one|"},
 		{"", "backspace delete up down ^u ^k undo", "|"},
@@ -86,6 +89,14 @@ func TestCursorIsAlwaysInSight(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestAWordThatMovesDownLeavesRoomForWhatFollows(t *testing.T) {
+	var e Editor
+	e.Reset(" abcdefgh\t")
+	if lines, cursor := e.View(paint.Style{}, 10, 5); cursor.X >= 10 {
+		t.Errorf("the cursor is at %v in %q", cursor, lines)
+	}
 }
 
 func TestASingleRowScrollsSideways(t *testing.T) {

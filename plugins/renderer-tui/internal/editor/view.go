@@ -72,7 +72,7 @@ func (e *Editor) rows(from int) (rows []row) {
 	x, word, wordX := 0, from, 0
 	for at := from; at < end; {
 		cluster, width := e.style.Next(e.text[at:end])
-		if x > 0 && x+width >= e.width && e.width > 0 {
+		for x > 0 && x+width >= e.width && e.width > 0 {
 			if word == from {
 				word, wordX = at, x
 			}
