@@ -58,8 +58,9 @@ func (d *document) inlines(lines []paint.Line, parent ast.Node, style paint.Styl
 		case *gfm.Strikethrough:
 			lines = d.inlines(lines, n, style.With(t.Strike))
 		case *ast.Link: // the address is shown, so that a label cannot pass for another one
+			y, x := len(lines)-1, len(lines[len(lines)-1])
 			lines = d.inlines(lines, n, style.With(t.Accent).With(t.Underline))
-			if address := unescape(n.Destination); !strings.HasSuffix(lines[len(lines)-1].String(), address) {
+			if address := unescape(n.Destination); y < len(lines)-1 || lines[y][x:].String() != address {
 				add(t.Muted, " ("+address+")")
 			}
 		case *ast.Image:

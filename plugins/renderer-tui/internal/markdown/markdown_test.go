@@ -28,6 +28,8 @@ func TestRender(t *testing.T) {
 		"3. a\n1. b\n   - c":                     "3. a\n4. b\n   • c",
 		"- [x] done\n- [ ] not":                  "• [x] done\n• [ ] not",
 		"> one\n> two":                           "▎ one\n▎ two",
+		"[a?x.test](x.test)":                     "a?x.test (x.test)",
+		"See [x.test](x.test)":                   "See x.test",
 		"[bank](http://x.test)":                  "bank (http://x.test)",
 		`\&amp; &amp; \* <b>` + " `&lt;`":        "&amp; & * <b> &lt;",
 		"```go\r\nif x {\r\n\ty()\r\n}\r\n```":   " go\n if x {\n     y()\n }",
