@@ -13,11 +13,16 @@ import (
 	"github.com/berth/berth/testscripts"
 )
 
-// names lists, one a line, what users and scripts call by name: the commands and flags of a
-// berth, and the slash commands and routes of its source.
+// names lists, one a line, what users and scripts call by name: the commands, flags and slash
+// commands of a berth, and the routes of its source.
 func names(t *testing.T, source, berth string) []string {
 	lines := commandLine(t, berth, nil)
 	for _, command := range contract.Commands() {
+		lines = append(lines, "slash /"+command.Name)
+	}
+	h := serve(t, berth, t.TempDir())
+	defer h.quit()
+	for _, command := range must(contract.CommandsList.Call(t.Context(), h.client, contract.CommandScope{})).Commands {
 		lines = append(lines, "slash /"+command.Name)
 	}
 	lines = append(lines, literals(t, "route", filepath.Join(source, "plugins", "renderer-web"), `"((?:GET|POST|PUT|DELETE) /\S*)"`)...)
@@ -67,7 +72,11 @@ func releasedNames(t *testing.T) []string {
 }
 
 func TestNames(t *testing.T) {
-	for _, name := range missing(releasedNames(t), names(t, root, testscripts.Berth(t))) {
+	now := names(t, root, testscripts.Berth(t))
+	for _, name := range missing(releasedNames(t), now) {
 		t.Errorf("%s has gone", name)
+	}
+	if !slices.Contains(now, "slash /jobs") {
+		t.Error("the next release's baseline would lack the host's own slash commands")
 	}
 }
