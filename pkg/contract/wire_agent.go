@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 )
 
-// The methods of the built-in agent.
+// The methods that run a session's turns, with the built-in agent or an outside one.
 const (
 	// AgentPrompt stores a prompt and starts a turn, or queues it behind the running
 	// one. It answers once the prompt is on disk, and is idempotent by messageId.

@@ -76,8 +76,8 @@ type Message struct {
 	ToolCompletedAt string          `json:"toolCompletedAt,omitempty"`
 	ToolDurationMs  *int64          `json:"toolDurationMs,omitempty"`
 	ToolArgs        json.RawMessage `json:"toolArgs,omitempty"`
-	// ToolResult is any JSON. Berth's agent writes {"details": C}, where C is the
-	// content that tools.execute returned.
+	// ToolResult is any JSON. Berth's agent writes an object whose "details" has the outcome,
+	// and whose "card" has the call's kind, subject and summary.
 	ToolResult json.RawMessage `json:"toolResult,omitempty"`
 
 	// ProviderState is what the model's provider needs back, such as the signatures of

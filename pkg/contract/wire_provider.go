@@ -78,7 +78,7 @@ type Provider struct {
 	FromEnvironment bool `json:"fromEnvironment,omitempty"`
 	// SecretBackend says where the key is kept: "keyring" or "file".
 	SecretBackend string `json:"secretBackend,omitempty"`
-	// KeyAddress is set while the stored key was entered for another server, which it names.
+	// KeyAddress is set while the stored key was entered for another server, which it names if that is known.
 	// Requests then carry no key.
 	KeyAddress string `json:"keyAddress,omitempty"`
 }

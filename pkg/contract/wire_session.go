@@ -54,7 +54,7 @@ func PermissionModes() []PermissionMode {
 // Status is what a session is doing.
 type Status string
 
-// The statuses. A session waits while an approval or a plan needs the user's answer.
+// The statuses. A session waits while an approval, a question or a plan needs the user's answer.
 const (
 	StatusIdle    Status = "idle"
 	StatusRunning Status = "running"

@@ -170,7 +170,7 @@ func (a *API) withWireNames(comment string, owner ast.Expr) string {
 
 func tagOf(f *ast.Field) reflect.StructTag { return reflect.StructTag(strings.Trim(f.Tag.Value, "`")) }
 
-var goName = regexp.MustCompile(`\[\*?[A-Z]\w*\]|\b[A-Z][a-z]+[A-Z]\w*|\b[A-Z]{2,}[a-z]\w*`)
+var goName = regexp.MustCompile(`\[\*?[A-Z][\w.]*\]|\b[A-Z][a-z]+[A-Z]\w*|\b[A-Z]{2,}[a-z]\w*`)
 
 // prose puts a comment on one line, with each constant under its name on the wire.
 func (a *API) prose(comment string) string {
