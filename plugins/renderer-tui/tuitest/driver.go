@@ -91,8 +91,9 @@ func (d *driver) Answer(ctx context.Context, decision contract.Decision) error {
 	}[decision])
 }
 
+// Choose clicks, because a short list has no filter, and its cursor need not be on the first row.
 func (d *driver) Choose(ctx context.Context, label string) error {
-	return d.press(ctx, " Esc ─╮", label+enter)
+	return d.click(ctx, "choice "+label, func(s screen) (x, y int) { return s.choice(label) })
 }
 
 func (d *driver) ApprovePlan(ctx context.Context, mode contract.PermissionMode) error {

@@ -17,14 +17,16 @@ var (
 	edges   = regexp.MustCompile(`(?m)^ *│|│ *$`)
 )
 
-// A screen is the terminal's text, in its two columns.
+// A screen is the terminal's text, whole and in its two columns.
 type screen struct {
+	lines         []string
 	sidebar, main []string
 	sidebarWidth  int
 }
 
 func split(text string) (s screen) {
-	for line := range strings.SplitSeq(text, "\n") {
+	s.lines = strings.Split(text, "\n")
+	for _, line := range s.lines {
 		left, right, _ := strings.Cut(line, "│")
 		s.sidebar, s.main = append(s.sidebar, left), append(s.main, right)
 	}
@@ -53,6 +55,18 @@ func (s screen) rows() (rows []testscripts.Row, lines []int) {
 		}
 	}
 	return rows, lines
+}
+
+// choice returns where the open dialog has the row with a label. With no such row, y is -1.
+func (s screen) choice(label string) (x, y int) {
+	inDialog := false
+	for y, line := range s.lines {
+		if before, _, ok := strings.Cut(line, "│  "+label+"  "); ok && inDialog {
+			return utf8.RuneCountInString(before + "│  "), y
+		}
+		inDialog = inDialog || strings.Contains(line, " Esc ─╮")
+	}
+	return 0, -1
 }
 
 // Screen returns one column after the other, so that text that wraps stays in one piece.
