@@ -3,6 +3,8 @@ package sessions
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -41,6 +43,13 @@ func (s *Service) recover() error {
 // resume takes a turn up again in order to end it. On a full disk, the turn shows its
 // text as unsaved until there is room.
 func (s *Service) resume(record storage.Turn, rows []contract.Message) {
+	var earlier *contract.Spending
+	if record.Hosted && !record.Quiet {
+		slices.SortStableFunc(rows, inOrderOfSaving)
+		// Each message of a turn has its running total, and its prompt has none.
+		last, _, _ := s.LastMessage(record.SessionID) // without it the turn's line starts at zero
+		earlier = last.Spent
+	}
 	t := s.lock(record.SessionID)
 	if t.turn != nil { // the session's other turn still waits for room
 		t.unlock()
@@ -48,6 +57,9 @@ func (s *Service) resume(record storage.Turn, rows []contract.Message) {
 	}
 	turn := t.adopt(context.Background(), record)
 	turn.recovered = true
+	if earlier != nil {
+		turn.meter.earlier = *earlier
+	}
 	turn.cancel(ErrClosed)
 	if len(rows) == 0 && record.Hosted && !record.Quiet {
 		// It had no row open, so nothing else would say that it was cut short.
@@ -65,4 +77,16 @@ func (s *Service) resume(record storage.Turn, rows []contract.Message) {
 		t.unlock()
 		go func() { _ = turn.untilRoom(abort) }() // tryEnd logs a fault
 	}
+}
+
+// inOrderOfSaving orders open rows as their turn would have stored them: those of subagents before
+// the calls that they belong to, and calls as the model made them, which some providers demand.
+// The order of the checkpoints does not tell, since a row that is opened again gets a new one.
+func inOrderOfSaving(a, b contract.Message) int {
+	if inner := a.ParentToolCallID != ""; inner == (b.ParentToolCallID != "") {
+		return strings.Compare(a.CreatedAt, b.CreatedAt)
+	} else if inner {
+		return -1
+	}
+	return 1
 }

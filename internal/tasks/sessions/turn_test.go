@@ -141,6 +141,27 @@ func TestRecovery(t *testing.T) {
 	})
 }
 
+func TestACrashKeepsTheOrderOfCallsAndWhatTheyCost(t *testing.T) {
+	inFakeTime(t, func(r *rig) {
+		turn := r.begin("s")
+		first, second, inner := message("t1", ""), message("t2", ""), message("a-inner", "")
+		first.CreatedAt, second.CreatedAt, inner.CreatedAt = r.Now().String(), r.Now().String(), r.Now().String()
+		inner.ParentToolCallID = "t2"
+		turn.Open(first)
+		turn.Open(second)
+		turn.Open(inner)
+		turn.Spend("p/m", contract.Spending{Requests: 3})
+		must(0, turn.Save(message("a-saved", "")))
+		pass(checkpointInterval)
+		turn.Open(first) // as when its subagent has finished
+		pass(checkpointInterval)
+		r.crash()
+		got := r.read("s").Messages
+		r.equal("messages", idsOf(got), "a-saved a-inner t1 t2")
+		r.equal("the turn's total", got[3].Spent, contract.Spending{Requests: 3})
+	})
+}
+
 func TestFullDisk(t *testing.T) {
 	inFakeTime(t, func(r *rig) {
 		unsaved := func() bool { return strings.Contains(r.Live("s").Unsaved, "full") }
