@@ -55,7 +55,10 @@ func newBriefing(session contract.Session, shell *contract.Shell, callable tools
 	}
 	b.role, b.tools = agentPrompt, callable.Offer(session.Mode)
 	b.mode = map[contract.Mode]string{contract.ModePlan: planPrompt, contract.ModeGoal: goalPrompt}[session.Mode]
-	b.facts += fmt.Sprintf("\nProject: %s\nSystem: %s", session.WorkingFolder(), runtime.GOOS)
+	b.facts += fmt.Sprintf("\nSystem: %s\nProject: %s", runtime.GOOS, session.WorkingFolder())
+	if session.Worktree.Name != "" { // after a fork or a move, the transcript is full of paths that lead elsewhere
+		b.facts += "\nThat folder is this task's git worktree. Change files only there, even if earlier messages have paths in another checkout."
+	}
 	if shell != nil {
 		b.facts += "\nThe Bash tool runs: " + shell.Label
 	}

@@ -100,6 +100,7 @@ func TestTheReviewOfAWorktreeIsWhatAMergeLands(t *testing.T) {
 	r.command("changes", contract.DialogAnswer{Dialog: confirm.ID, Button: "revert"})
 	r.Chat("Go on")
 	r.has(string(r.Model.Requests()[0].Body), "undone your change to sub/b.txt")
+	r.has(r.Model.Requests()[0].System, r.Detail().Folder+"\nThat folder is this task's git worktree. Change files only there")
 
 	r.repo.Write(".git/patch", string(enginetest.Call(r.Rig, contract.ChangesPatch, contract.PatchParams{SessionID: r.Task}).Patch))
 	r.repo.Git("apply", "--index", ".git/patch")
