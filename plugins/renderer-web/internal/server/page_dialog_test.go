@@ -93,3 +93,20 @@ func TestEscapeLeavesASearchAndArrowsRecall(t *testing.T) {
 		t.Error("the turn was stopped")
 	}
 }
+
+func TestTheFocusedButtonNeverBecomesAnother(t *testing.T) {
+	s := newSite(t)
+	buttons := []contract.Button{{ID: "keep", Label: "Delete", Danger: true}}
+	s.host.AddCommand(contract.CommandInfo{Name: "ask"}, func(contract.RunParams) (contract.Outcome, error) {
+		return contract.Outcome{Dialog: &contract.Dialog{Kind: contract.DialogConfirm, ID: "ask", Title: "Delete?", Live: true, Buttons: buttons}}, nil
+	})
+	tab := s.browse("/")
+	tab.press("/ask ")
+	tab.click("#send")
+	tab.await(`document.activeElement.textContent === "Cancel"`)
+	s.host.ChangeDialog("ask", func() {
+		buttons = append(buttons, contract.Button{ID: "discard", Label: "Discard the work", Danger: true})
+	})
+	tab.see("#dialog", "Discard the work")
+	tab.want(`document.activeElement.textContent === "Cancel"`)
+}

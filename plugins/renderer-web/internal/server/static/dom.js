@@ -112,6 +112,17 @@ function append(target, text) {
 /** @param {Node} node */
 const idOf = (node) => (node instanceof Element ? node.getAttribute("id") : null);
 
+/** What a control does. The two values of a switch are one action. @param {HTMLElement} control */
+const actionOf = ({ dataset: { page, do: intent, id, value = "" } }) => JSON.stringify([page, intent, id, value.replace(/^(true|false)$/, "")]);
+
+/**
+ * Whether morphing would give another action to a button that the user is about to press, as when Discard takes Cancel's place.
+ * @param {Node} old
+ * @param {Node} node
+ */
+const misleads = (old, node) =>
+  old instanceof HTMLButtonElement && node instanceof HTMLElement && !old.id && old.matches(":focus, :active") && actionOf(old) !== actionOf(node);
+
 /** Makes parent's children, from an index on, like nodes. @param {Element} parent @param {Node[]} nodes */
 function morphChildren(parent, nodes, from = 0) {
   /** @type {ChildNode | null} */
@@ -124,7 +135,7 @@ function morphChildren(parent, nodes, from = 0) {
     const same = id && (old && idOf(old) === id ? old : parent.children.namedItem(id));
     while (old && (idOf(old) ? !ids.has(idOf(old)) : same)) old = drop(old);
     if (same && old !== same) old = parent.insertBefore(same, old);
-    if (old && old.nodeName === node.nodeName && idOf(old) === id) {
+    if (old && old.nodeName === node.nodeName && idOf(old) === id && !misleads(old, node)) {
       morph(old, node);
       old = old.nextSibling;
     } else {
