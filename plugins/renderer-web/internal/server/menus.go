@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/berth/berth/pkg/contract"
 	"github.com/berth/berth/plugins/renderer-web/internal/view"
 )
@@ -13,7 +15,7 @@ import (
 const maxItems = 200
 
 func contextMenu(bar contract.Toolbar) *view.Dialog {
-	detail := fmt.Sprintf("%d of %d tokens are in use", bar.ContextUsed, bar.ContextWindow)
+	detail := fmt.Sprintf("%s of %s tokens are in use", humanize.Comma(int64(bar.ContextUsed)), humanize.Comma(int64(bar.ContextWindow)))
 	if !bar.Can().Compact {
 		return &view.Dialog{Menu: true, Title: "Context", Items: []view.Item{{Label: "Start a new task", Detail: detail, Do: "run", ID: "new"}}}
 	}

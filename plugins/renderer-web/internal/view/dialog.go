@@ -26,8 +26,10 @@ type Dialog struct {
 	// Buttons stand at the foot, before Submit.
 	Buttons []Item
 	Submit  *Item
-	Error   string
-	Busy    bool
+	// Waits marks a question that goes on waiting if its dialog is closed.
+	Waits bool
+	Error string
+	Busy  bool
 }
 
 // An Item is a control that sends the intent Do, with an ID, a Value and an Index. With no
@@ -59,12 +61,13 @@ func (f Field) Offered() bool {
 	return slices.ContainsFunc(f.Options, func(o contract.Option) bool { return o.Value == f.Value })
 }
 
-// DialogOf returns the view of a frame's dialog. A menu has its buttons among its items.
+// DialogOf returns the view of a frame's dialog. Only a list can be a menu, which has its buttons among its items.
 func DialogOf(open *contract.OpenDialog, menu bool) *Dialog {
+	menu = menu && open.Kind == contract.DialogList
 	d := &Dialog{
 		Menu: menu, Title: open.Title, Quote: open.Quote, Text: open.Text, Search: open.Search, Query: open.Query,
 		Empty: open.Empty, Error: open.Error, Busy: open.Busy, Buttons: buttonsOf(open, open.Buttons, contract.DialogAnswer{}),
-		Wide: open.Kind == contract.DialogDiffs,
+		Wide: open.Kind == contract.DialogDiffs, Waits: open.Command == "answer",
 	}
 	for _, item := range open.Items {
 		d.Items = append(d.Items, itemOf(open, item))

@@ -147,3 +147,17 @@ func TestANamesakeIsShortenedApartFromItsPlace(t *testing.T) {
 		t.Errorf("sent %s", html)
 	}
 }
+
+func TestAFormThatAMenuOpensCanBeSubmitted(t *testing.T) {
+	open := &contract.OpenDialog{Dialog: contract.Dialog{Kind: contract.DialogForm, Buttons: []contract.Button{{ID: "add"}}}}
+	if d := DialogOf(open, true); d.Menu || d.Submit == nil || len(d.Items) > 0 {
+		t.Errorf("the form is %+v", d)
+	}
+}
+
+func TestClosingAQuestionIsNotCalledCancelling(t *testing.T) {
+	open := &contract.OpenDialog{Command: "answer", Dialog: contract.Dialog{Kind: contract.DialogConfirm, Buttons: []contract.Button{{ID: "go"}}}}
+	if html := htmlOf(new(Painter).Paint(frameOf(), DialogOf(open, false))); !strings.Contains(html, ">Later<") {
+		t.Errorf("the page is %s", html)
+	}
+}
