@@ -24,6 +24,8 @@ type Outcome struct {
 	Proposed *contract.Diff
 	Err      error
 	Duration time.Duration
+	// Unsure says that the call may have failed, though nothing says that it did.
+	Unsure bool
 }
 
 // Code returns the kind of the call's failure, or "" for a success.
@@ -84,7 +86,7 @@ func (o Outcome) Record(row *contract.Message) {
 	if o.Proposed != nil {
 		details["diff"] = o.Proposed
 	}
-	row.ToolResult = plainjson.Raw(record{contract.CardHead{Kind: o.Kind, Subject: o.Subject, Summary: o.Summary}, o.Stored, o.Saw, details})
+	row.ToolResult = plainjson.Raw(record{contract.CardHead{Kind: o.Kind, Subject: o.Subject, Summary: o.Summary, Unsure: o.Unsure}, o.Stored, o.Saw, details})
 	row.Status, row.ToolStatus, row.IsError = o.Status(), o.Status(), o.Code() != ""
 	row.ToolCompletedAt, row.ToolDurationMs = contract.TimeOf(time.Now()).String(), new(o.Duration.Milliseconds())
 }

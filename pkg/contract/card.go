@@ -38,6 +38,8 @@ type CardHead struct {
 	Summary string   `json:"summary,omitempty"`
 	// Since is when a running call began its work, after any approval.
 	Since Time `json:"since,omitzero"`
+	// Unsure marks a call that has ended, and that may have failed without the host being told.
+	Unsure bool `json:"unsure,omitempty"`
 }
 
 // A Card is a tool call, made ready to draw.
@@ -48,6 +50,8 @@ type Card struct {
 	Status        MessageStatus
 	// Summary is the outcome in a few words, such as "+3 -1" or "exit 1".
 	Summary string
+	// Unsure marks a complete call that may have failed: give it no sign of success. Summary says so too.
+	Unsure bool
 	// Since is when a running call began its work, if that is known: show the time since.
 	Since Time
 	// Output is what the call has printed or found so far, or why it failed.
@@ -99,6 +103,7 @@ func (m *Message) Card() Card {
 		Kind:    cmp.Or(result.Card.Kind, kindOfUnmarked(m.ToolName)),
 		Subject: cmp.Or(result.Card.Subject, args.Command, args.Pattern, args.Path, args.Title),
 		Status:  cmp.Or(m.ToolStatus, m.Status, MessageComplete),
+		Unsure:  result.Card.Unsure,
 		Output:  cmp.Or(d.output(), args.Markdown, m.Content),
 		Review:  d.Review,
 		CanUndo: d.Review != nil && d.Review.Reversible && d.Review.State == ReviewActive,

@@ -68,6 +68,8 @@ type agent struct {
 	meta sdk.Meta
 	// titleIsCommand says that a command is given only as the title of its call.
 	titleIsCommand bool
+	// hidesExit says that it reports a command as completed, whatever its exit status.
+	hidesExit bool
 	// keepsFailed says that a prompt stays in its session even if it is stopped or fails before any answer.
 	keepsFailed bool
 }
@@ -99,7 +101,7 @@ func knownAgents() []agent {
 		name: "gemini", label: "Gemini CLI", table: table{Command: "gemini", Args: []string{"--acp"}},
 		install: "npm install -g @google/gemini-cli", login: "gemini",
 		// It acts on a project's files only once the user has trusted the folder in Gemini CLI itself.
-		asking: []string{"default", "plan"}, titleIsCommand: true,
+		asking: []string{"default", "plan"}, titleIsCommand: true, hidesExit: true,
 	}}
 }
 

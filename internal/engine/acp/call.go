@@ -260,11 +260,15 @@ func (r *run) showCall(c *call) {
 
 // endCall stores a call's rows. Err is nil if the agent has said how the call ended.
 func (r *run) endCall(c *call, err error) {
+	unsure := r.session.hidesExit && c.kind == sdk.ToolKindExecute && c.status == sdk.ToolCallStatusCompleted && c.exitCode == nil
 	failed := c.status == sdk.ToolCallStatusFailed || valueOf(c.exitCode) != 0
 	for i := range c.rowCount() {
 		outcome := tools.Outcome{Kind: c.likeness().card, Subject: c.subject(r.task, i), Err: err, Duration: time.Since(c.since)}
 		if outcome.Failed = failed; i == 0 {
 			outcome.Text, outcome.Stored = c.output, r.storeImages(c.images)
+		}
+		if outcome.Unsure = unsure; unsure {
+			outcome.Summary, outcome.Note = "exit status unknown", "Its exit status is unknown."
 		}
 		var list builtin.TodoList
 		if outcome.Kind == contract.CardTodo && outcome.Code() == "" && json.Unmarshal(c.input, &list) == nil {

@@ -100,3 +100,15 @@ func TestALimitOfStepsIsRefused(t *testing.T) {
 	r := start(t, "")
 	enginetest.Refused(r.Rig, contract.AgentPrompt, contract.PromptParams{SessionID: r.Task, Content: "hi", MaxSteps: 3}, contract.CodeInvalidParams)
 }
+
+func TestAgentWithNoModelsNeedsALogin(t *testing.T) {
+	t.Parallel()
+	r := start(t, "", "modelless")
+	r.Chat("Of an agent that Berth does not know, that says nothing.")
+	r.setUpAs("opencode", "modelless")
+	r.Configure(contract.ConfigureParams{Agent: "opencode"})
+	r.fails("hi", "AGENT_LOGIN_REQUIRED", "no models", "opencode auth login")
+	if info := r.info("opencode", ""); info.Model != "" {
+		t.Errorf("what it offered with no login is kept: %+v", info)
+	}
+}

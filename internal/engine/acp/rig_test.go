@@ -32,7 +32,9 @@ func start(t testing.TB, script string, traits ...string) rig {
 	return r
 }
 
-func (r rig) setUp(traits ...string) {
+func (r rig) setUp(traits ...string) { r.setUpAs("mine", traits...) }
+
+func (r rig) setUpAs(name string, traits ...string) {
 	self, err := os.Executable()
 	if err != nil {
 		r.Fatal(err)
@@ -45,7 +47,7 @@ func (r rig) setUp(traits ...string) {
 			args = append(args, trait)
 		}
 	}
-	r.WriteConfig(fmt.Sprintf("[agents.mine]\ncommand = %q\nargs = %s\n%s", self, plainjson.Raw(args), lines))
+	r.WriteConfig(fmt.Sprintf("[agents.%s]\ncommand = %q\nargs = %s\n%s", name, self, plainjson.Raw(args), lines))
 }
 
 func (r rig) last() contract.Message {

@@ -68,6 +68,25 @@ func TestAgentsWaysOfReportingCalls(t *testing.T) {
 	r.notices("Low on credit")
 }
 
+func TestCommandWithHiddenExitIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	r := start(t, updates(
+		`{"sessionUpdate":"tool_call","toolCallId":"1","kind":"execute","title":"make","status":"completed"}`,
+		`{"sessionUpdate":"tool_call","toolCallId":"2","kind":"execute","title":"make","status":"failed"}`,
+		`{"sessionUpdate":"tool_call","toolCallId":"3","kind":"execute","title":"make","status":"completed","rawOutput":{"metadata":{"exit":0}}}`,
+		`{"sessionUpdate":"tool_call","toolCallId":"4","kind":"read","title":"a","status":"completed"}`,
+	))
+	r.setUpAs("gemini")
+	r.Configure(contract.ConfigureParams{Agent: "gemini"})
+	r.Chat("go")
+	cards := r.cards("command|make|complete|exit status unknown|", "command|make|error|failed|", "command|make|complete|exit 0|", "read|a|complete||")
+	for i, card := range cards {
+		if card.Unsure != (i == 0) {
+			t.Errorf("card %d is %+v", i, card)
+		}
+	}
+}
+
 func TestOutputStreams(t *testing.T) {
 	t.Parallel()
 	r := start(t, updates(

@@ -111,6 +111,11 @@ func (e *Engine) open(ctx context.Context, l launch, earlier sdk.SessionId) (*se
 		s.end(err)
 		return nil, s.failure(err, "could not start")
 	}
+	// With no login opencode starts all the same, and then fails each prompt without saying why.
+	if _, model := s.settings(); s.login != "" && model.current != "" && len(model.options) == 0 {
+		s.close()
+		return nil, codeLogin.Errorf("%s has no models, so it needs a login. %s", s.label, s.loginAdvice())
+	}
 	return s, nil
 }
 

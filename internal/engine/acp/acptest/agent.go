@@ -25,6 +25,7 @@
 //	stubborn     refuses to change its mode
 //	noisy        prints rubbish before each message
 //	loggedout    demands a login
+//	modelless    lists no models
 //	mute         never answers
 //	dies         exits at once
 package acptest
@@ -184,6 +185,9 @@ func (a *agent) open(method string, p params) (any, *sdk.RequestError) {
 
 func (s *session) options() []sdk.SessionConfigOption {
 	models := sdk.SessionConfigSelectOptionsUngrouped{{Value: "small", Name: "Small"}, {Value: "large", Name: "Large"}}
+	if s.agent.is("modelless") {
+		models = models[:0]
+	}
 	option := sdk.NewSessionConfigOptionSelect(sdk.SessionConfigValueId(s.model), sdk.SessionConfigSelectOptions{Ungrouped: &models})
 	option.Select.Id, option.Select.Name, option.Select.Category = "model", "Model", new(sdk.SessionConfigOptionCategoryModel)
 	return []sdk.SessionConfigOption{option}

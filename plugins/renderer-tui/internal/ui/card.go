@@ -63,7 +63,7 @@ func (m *Model) drawCardHead(b *block, card contract.Card, width int) (head pain
 	mark, outcome := t.Good.Text("✓ "), t.Muted
 	switch card.Status {
 	case contract.MessageComplete:
-		if card.Fate != "" && card.Fate != contract.PlanApproved {
+		if card.Unsure || card.Fate != "" && card.Fate != contract.PlanApproved {
 			mark = t.Muted.Text("◇ ")
 		}
 	case contract.MessageRunning:

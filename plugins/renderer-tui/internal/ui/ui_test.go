@@ -337,3 +337,16 @@ func TestScreenIsHarmlessAndFitsWhateverIsPressed(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatMayHaveFailedHasNoTick(t *testing.T) {
+	host := contracttest.NewHost(t)
+	call(t, host, contract.SessionCreate, contract.CreateParams{ID: "task"})
+	call(t, host, contract.SessionReplaceMessages, contract.ReplaceParams{SessionID: "task", Messages: []contract.Message{
+		{ID: "a", Role: contract.RoleTool, ToolName: "Sure"},
+		{ID: "b", Role: contract.RoleTool, ToolName: "Unsure", ToolResult: []byte(`{"card":{"unsure":true}}`)},
+	}})
+	s := start(t, host)
+	s.win.Select("task")
+	s.see("✓ Sure")
+	s.see("◇ Unsure")
+}
