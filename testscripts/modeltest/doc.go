@@ -23,7 +23,7 @@
 //
 //	text TEXT        one chunk of the answer
 //	think TEXT       one chunk of reasoning, signed as the protocol signs it
-//	call NAME ARGS   a tool call
+//	call NAME ARGS   a tool call; on the Responses API, NAME may be NAMESPACE/NAME
 //	words N [RATE]   N chunks of prose, "word1 word2 ...", RATE of them a second
 //	hold [NAME]      waits for [Server.Release]
 //	pause DURATION   waits, as in "pause 200ms"

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // responses is OpenAI's Responses API. Its keys and errors are those of chat completions.
@@ -161,7 +162,11 @@ func (e *responsesEncoder) think(chunk string) {
 }
 
 func (e *responsesEncoder) call(name, args string) {
-	e.enter("function_call", object{"call_id": e.newCallID("call"), "name": name, "arguments": ""})
+	item := object{"call_id": e.newCallID("call"), "name": name, "arguments": ""}
+	if namespace, member, grouped := strings.Cut(name, "/"); grouped {
+		item["namespace"], item["name"] = namespace, member
+	}
+	e.enter("function_call", item)
 	e.delta("function_call_arguments", args)
 	e.item["arguments"] = args
 	e.end()

@@ -34,14 +34,15 @@ type outsider struct {
 	setUp func(home historian, model string) []string
 	// command and write are its calls, with verbs for a command, and for a path and a line.
 	command, write string
-	// plan is its call that makes a to-do list of one item, if it has one.
-	plan string
+	// plan is its call that makes a to-do list of one item. planTitle is all that it then reports, if it hides the list.
+	plan, planTitle string
 	// otherModel is one that it offers, and that the scripted model is then asked for.
 	otherModel string
-	// echo is its call of the MCP server's tool, if the scripted model can make that.
+	// echo is its call of the MCP server's tool.
 	echo string
-	// login is what it says to run when it has none. It is empty if the agent needs none.
-	login string
+	// loggedOut is like setUp, but gives it no key. login is what Berth then says to run.
+	loggedOut func(home historian, model string) []string
+	login     string
 	// hidesExit says that it reports a command as completed, whatever its exit status.
 	hidesExit bool
 }
@@ -53,27 +54,46 @@ var outsiders = []outsider{{
 	},
 	command: `Bash {"command":%q}`, write: `Write {"file_path":%q,"content":"%s\n"}`, otherModel: "haiku",
 	plan: `TodoWrite {"todos":[{"content":"Peel","activeForm":"Peel","status":"in_progress"}]}`,
+	loggedOut: func(_ historian, model string) []string {
+		return []string{"ANTHROPIC_BASE_URL=" + model, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
+	},
 	echo: "mcp__small__echo", login: "claude-agent-acp --cli auth login",
 }, {
 	name: "codex", spec: "@agentclientprotocol/codex-acp@2.13.0", program: "codex-acp",
 	setUp:   historian.setUpCodex,
 	command: `exec_command {"cmd":%q,"sandbox_permissions":"require_escalated","justification":"A test"}`,
 	write:   `exec_command {"cmd":"apply_patch <<'END'\n*** Begin Patch\n*** Add File: %s\n+%s\n*** End Patch\nEND"}`, otherModel: "gpt-6.2-sol",
-	plan:  `update_plan {"plan":[{"step":"Peel","status":"in_progress"}]}`,
-	login: "codex-acp cli login",
+	plan: `update_plan {"plan":[{"step":"Peel","status":"in_progress"}]}`,
+	loggedOut: func(home historian, model string) []string {
+		home.write(".codex/config.toml", fmt.Sprintf("analytics.enabled = false\nopenai_base_url = %q\nchatgpt_base_url = %[1]q", model))
+		return nil
+	},
+	echo: "mcp__small/echo", login: "codex-acp cli login",
 }, {
 	name: "opencode", spec: "opencode-ai@1.19.5", program: "opencode",
 	setUp:   historian.setUpOpencode,
 	command: `bash {"command":%q,"description":"A test"}`, write: `write {"filePath":%q,"content":"%s\n"}`, otherModel: "scripted/other",
 	plan: `todowrite {"todos":[{"content":"Peel","status":"in_progress","priority":"high"}]}`,
-	echo: "small_echo",
+	loggedOut: func(home historian, model string) []string {
+		env := home.setUpOpencode(model)
+		// It would fall back to a free model of its makers'.
+		home.write(".config/opencode/opencode.json", `{"disabled_providers":["opencode"]}`)
+		return env
+	},
+	echo: "small_echo", login: "opencode auth login",
 }, {
 	name: "gemini", spec: "@google/gemini-cli@0.72.0", program: "gemini",
 	setUp: func(home historian, model string) []string {
 		home.write(".gemini/settings.json", `{"privacy":{"usageStatisticsEnabled":false},"security":{"auth":{"selectedType":"gemini-api-key"}}}`)
-		return []string{"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + model, "GEMINI_MODEL=scripted", "GEMINI_CLI_TRUST_WORKSPACE=true"}
+		// Only Gemini 2 gets the tool for to-do lists.
+		return []string{"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + model, "GEMINI_MODEL=gemini-2.5-pro", "GEMINI_CLI_TRUST_WORKSPACE=true"}
 	},
-	command: `run_shell_command {"command":%q}`, write: `write_file {"file_path":%q,"content":"%s\n"}`, otherModel: "gemini-2.5-pro",
+	command: `run_shell_command {"command":%q}`, write: `write_file {"file_path":%q,"content":"%s\n"}`, otherModel: "gemini-3.8-flash",
+	plan: `write_todos {"todos":[{"description":"Peel","status":"in_progress"}]}`, planTitle: "Set 1 todo(s)",
+	loggedOut: func(home historian, _ string) []string {
+		home.write(".gemini/settings.json", `{"privacy":{"usageStatisticsEnabled":false}}`)
+		return nil
+	},
 	echo: "mcp_small_echo", login: "gemini", hidesExit: true,
 }}
 
@@ -109,7 +129,7 @@ func TestOutsideAgents(t *testing.T) {
 					}
 				}
 			}()
-			r.needsLogin()
+			r.needsLogin(historian{T: t, home: home})
 			r.Env = append(r.Env, agent.setUp(historian{T: t, home: home}, r.Model.URL)...)
 			r.Connect()
 			for _, step := range []func(){r.describes, r.works, r.exits, r.thinks, r.plans, r.sees, r.callsServer, r.isDenied, r.stops, r.restarts, r.rewinds, r.fails, r.changesModel} {
@@ -175,10 +195,9 @@ func (r trial) handOvers() (n int) {
 	return n
 }
 
-func (r trial) needsLogin() {
-	if r.login == "" {
-		return
-	}
+func (r trial) needsLogin(home historian) {
+	r.Env = append(r.Env, r.loggedOut(home, r.Model.URL)...)
+	r.Connect()
 	r.Send("Grapes?")
 	if why := r.Ends("error").Error; why.Code != "AGENT_LOGIN_REQUIRED" || !strings.Contains(why.Message, r.login) {
 		r.Errorf("with no login the turn failed with %+v", why)
@@ -186,12 +205,6 @@ func (r trial) needsLogin() {
 }
 
 func (r trial) callsServer() {
-	if r.echo == "" {
-		if tools := r.LastRequest().Tools; !slices.Contains(tools, "mcp__small") {
-			r.Errorf("the model's tools are %q", tools)
-		}
-		return
-	}
 	r.script(`call %s {"text":"kiwis"}`, r.echo)
 	r.Send("Melons?")
 	r.answer(contract.AllowOnce, "")
@@ -242,7 +255,7 @@ func (r trial) exits() {
 	r.Send("Cherries?")
 	r.answer(contract.AllowOnce, "")
 	r.Ends("completed")
-	if card := r.lastCard(); (card.Status == contract.MessageError) == r.hidesExit {
+	if card := r.lastCard(); card.Unsure != r.hidesExit || (card.Status == contract.MessageError) == r.hidesExit {
 		r.Errorf("the card of a command that failed is %+v", card)
 	}
 }
@@ -256,12 +269,15 @@ func (r trial) thinks() {
 }
 
 func (r trial) plans() {
-	if r.plan == "" {
-		return
-	}
 	r.script("call %s", r.plan)
-	r.Chat("Oranges?")
-	if card := r.lastCard(); card.Kind != contract.CardTodo || !strings.Contains(card.Output, "[>] Peel") {
+	r.Send("Oranges?")
+	if r.planTitle != "" { // to Berth it is then a call like any other
+		r.answer(contract.AllowOnce, "")
+	}
+	r.Ends("completed")
+	card := r.lastCard()
+	listed := card.Kind == contract.CardTodo && strings.Contains(card.Output, "[>] Peel")
+	if listed != (r.planTitle == "") || !listed && card.Tool != r.planTitle {
 		r.Errorf("the plan's card is %+v, and the tools are %q", card, r.LastRequest().Tools)
 	}
 }
