@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,6 +18,9 @@ import (
 )
 
 const axeCore = "axe-core@4.14.1"
+
+// picturesVariable names a folder that gets a picture of each screen.
+const picturesVariable = "BERTH_INTEROP_PICTURES"
 
 // violations runs axe's default rules, and lists each element that breaks one.
 const violations = `(await axe.run({resultTypes: ["violations"], preload: false})).violations.flatMap((rule) =>
@@ -45,6 +49,12 @@ func (a audit) check(screen, selector string) {
 		must(a.T, err)
 		for _, violation := range found {
 			a.Errorf("%s, %s: %s", screen, scheme, violation)
+		}
+		if folder := os.Getenv(picturesVariable); folder != "" {
+			picture, err := webtest.Run(a.ctx, a.tab, chromedp.CaptureScreenshot())
+			must(a.T, err)
+			name := strings.ReplaceAll(filepath.Base(a.Name())+", "+screen+", "+scheme+".png", "/", "")
+			must(a.T, os.WriteFile(filepath.Join(folder, name), picture, 0o600))
 		}
 	}
 }
@@ -85,123 +95,39 @@ func (a audit) checkDialog(name string) {
 	a.await(`!$("#dialog form")`)
 }
 
-var screens = []struct {
-	name, script string
-	visit        func(audit, site)
-}{
-	{"FirstRun", "", func(a audit, s site) {
-		a.check("the welcome", ".welcome .primary")
-		a.click(".welcome .primary")
-		a.check("the providers", "#dialog .item")
-		a.click(`[data-id="add:OpenAI-compatible"]`)
-		a.check("a provider's form", "[data-field=baseUrl]")
-		a.click("#submit")
-		a.check("a form with an error", "#dialog [role=alert]")
-		a.do(chromedp.Navigate("http://localhost" + s.address[len("http://127.0.0.1"):len(s.address)-1]))
-		a.check("the refusal", ".locked")
-	}},
-	{"MainJob", mainJob, func(a audit, s site) {
-		a.check("the home", ".hints")
-		a.press("/")
-		a.check("the completions", "#completions div")
-		a.press(kb.Backspace)
-		must(a.T, a.tab.PasteFile(a.ctx, filepath.Join(s.project, "sum.go")))
-		a.check("an attachment", ".attached a")
-		a.send("Fix the sum")
-		a.check("an edit's approval", "#requests ins")
-		a.click("#requests .primary")
-		a.check("a command's approval", "#requests .command")
-		a.click("#requests .primary")
-		a.await(`$(".live table")`)
-		must(a.T, a.tab.Type(a.ctx, "And then"))
-		a.click("#queue")
-		a.check("a running turn with a queue", ".queue")
-		a.click("[data-do=unqueue]")
-		a.await(`!$(".queue")`)
-		s.model.Release("")
-		a.await(`$(".ends") && !$(".working") && $$("details").every((fold) => fold.open = true)`)
-		a.check("a finished turn", ".ends")
-		for _, command := range []string{"changes", "rewind", "usage", "context", "rename", "delete"} {
-			a.send("/" + command)
-			a.checkDialog("/" + command)
-		}
-		must(a.T, a.tab.Fill(a.ctx, "#filter", "sum"))
-		a.check("a search", ".hit")
-		a.click(".hit")
-		a.check("a hit", ".focus")
-		a.do(chromedp.EmulateViewport(320, 568, chromedp.EmulateTouch, chromedp.EmulateMobile))
-		a.check("a phone", "#bar [data-page=sidebar]")
-		a.click("#bar [data-page=sidebar]")
-		a.check("a phone's drawer", "#scrim")
-		a.click("[data-do=dialog][data-value=palette]")
-		a.await(`$("#dialog form")`)
-		s.quit()
-		a.check("a dialog at the end", ".offline #dialog form")
-		a.press(kb.Escape)
-		a.check("the end", "#connection")
-	}},
-	{"Dialogs", "text Hello.", func(a audit, _ site) {
-		a.send("Hello")
-		a.await(`$(".ends")`)
-		for _, name := range []string{"palette", "model", "mode", "thinking", "permissions", "task", "project", "edit", "inbox", "settings", "open"} {
-			a.click("[data-do=dialog][data-value=" + name + "]")
-			a.checkDialog(name)
-		}
-		for _, command := range []string{"help", "settings", "mcp", "jobs", "agent"} {
-			a.send("/" + command)
-			a.checkDialog("/" + command)
-		}
-	}},
-	{"Requests", requests, func(a audit, _ site) {
-		a.send("/mode plan")
-		a.send("Plan it")
-		a.check("a question", "#requests [data-value=answer]")
-		a.click("#requests [data-value=answer]")
-		a.checkDialog("a question's form")
-		a.click("#requests [data-value=deny]")
-		a.check("a plan", ".plan")
-		a.click(".plan .primary")
-		a.check("a failed turn", "[data-do=retry]")
-		a.send("/archive")
-		a.check("a note with a way back", "#notices [data-do=run]")
-	}},
-	{"PhoneWork", phoneWork, func(a audit, _ site) {
-		a.do(chromedp.EmulateViewport(320, 568, chromedp.EmulateTouch, chromedp.EmulateMobile))
-		a.send("Work")
-		a.check("an approval on a phone", ".more-answers")
-		a.click(".more-answers")
-		a.check("its other answers", "[data-do=dialog][data-value=deny]")
-		a.click("[data-do=dialog][data-value=deny]")
-		a.checkDialog("the reason for a denial")
-		a.click("#requests .primary")
-		a.await(`$(".ends")`)
-		a.click(".unfold")
-		a.await(`$(".brief") && $$("details").every((fold) => fold.open = true)`)
-		a.check("a to-do list, a subagent, a job, and a wide formula and table", ".jobs")
-		a.click(".jobs button")
-		a.checkDialog("a running job")
-	}},
+// see waits until an element has a text.
+func (a audit) see(selector, text string) {
+	a.Helper()
+	a.await(`$(args[0]).textContent.includes(args[1])`, selector, text)
 }
 
-const phoneWork = `
-call TodoWrite {"todos":[{"content":"Look","status":"completed"},{"content":"Run","status":"in_progress"},{"content":"Report"}]}
+// checkTitled checks the dialog that has a text in its title, and leaves it open.
+func (a audit) checkTitled(title string) {
+	a.Helper()
+	a.see("#dialog-title", title)
+	a.check(title, "#dialog form")
+}
 
-call Task {"description":"Look around","prompt":"What is here?"}
+// choose presses the open dialog's first item or button whose label has a text.
+func (a audit) choose(label string) {
+	a.Helper()
+	a.await(`!$("[aria-busy]") && press($$("#dialog button").find((button) => (button.ariaLabel ?? button.textContent).includes(args[0])))`, label)
+}
 
-text One **file**.
+// back closes the top dialog, and waits until it has gone.
+func (a audit) back() {
+	a.Helper()
+	top, err := webtest.Eval[string](a.ctx, a.tab, `$("#dialog form").id`)
+	must(a.T, err)
+	a.press(kb.Escape)
+	a.await(`!document.getElementById(args[0])`, top)
+}
 
-call Bash {"command":"touch started && sleep 600","run_in_background":true}
-
-text "$$a+b+c+d+e+f+g+h+i+j+k+l+m+n+o+p$$\n\nconfiguration|declarations|instructions|permissions\n-|-|-|-\n1|2|3|4"
-`
-
-const requests = `
-call AskUser {"question":"Which colour?","choices":["Red","Blue"]}
-
-call SubmitPlan {"title":"A greeting","markdown":"1. Write it.","question":"Go ahead?"}
-
-status 400 The model is not there.
-`
+// idle waits for the end of the turn whose reply has a text.
+func (a audit) idle(text string) {
+	a.Helper()
+	a.await(`$$(".ends").at(-1).textContent.includes(args[0]) && !$(".working")`, text)
+}
 
 func TestAxeFindsNothing(t *testing.T) {
 	// The package has no program, so the script is found from where one would be.
@@ -214,7 +140,7 @@ func TestAxeFindsNothing(t *testing.T) {
 				return
 			}
 			defer webtest.Stop()
-			s := startSite(t, screen.script)
+			s := startSite(t, screen.script, screen.prepare)
 			tab, err := webtest.Open(t.Context(), s.address)
 			must(t, err)
 			defer tab.Close()

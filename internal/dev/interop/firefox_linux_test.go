@@ -31,7 +31,7 @@ func TestMainJobInFirefox(t *testing.T) {
 	if !offline(t) {
 		return
 	}
-	s, f := startSite(t, mainJob), startFirefox(t)
+	s, f := startSite(t, mainJob, nil), startFirefox(t)
 	f.call("script.addPreloadScript", `{"functionDeclaration": %q}`, `() => {
 		window.faults = [];
 		for (const type of ["error", "unhandledrejection", "securitypolicyviolation"]) {

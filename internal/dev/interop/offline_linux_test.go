@@ -31,9 +31,9 @@ func offline(t *testing.T) bool {
 		t.Fatal(err)
 	}
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
-	cmd.Env = []string{
-		offlineVariable + "=1", "HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"),
-		"XDG_CACHE_HOME=" + cache, "BERTH_INTEROP_CACHE=" + os.Getenv("BERTH_INTEROP_CACHE"), "BERTH_CHROMIUM=" + os.Getenv("BERTH_CHROMIUM"),
+	cmd.Env = []string{offlineVariable + "=1", "HOME=" + t.TempDir(), "XDG_CACHE_HOME=" + cache}
+	for _, name := range []string{"PATH", "BERTH_INTEROP_CACHE", "BERTH_CHROMIUM", picturesVariable} {
+		cmd.Env = append(cmd.Env, name+"="+os.Getenv(name))
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,

@@ -35,9 +35,9 @@ text The test passes now.
 
 // A site is berth with the web renderer, on a project with one wrong file.
 type site struct {
-	address, project string
-	model            *modeltest.Server
-	quit             func()
+	address, project, home string
+	model                  *modeltest.Server
+	quit                   func()
 }
 
 // buildSite puts berth and the web renderer on the PATH, which [offline] hands on.
@@ -48,14 +48,17 @@ func buildSite(t *testing.T) {
 	}
 }
 
-// startSite plays a script to berth. With none, berth has no provider.
-func startSite(t *testing.T, script string) site {
-	s := site{project: t.TempDir(), model: modeltest.New(t, script)}
+// startSite plays a script to berth. With none, berth has no provider. prepare, unless it is nil, runs before berth.
+func startSite(t *testing.T, script string, prepare func(*testing.T, site)) site {
+	s := site{project: t.TempDir(), home: t.TempDir(), model: modeltest.New(t, script)}
 	must(t, os.WriteFile(filepath.Join(s.project, "sum.go"), []byte("package sum\n\n// Sum adds.\nfunc Sum(a, b int) int {\n\treturn a - b\n}\n"), 0o600))
+	if prepare != nil {
+		prepare(t, s)
+	}
 	renderer, err := exec.LookPath("renderer-web")
 	must(t, err)
 	cmd := exec.Command("berth", "--renderer", renderer, "-o", "open=false", s.project)
-	cmd.Env = []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}
+	cmd.Env = []string{"HOME=" + s.home, "PATH=" + os.Getenv("PATH")}
 	if script != "" {
 		cmd.Args = append(cmd.Args, "--model", "openai/"+modeltest.Model)
 		cmd.Env = append(cmd.Env, "OPENAI_BASE_URL="+s.model.URL)
