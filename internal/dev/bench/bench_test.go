@@ -3,13 +3,20 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/plugins/renderer-web/webtest"
 	"github.com/berth/berth/testscripts"
 )
+
+func TestMain(m *testing.M) {
+	mcptest.Main()
+	os.Exit(m.Run())
+}
 
 func TestEveryRowIsMeasured(t *testing.T) {
 	if err := webtest.Missing(); err != nil {

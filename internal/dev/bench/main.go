@@ -24,6 +24,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/berth/berth/internal/tools/mcp/mcptest"
 	"github.com/berth/berth/testscripts/modeltest"
 )
 
@@ -48,11 +49,12 @@ func groups() []group {
 	return []group{
 		{"disk", (*trial).disk}, {"start", (*trial).starts}, {"read", calling((*trial).reads)}, {"search", calling((*trial).searches)},
 		{"launch", (*trial).launches}, {"idle", (*trial).rest}, {"keys", (*trial).keys}, {"page", (*trial).pages},
-		{"write", calling((*trial).writes)}, {"fresh", (*trial).fresh}, {"streams", (*trial).streams},
+		{"write", calling((*trial).writes)}, {"setup", (*trial).setups}, {"fresh", (*trial).fresh}, {"streams", (*trial).streams},
 	}
 }
 
 func main() {
+	mcptest.Main()
 	log.SetFlags(log.Ltime)
 	if err := command(); err != nil {
 		log.Fatal("bench: ", err)
@@ -63,7 +65,7 @@ func command() (err error) {
 	c := config{long: 10_000, idle: 5 * time.Second}
 	bin := flag.String("bin", "bin", "the `folder` that has berth and its renderers")
 	sizes := flag.String("sizes", "1000,10000,100000", "how many sessions each store has")
-	rows := flag.String("rows", "disk,start,read,search,launch,idle,page,keys,write,fresh", "what to measure; there is also streams")
+	rows := flag.String("rows", "disk,start,read,search,launch,idle,page,keys,write,setup,fresh", "what to measure; there is also streams")
 	flag.StringVar(&c.dir, "keep", "", "keep the seeded stores in this `folder`, and reuse those that are there")
 	flag.IntVar(&c.samples, "samples", 200, "samples of a cheap call; the other rows take a tenth")
 	flag.DurationVar(&c.streaming, "duration", 10*time.Minute, "how long the turns of streams last")

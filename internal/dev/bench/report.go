@@ -55,7 +55,12 @@ const (
 	rowText         = "Text stored"
 	rowDisk         = "Disk"
 	rowDiskPer90    = "Disk, for each 90 MB of text"
+	rowSetupLaunch  = "Launch"
+	rowSetupTurn    = "A short turn"
 )
+
+// These end the names of the rows that compare a setup with none.
+const withNone, withSetup = ", with no setup", ", with ten servers and a hundred skills"
 
 // A row is a line of the table. A target or a limit of zero is none.
 type row struct {
@@ -75,6 +80,12 @@ func rows() []row {
 		{name: rowNewTask, unit: "ms", target: 2 + tick, growth: flat},
 		{name: rowOpen, unit: "ms", growth: flat},
 		{name: rowOpenLong, unit: "ms", growth: flat},
+		{name: rowSetupLaunch + withNone, unit: "ms"},
+		{name: rowSetupLaunch + withSetup, unit: "ms"},
+		{name: rowNewTask + withNone, unit: "ms"},
+		{name: rowNewTask + withSetup, unit: "ms"},
+		{name: rowSetupTurn + withNone, unit: "ms"},
+		{name: rowSetupTurn + withSetup, unit: "ms"},
 		{name: rowRSS, unit: "MiB", target: 80, growth: linear},
 		{name: rowPSS, unit: "MiB", growth: linear},
 		{name: rowCPU, unit: "% of a core", target: 1, growth: linear},
