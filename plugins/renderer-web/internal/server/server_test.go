@@ -33,9 +33,10 @@ type site struct {
 // A process is one life of a renderer.
 type process struct {
 	*Server
-	client *contract.Client
-	saved  atomic.Value // the records, as JSON
-	quit   atomic.Bool
+	client  *contract.Client
+	saved   atomic.Value // the records, as JSON
+	quit    atomic.Bool
+	crashed atomic.Bool
 }
 
 func newSite(t *testing.T) *site {
@@ -62,6 +63,10 @@ func startSite(t *testing.T, host *contracttest.Host) *site {
 func (s *site) launch(records Records) {
 	p := &process{client: contract.NewClient(s.host.Dial())}
 	save := func(records Records) {
+		if p.crashed.Load() { // it gets no further
+			<-s.Context().Done()
+			return
+		}
 		data, _ := json.Marshal(records)
 		p.saved.Store(data)
 	}
@@ -76,8 +81,9 @@ func (s *site) launch(records Records) {
 
 // crash cuts the renderer off from its host and its tabs, and starts one from what it saved.
 func (s *site) crash() {
-	defer s.wire.cut()()
 	old := s.process.Load()
+	old.crashed.Store(true)
+	defer s.wire.cut()()
 	var records Records
 	if err := json.Unmarshal(old.saved.Load().([]byte), &records); err != nil {
 		s.Fatal(err)
