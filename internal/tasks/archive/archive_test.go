@@ -85,6 +85,7 @@ func TestOtherFilesAreNamedForWhatTheyAre(t *testing.T) {
 		"# Title\n":                              "Markdown",
 		"\x1f\x8b\x08":                           "berth restore",
 		"{\n  \"berthExport\": 1\n}":             "one line",
+		`{"type":"user"}`:                        "--from",
 		`{"berthExport":2}`:                      "upgrade berth",
 		sample[:len(sample)-len(`{"end":"b"} `)]: "cut short",
 	} {

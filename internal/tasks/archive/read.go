@@ -267,5 +267,5 @@ func notAnExport(first []byte) string {
 	case string(first) == "{":
 		return "each JSON object must be on one line: jq -c . puts them back"
 	}
-	return fmt.Sprintf(`the file is not a Berth export, whose first line is {"berthExport":%d}`, format)
+	return fmt.Sprintf(`the file is not a Berth export, whose first line is {"berthExport":%d}; for another agent's session, name the agent with --from`, format)
 }
