@@ -73,7 +73,7 @@ func attachPage(w *Window, _ *task) *page {
 func rewindPage(w *Window, preview *Rewind) *page {
 	d := &Dialog{
 		Kind: DialogConfirm, Title: "Rewind to before this " + preview.noun() + "?", Quote: preview.typed(),
-		Text:    strings.Join(preview.consequences(), " "),
+		Text:    strings.Join(append(preview.consequences(), w.beyondRewind()...), " "),
 		Empty:   "No file was edited since.",
 		Buttons: []Button{{ID: "rewind", Label: "Rewind", Key: "y", Danger: true}},
 	}
@@ -101,6 +101,20 @@ func rewindPage(w *Window, preview *Rewind) *page {
 		cancelled: w.Dismiss,
 		late:      true,
 	}
+}
+
+// beyondRewind says what of the open task a rewind leaves as it is, whichever messages go.
+func (w *Window) beyondRewind() (lines []string) {
+	if w.task == nil {
+		return nil
+	}
+	if jobs := len(w.log.frame(w.task).Activity.Jobs); jobs > 0 {
+		lines = append(lines, fmt.Sprintf("It leaves %s running, which /jobs can stop.", english.Plural(jobs, "job", "")))
+	}
+	if w.task.Worktree.Name != "" {
+		lines = append(lines, "Only the task's worktree changes: what has been landed stays in the project.")
+	}
+	return lines
 }
 
 // answerCommand opens what waits for the user. Nothing opens by itself, because a key that was
