@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth/berth/internal/transport/rpc"
 	"github.com/berth/berth/pkg/contract"
+	"github.com/berth/berth/pkg/contract/contracttest"
 	"github.com/berth/berth/testscripts/modeltest"
 )
 
@@ -17,9 +18,7 @@ func TestTheMeterShowsTheWindowThatTheHostWorksWith(t *testing.T) {
 	defer bench.Close(t.Context())
 	w := bench.NewWindow(contract.Temporary)
 	await := func(percent int) {
-		for w.Frame().Toolbar.ContextPercent() != percent {
-			<-w.Changed()
-		}
+		contracttest.Await(t, w, func(f contract.Frame) bool { return f.Toolbar.ContextPercent() == percent && !f.Transcript.Running })
 	}
 	w.SetDraft("hi")
 	w.Send()

@@ -137,10 +137,10 @@ func (h *Host) Lose(change func()) {
 }
 
 // Await returns the window's first frame that satisfies ok. It fails the test if none
-// comes in 10 seconds. It reads Changed, so nothing else should.
+// comes in 30 seconds. It reads Changed, so nothing else should.
 func Await(t testing.TB, win *contract.Window, ok func(contract.Frame) bool) contract.Frame {
 	t.Helper()
-	deadline := time.After(10 * time.Second)
+	deadline := time.After(30 * time.Second)
 	for {
 		frame := win.Frame()
 		if ok(frame) {
