@@ -33,8 +33,10 @@ func runAgent(w *Window, name string) error {
 	if choose(w.agents.list) == nil {
 		return nil
 	}
+	w.agents.choosing++
 	b.spawn(func() {
 		found, err := ask(b, AgentsList, AgentListParams{CommandScope: scope})
+		w.agents.choosing--
 		if err == nil && w.view == view {
 			w.agents.list = found.Agents
 			err = choose(found.Agents)

@@ -18,6 +18,8 @@ type hostAgents struct {
 	since Time
 	// discovering names the agent that is being started to learn what it offers, and failure why that failed.
 	discovering, failure string
+	// choosing counts the /agent commands that wait for the list.
+	choosing int
 }
 
 // An agentsKey is all that the description of an agent depends on.

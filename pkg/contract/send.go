@@ -11,8 +11,9 @@ import (
 )
 
 var (
-	errTaskGone  = CodeNotFound.Errorf("the task is gone")
-	errWithdrawn = errors.New("you stopped the turn while a file was still on its way")
+	errTaskGone      = CodeNotFound.Errorf("the task is gone")
+	errChoosingAgent = errors.New("the agent is still being chosen: send again once the toolbar shows it")
+	errWithdrawn     = errors.New("you stopped the turn while a file was still on its way")
 )
 
 // A submission is a prompt on its way to the host.
@@ -49,6 +50,10 @@ func (w *Window) send(id string, steering bool) Action {
 		return w.sendCommand(name, argument)
 	}
 	if strings.TrimSpace(c.text) == "" && len(c.files) == 0 {
+		return ""
+	}
+	if w.agents.choosing > 0 { // the prompt would go to the agent that the user is leaving
+		w.report("Not sent", errChoosingAgent)
 		return ""
 	}
 	w.submit(w.ensureTask(id), id, steering)
