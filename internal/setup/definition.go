@@ -73,7 +73,7 @@ func readDefinition(in agentDir, path, name string, parse func(*definition) erro
 	}
 	d.Name, d.Description = strings.Join(strings.Fields(cmp.Or(d.Name, name)), "-"), shorten(oneLine(d.Description), maxDescription)
 	if !contract.IsCommandName(d.Name) || len(d.Name) > maxName {
-		return d, fmt.Errorf("its name %.80q must be up to %d ASCII letters, digits, hyphens and underscores", d.Name, maxName)
+		return d, fmt.Errorf("its name %.80q must be up to %d ASCII letters, digits, hyphens, underscores and inner dots", d.Name, maxName)
 	}
 	return d, nil
 }

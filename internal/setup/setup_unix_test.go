@@ -79,11 +79,11 @@ func TestABrokenFileCostsOnlyItself(t *testing.T) {
 		"repo/.claude/skills/open/SKILL.md", "---\ndescription: Never closed.",
 		"repo/pkg/.berth/skills/twin/SKILL.md", described("Near.", ""), "home/.claude/skills/twin/SKILL.md", described("Far.", ""),
 		"repo/.claude/commands/git/fix.md", "---\nargument-hint: [file] [line]\n---\nFix.", "repo/.claude/commands/help.md", "Mine.",
-		"repo/.claude/commands/blob.md", "\x00\x01", "repo/.claude/commands/a+b.md", "Odd.",
+		"repo/.claude/commands/blob.md", "\x00\x01", "repo/.claude/commands/a+b.md", "Odd.", "repo/.claude/commands/speckit.plan.md", "Plan.",
 		"repo/.codex/agents/scout.toml", "description = 'Looks.'", "repo/.codex/agents/torn.toml", "name = ")
 	tr.library.Reserved = func(name string) bool { return name == "help" }
 	holds(t, tr.inventory(),
-		"skill twin (repo/pkg/.berth", "skill Good-One", "ignored: allowed-tools", "command /git:fix", "subagent explore", "subagent scout",
+		"skill twin (repo/pkg/.berth", "skill Good-One", "ignored: allowed-tools", "command /git:fix", "command /speckit.plan", "subagent explore", "subagent scout",
 		"command a+b", "its name", "command blob", "not Unicode text",
 		"skill bad", "line ", "skill bare", "no description", "skill far", "out of the repository", "skill huge", "over 64 KiB",
 		"lower/skill.md", "named SKILL.md", "skill open", "no closing", "home/.claude/skills/twin", "comes first",

@@ -225,11 +225,11 @@ func parseCommand(text string) (name, argument string, ok bool) {
 func IsCommandName(name string) bool {
 	for i, r := range name {
 		alphanumeric := r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
-		if !alphanumeric && (i == 0 || !strings.ContainsRune("-_:", r)) {
+		if !alphanumeric && (i == 0 || !strings.ContainsRune("-_:.", r)) {
 			return false
 		}
 	}
-	return name != ""
+	return name != "" && !strings.HasSuffix(name, ".")
 }
 
 // Check returns why the command cannot run with an argument, in a task or on the home, or nil.

@@ -26,6 +26,7 @@ func TestWhatSendMakesOfText(t *testing.T) {
 		{typed: "/attach no-such-file", refusal: "no-such-file"},
 		{typed: " /tmp is full", prompts: 1},
 		{typed: "/etc/hosts is wrong", prompts: 1},
+		{typed: "/tmp. is full", prompts: 1},
 		{typed: "!", prompts: 1},
 		{typed: "!ls", shells: 1, refusal: "agent.shell"},
 	} {

@@ -35,8 +35,8 @@ type CommandList struct {
 
 // A CommandInfo describes a command.
 type CommandInfo struct {
-	// Name starts with a letter or a digit, and may also have hyphens, underscores and
-	// colons. Case does not count.
+	// Name starts with a letter or a digit, and may also have hyphens, underscores,
+	// colons and inner dots. Case does not count.
 	Name string `json:"name"`
 	// Argument describes what may follow the name. Without it, nothing may.
 	Argument string `json:"argument,omitempty"`

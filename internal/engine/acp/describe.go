@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -77,13 +76,14 @@ func (e *Engine) note(s *session, project contract.Group, fresh bool) (offer, er
 	return o, e.Store.Update(func(tx *storage.Tx) error { return offers.Put(tx, s.offerKey(project), o) })
 }
 
-var commandName = regexp.MustCompile(`^[A-Za-z0-9][\w:-]{0,99}$`)
+// isCommandName reports whether a word can be typed as a command, and is of a length to be listed.
+func isCommandName(word string) bool { return len(word) <= 100 && contract.IsCommandName(word) }
 
 // commandsOf returns the commands that can be typed, and never nil. Any may be given an argument.
 func commandsOf(update sdk.SessionAvailableCommandsUpdate) []contract.CommandInfo {
 	commands := []contract.CommandInfo{}
 	for _, c := range update.AvailableCommands {
-		if info := (contract.CommandInfo{Name: c.Name, Help: brief(c.Description), Argument: "[text]"}); commandName.MatchString(c.Name) {
+		if info := (contract.CommandInfo{Name: c.Name, Help: brief(c.Description), Argument: "[text]"}); isCommandName(c.Name) {
 			if hint := valueOf(valueOf(c.Input).Unstructured).Hint; hint != "" {
 				info.Argument = brief(hint)
 			}

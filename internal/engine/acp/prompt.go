@@ -77,7 +77,7 @@ func (n news) compose(turn *engine.Turn, s *session, scratch string) prompt {
 func (n news) isCommand(text string) bool {
 	rest, slashed := strings.CutPrefix(text, "/")
 	words := strings.Fields(rest)
-	return slashed && len(words) > 0 && commandName.MatchString(words[0]) &&
+	return slashed && len(words) > 0 && isCommandName(words[0]) &&
 		(n.commands == nil || slices.ContainsFunc(n.commands, func(c contract.CommandInfo) bool { return c.Name == words[0] }))
 }
 
