@@ -146,10 +146,13 @@ func (t task) folderIsGone() bool {
 
 // missed says what the changes lack, given why the task's folder has no checkpoints, if it has none.
 func (t task) missed(noGit error) string {
-	if t.folderIsGone() {
-		return "The task's folder is gone, so the files are as the task left them."
+	switch {
+	case !t.folderIsGone():
+		return checkpoint.Missed(noGit)
+	case t.Worktree.Name != "" && len(t.history) == 0: // it is not made yet, or was discarded
+		return ""
 	}
-	return checkpoint.Missed(noGit)
+	return "The task's folder is gone, so the files are as the task left them."
 }
 
 func count(files []*file) (w contract.Work) {

@@ -103,6 +103,9 @@ func TestADiscardedWorktreeLeavesNoChanges(t *testing.T) {
 	if work := r.Detail().Work; work != (contract.Work{}) {
 		t.Errorf("the heading has %+v", work)
 	}
+	if text := r.changes("").Text; text != "" {
+		t.Errorf("/changes says %q", text)
+	}
 }
 
 func TestTheTurnThatMadeAWorktreeIsNamedByItsPrompt(t *testing.T) {
