@@ -88,7 +88,7 @@ func (s *Scheduler) preparePrompt(ctx context.Context, id, content string, attac
 	if err != nil {
 		return nil, err
 	}
-	all, err := s.Attachments.WithMentioned(ctx, attached, content, session.WorkingFolder())
+	all, err := s.Attachments.WithMentioned(ctx, attached, content, session)
 	if err != nil {
 		return nil, err
 	}

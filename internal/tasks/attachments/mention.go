@@ -18,17 +18,17 @@ var mention = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:^|[\s(\[])@["']?([^@\n]{1,500}?\.(?:png|jpe?g|gif|webp|pdf))\b`)
 })
 
-// WithMentioned returns attached, and the images and PDFs in folder that a prompt names with an @.
-// A file outside the folder is left to the Read tool, which asks first: not every prompt is
+// WithMentioned returns attached, and the images and PDFs of a task's project that a prompt names
+// with an @. A file outside is left to the Read tool, which asks first: not every prompt is
 // written by the user.
-func (s *Store) WithMentioned(ctx context.Context, attached []contract.Attachment, prompt, folder string) ([]contract.Attachment, error) {
-	if folder == "" || !strings.Contains(prompt, "@") {
+func (s *Store) WithMentioned(ctx context.Context, attached []contract.Attachment, prompt string, task contract.Session) ([]contract.Attachment, error) {
+	if task.WorkingFolder() == "" || !strings.Contains(prompt, "@") {
 		return attached, nil
 	}
 	const most = 100
 	for _, match := range mention().FindAllStringSubmatch(prompt, most) {
-		place, err := files.Scope{Project: folder}.Resolve(match[1])
-		if err != nil || place.Root != files.Workspace {
+		place, found := find(task, match[1])
+		if !found {
 			continue
 		}
 		data, err := place.Read(contract.MaxAttachment)
@@ -46,4 +46,16 @@ func (s *Store) WithMentioned(ctx context.Context, attached []contract.Attachmen
 		}
 	}
 	return attached, nil
+}
+
+// find looks for a file in a task's worktree, and then in its project, where a user saves a screenshot.
+func find(task contract.Session, name string) (files.Place, bool) {
+	for _, folder := range []string{task.WorkingFolder(), string(task.Group)} {
+		if place, err := (files.Scope{Project: folder}).Resolve(name); folder != "" && err == nil && place.Root == files.Workspace {
+			if _, err := place.Stat(); err == nil {
+				return place, true
+			}
+		}
+	}
+	return files.Place{}, false
 }

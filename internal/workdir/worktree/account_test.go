@@ -158,3 +158,17 @@ func TestAFileIsNotCopiedToWhereItWouldBeCommitted(t *testing.T) {
 	r.do("test -f .env && test ! -e private.key")
 	r.has(r.Detail().Messages[2].Card().Subject, "Not copied, since a commit would take it along: private.key.")
 }
+
+func TestAMentionFindsAnImageInTheWorktreeOrElseInTheProject(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	r.do("printf 'GIF89a own' > both.gif")
+	r.repo.Write("both.gif", "GIF89a of the project")
+	r.repo.Write("shot.gif", "GIF89a")
+	r.Chat("See @both.gif and @shot.gif")
+	messages := r.Detail().Messages
+	got := messages[len(messages)-2].Attachments
+	if len(got) != 2 || int(*got[0].Size) != len("GIF89a own") || got[1].Name != "shot.gif" {
+		t.Errorf("attached %+v", got)
+	}
+}
