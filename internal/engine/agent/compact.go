@@ -142,10 +142,10 @@ func (r *run) summarise(steps []step) (string, error) {
 	if e, ok := errors.AsType[*provider.Error](err); ok && slices.Contains([]provider.Kind{provider.Overflow, provider.Refused, provider.Filtered}, e.Kind) {
 		return h.extract(steps), nil
 	}
-	if reply.Truncated || unlessBlank(d.text.String()) == "" {
+	if reply.Truncated || unlessBlank(d.text) == "" {
 		return h.extract(steps), err
 	}
-	return clip(d.text.String(), h.share()), err
+	return clip(d.text, h.share()), err
 }
 
 // extract stands in for a summary: the start and the end, then the latest prompt.

@@ -81,12 +81,11 @@ func (c *conversation) ask() {
 		if !offersTools {
 			request.Tools = nil
 		}
-		d := new(draft)
-		reply, err := new(provider.Client).Stream(c.Context(), provider.Endpoint{Protocol: protocol, BaseURL: c.server.URL}, request, d)
+		reply, err := new(provider.Client).Stream(c.Context(), provider.Endpoint{Protocol: protocol, BaseURL: c.server.URL}, request, new(draft))
 		if refused := c.server.Err(); refused != nil {
 			c.Fatalf("%v\ntranscript: %s", refused, plainjson.Raw(c.SessionDetail))
 		}
-		m := contract.Message{Role: contract.RoleAssistant, Content: d.text.String(), Thinking: d.thinking.String(), ProviderID: "p", ModelID: target.Model}
+		m := contract.Message{Role: contract.RoleAssistant, Content: reply.Text, Thinking: reply.Thinking, ProviderID: "p", ModelID: target.Model}
 		if err == nil {
 			m.ProviderState = plainjson.Raw(memo{Protocol: protocol, State: reply.State})
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/berth/berth/internal/engine"
@@ -27,11 +26,12 @@ const (
 	callAgain = "That tool call arrived as plain text, so nothing was run. Make it again as a real tool call, outside your thinking."
 )
 
-// A draft is a reply's text so far. With a turn, it is also shown as a live row.
+// A draft is a reply that is being asked for. With a turn, it is shown as a live row.
 type draft struct {
-	turn           *engine.Turn
-	row            contract.Message
-	text, thinking strings.Builder
+	turn *engine.Turn
+	row  contract.Message
+	// text and thinking are what the last request brought, once that has ended.
+	text, thinking string
 	// voids says that the earlier reasoning was refused, and has been dropped for this reply.
 	voids bool
 	// refused has the refs of the images and PDFs that were refused, and left out for this reply.
@@ -39,22 +39,18 @@ type draft struct {
 }
 
 func (d *draft) AddText(delta string) {
-	d.text.WriteString(delta)
 	if d.turn != nil {
 		d.turn.Text(d.row.ID, delta)
 	}
 }
 
 func (d *draft) AddThinking(delta string) {
-	d.thinking.WriteString(delta)
 	if d.turn != nil {
 		d.turn.Think(d.row.ID, delta)
 	}
 }
 
 func (d *draft) restart() {
-	d.text.Reset()
-	d.thinking.Reset()
 	if d.turn != nil {
 		d.turn.Open(d.row)
 	}
@@ -74,7 +70,7 @@ func (r *run) reply() (provider.Reply, error) {
 	d, started := &draft{turn: r.turn, row: r.newReply()}, time.Now()
 	reply, err := r.askUntilAccepted(d)
 	m := d.row
-	m.Content, m.Thinking, m.Status = d.text.String(), d.thinking.String(), contract.MessageComplete
+	m.Content, m.Thinking, m.Status = d.text, d.thinking, contract.MessageComplete
 	m.ResponseDurationMs = new(time.Since(started).Milliseconds())
 	if m.Usage = reply.Usage; m.Usage != nil {
 		m.ResponseOutputTokens = &m.Usage.OutputTokens
@@ -118,10 +114,10 @@ func (r *run) askUntilAccepted(d *draft) (provider.Reply, error) {
 		switch {
 		case ok && refusal.Kind == provider.CallAsText && correction == nil:
 			correction = []provider.Message{
-				{Role: contract.RoleAssistant, Text: cmp.Or(unlessBlank(d.text.String()), brokeOff)},
+				{Role: contract.RoleAssistant, Text: cmp.Or(unlessBlank(d.text), brokeOff)},
 				{Role: contract.RoleUser, Text: callAgain},
 			}
-		case !ok || d.text.Len() > 0:
+		case !ok || d.text != "":
 			return reply, err
 		case refusal.Kind == provider.ImagesRefused && images.next(), refusal.Kind == provider.PDFsRefused && pdfs.next():
 		case refusal.Kind == provider.ReasoningRefused && !d.voids:
@@ -165,12 +161,13 @@ func (r *run) ask(request provider.Request, d *draft) (provider.Reply, error) {
 		}
 		d.restart()
 		reply, err := r.Models.Stream(r.ctx, r.endpoint(), request, d)
+		d.text, d.thinking = reply.Text, reply.Thinking
 		// A request that was refused outright is not billed.
-		if err == nil || reply.Usage != nil || d.text.Len()+d.thinking.Len() > 0 {
+		if err == nil || reply.Usage != nil || d.text != "" || d.thinking != "" {
 			r.turn.Spend(r.target.Name+"/"+r.target.Model, contract.SpendingOf(reply.Usage, r.target.Facts.Price))
 		}
 		e, ok := errors.AsType[*provider.Error](err)
-		passing := ok && (e.Kind == provider.RateLimited || e.Kind == provider.ServerFault || e.Kind == provider.Cut && d.text.Len() == 0)
+		passing := ok && (e.Kind == provider.RateLimited || e.Kind == provider.ServerFault || e.Kind == provider.Cut && d.text == "")
 		limit := retries
 		if ok && e.Overloaded {
 			limit = overloadRetries

@@ -105,17 +105,23 @@ func (b *builder) finish(reason string, meanings map[string]outcome) {
 	}
 }
 
+// soFar returns what is kept of a reply that fails.
+func (b *builder) soFar() Reply {
+	return Reply{Text: b.text.String(), Thinking: b.thinking.String(), Usage: b.usage.total()}
+}
+
 // reply judges a stream that has ended.
 func (b *builder) reply(e Endpoint, tools []contract.Tool) (Reply, error) {
-	reply := Reply{State: b.state, Usage: b.usage.total(), Truncated: b.outcome == outputLimit}
+	reply := b.soFar()
+	if err := b.failure(e, tools); err != nil {
+		return reply, err
+	}
+	reply.State, reply.Truncated = b.state, b.outcome == outputLimit
 	for _, call := range b.calls {
 		if len(call.args) > 0 {
 			call.Args = string(call.args)
 		}
 		reply.Calls = append(reply.Calls, call.Call)
-	}
-	if err := b.failure(e, tools); err != nil {
-		return Reply{Usage: reply.Usage}, err
 	}
 	return reply, nil
 }

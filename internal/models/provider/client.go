@@ -81,7 +81,7 @@ func (c *Client) Stream(ctx context.Context, e Endpoint, r Request, sink Sink) (
 		}
 		var ok bool
 		if refusal, ok = errors.AsType[*Error](err); !ok || out.size > 0 || out.usage.total() != nil {
-			return Reply{Usage: out.usage.total()}, err
+			return out.soFar(), err
 		}
 		refused, n = append(refused, body), n.after(refusal, e, attempt.Thinking)
 	}

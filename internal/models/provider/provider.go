@@ -91,8 +91,11 @@ type Sink interface {
 	AddThinking(delta string)
 }
 
-// A Reply is the rest of a reply that reached its end. Beside an error, it has only the usage.
+// A Reply is a reply that reached its end. Beside an error, it has only the text so far and the usage.
 type Reply struct {
+	// Text and Thinking are all that the sink was given.
+	Text, Thinking string
+
 	State State
 	Calls []Call
 	// Usage is nil if the server gave none. Its total is the whole context, cache included.
