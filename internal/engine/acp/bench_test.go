@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth/berth/internal/workdir/git/gittest"
 	"github.com/berth/berth/pkg/contract"
 )
 
@@ -38,5 +39,27 @@ func BenchmarkBurst(b *testing.B) {
 	r.reply("/status")
 	for b.Loop() {
 		r.reply("/burst 100000")
+	}
+}
+
+// BenchmarkCalls measures turns of many calls, in a repository. A call should cost the same in each.
+func BenchmarkCalls(b *testing.B) {
+	for _, count := range []int{500, 5000} {
+		b.Run(strconv.Itoa(count), func(b *testing.B) {
+			var each []string
+			for id := range count {
+				each = append(each, fmt.Sprintf(`{"sessionUpdate":"tool_call","toolCallId":"%d","kind":"execute","title":"make"}`, id),
+					fmt.Sprintf(`{"sessionUpdate":"tool_call_update","toolCallId":"%d","status":"completed"}`, id))
+			}
+			r := start(b, strings.Repeat(updates(each...)+"text Done.\n\n", b.N))
+			gittest.Init(b, r.Project).Commit("first")
+			r.reply("/status")
+			b.ResetTimer()
+			for n := range b.N {
+				r.Send(fmt.Sprint("go ", n))
+				r.Ends("completed")
+			}
+			b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*count), "ms/call")
+		})
 	}
 }

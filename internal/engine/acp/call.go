@@ -171,7 +171,10 @@ func (c *call) paths(task tools.Task) (paths []string) {
 		paths = append(paths, change.path)
 	}
 	for _, path := range append(slices.Clip(c.locations), c.argument("file_path", "filePath", "filepath", "path")) {
-		if name := nameOf(task, path); path != "" && !slices.Contains(paths, name) {
+		if path == "" {
+			continue
+		}
+		if name := nameOf(task, path); !slices.Contains(paths, name) {
 			paths = append(paths, name)
 		}
 	}
