@@ -104,14 +104,14 @@ func storable(m contract.Message) (contract.Message, error) {
 	return m, nil
 }
 
-func allStorable(messages []contract.Message) (clean []contract.Message, err error) {
-	clean = make([]contract.Message, len(messages))
+// allStorable applies [storable] to messages, in place.
+func allStorable(messages []contract.Message) (_ []contract.Message, err error) {
 	for i, m := range messages {
-		if clean[i], err = storable(m); err != nil {
+		if messages[i], err = storable(m); err != nil {
 			return nil, err
 		}
 	}
-	return clean, nil
+	return messages, nil
 }
 
 func omitNulls(values ...*json.RawMessage) {

@@ -14,7 +14,7 @@ import (
 )
 
 // decodeParams fills params from well-formed JSON. Required fields are looked for first, in
-// a pass that builds nothing, so that a frame of a million {} never becomes a million structs.
+// a pass that decodes nothing, so that a frame of a million {} never becomes a million structs.
 func decodeParams(raw []byte, s *shape, params any) error {
 	if raw == nil {
 		raw = []byte("{}")
@@ -23,7 +23,7 @@ func decodeParams(raw []byte, s *shape, params any) error {
 		return contract.CodeInvalidParams.Errorf("params must be an object")
 	}
 	if s != nil {
-		if err := s.check(newDecoder(raw)); err != nil {
+		if err := s.check(newDecoder(raw), reflect.ValueOf(params).Elem()); err != nil {
 			return err
 		}
 	}
@@ -45,6 +45,15 @@ type shape struct {
 type field struct {
 	shape *shape
 	bit   uint64 // 1 << its index in required, or 0
+	index []int  // in its struct
+}
+
+// of returns the field of a struct, and of anything else the zero Value.
+func (f field) of(v reflect.Value) (member reflect.Value) {
+	if v.Kind() == reflect.Struct && f.shape != nil {
+		member, _ = v.FieldByIndexErr(f.index)
+	}
+	return member
 }
 
 func shapeOf(t reflect.Type) *shape {
@@ -62,7 +71,7 @@ func shapeOf(t reflect.Type) *shape {
 			if name == "" || name == "-" {
 				continue
 			}
-			entry := field{shape: shapeOf(f.Type)}
+			entry := field{shape: shapeOf(f.Type), index: f.Index}
 			if Required(f.Tag) {
 				entry.bit = 1 << len(s.required)
 				s.required = append(s.required, name)
@@ -80,8 +89,9 @@ func Required(tag reflect.StructTag) bool {
 	return !strings.Contains(options, "omit") && tag.Get("param") != "optional"
 }
 
-// check reads the next value.
-func (s *shape) check(d *jsontext.Decoder) error {
+// check reads the next value. If target is where that will be decoded, its lists are given room:
+// growing a long transcript message by message would allocate it five times over.
+func (s *shape) check(d *jsontext.Decoder, target reflect.Value) error {
 	if s == nil {
 		return d.SkipValue()
 	}
@@ -90,26 +100,30 @@ func (s *shape) check(d *jsontext.Decoder) error {
 	case err != nil:
 		return err
 	case s.elem != nil && open.Kind() == '[':
-		return s.checkList(d)
+		return s.checkList(d, target)
 	case s.elem != nil:
 		return mistyped(d.StackPointer(), "a list")
 	case open.Kind() == '{':
-		return s.checkObject(d)
+		return s.checkObject(d, target)
 	}
 	return mistyped(d.StackPointer(), "an object")
 }
 
-func (s *shape) checkList(d *jsontext.Decoder) error {
-	for d.PeekKind() != ']' {
-		if err := s.elem.check(d); err != nil {
+func (s *shape) checkList(d *jsontext.Decoder, target reflect.Value) error {
+	count := 0
+	for ; d.PeekKind() != ']'; count++ {
+		if err := s.elem.check(d, reflect.Value{}); err != nil {
 			return err
 		}
+	}
+	if target.Kind() == reflect.Slice {
+		target.Grow(count)
 	}
 	_, err := d.ReadToken()
 	return err
 }
 
-func (s *shape) checkObject(d *jsontext.Decoder) error {
+func (s *shape) checkObject(d *jsontext.Decoder, target reflect.Value) error {
 	var seen uint64
 	for d.PeekKind() != '}' {
 		name, err := d.ReadToken()
@@ -121,7 +135,7 @@ func (s *shape) checkObject(d *jsontext.Decoder) error {
 			f = field{} // null means absent
 		}
 		seen |= f.bit
-		if err := f.shape.check(d); err != nil {
+		if err := f.shape.check(d, f.of(target)); err != nil {
 			return err
 		}
 	}
