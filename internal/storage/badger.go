@@ -34,6 +34,9 @@ func badgerOptions(dir string, size int64, log hclog.Logger) badger.Options {
 		// Blocks are then read in place, and need no cache.
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
+		// A merge builds a block again, at twice the size, for a record that overflows it. With
+		// Badger's 4 KiB, tool output would treble its buffers.
+		WithBlockSize(16 << 10).
 		WithNumCompactors(2).
 		WithNumLevelZeroTables(3). // so that merging them fits in saveFloor
 		WithNumLevelZeroTablesStall(8).

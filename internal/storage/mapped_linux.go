@@ -46,8 +46,10 @@ func (m mapping) evict() { m.advise(unix.MADV_PAGEOUT) }
 // stopReadingAhead has the system cache m in single pages.
 func (m mapping) stopReadingAhead() { m.advise(unix.MADV_RANDOM) }
 
+// advise makes a raw call, which keeps the goroutine's processor. After an ordinary one it would
+// queue behind a merge's goroutines, for each of hundreds of tables, while they map ever more.
 func (m mapping) advise(advice uintptr) {
-	_, _, _ = unix.Syscall(unix.SYS_MADVISE, m.start, m.end-m.start, advice)
+	_, _, _ = unix.RawSyscall(unix.SYS_MADVISE, m.start, m.end-m.start, advice)
 }
 
 // residentFiles returns how many bytes of files, its program included, the process has in memory.

@@ -60,6 +60,7 @@ func (t *trimmer) noteUse() {
 }
 
 func (t *trimmer) run(ctx context.Context) {
+	t.releaseTables() // opening has read the index of each
 	base, spare := residentFiles(), spareBuffersOf(t.db)
 	for last := base; ; {
 		select {
@@ -100,6 +101,20 @@ func (t *trimmer) takeUse() bool {
 // trim takes the store's files out of the process. It is given how many bytes of other files were
 // resident, and returns how many are now.
 func (t *trimmer) trim(base int64) int64 {
+	others := t.releaseTables()
+	if now := residentFiles(); now < base+mappedBudget/2 {
+		return min(base, now)
+	}
+	for _, m := range others {
+		m.evict()
+	}
+	// What is left may be the program's own pages, or what a merge has mapped meanwhile.
+	return min(residentFiles(), base+mappedBudget/2)
+}
+
+// releaseTables releases the tables that are in use. It returns the mappings that nothing holds in
+// place: value logs, and tables that a merge has yet to hand over.
+func (t *trimmer) releaseTables() (others []mapping) {
 	t.busy.Lock()
 	defer t.busy.Unlock()
 	// An iterator keeps mapped the tables that it began with, such as those listed both before and after.
@@ -108,7 +123,6 @@ func (t *trimmer) trim(base int64) int64 {
 	defer it.Close()
 	after := t.tableNames()
 
-	var others []mapping
 	for _, m := range mappings(t.dir) {
 		if before[m.name] && after[m.name] {
 			m.release()
@@ -116,15 +130,7 @@ func (t *trimmer) trim(base int64) int64 {
 			others = append(others, m)
 		}
 	}
-	if now := residentFiles(); now < base+mappedBudget/2 {
-		return min(base, now)
-	}
-	// The rest are value logs, and tables that a merge has yet to hand over. Nothing holds them in place.
-	for _, m := range others {
-		m.evict()
-	}
-	// What is left may be the program's own pages, or what a merge has mapped meanwhile.
-	return min(residentFiles(), base+mappedBudget/2)
+	return others
 }
 
 func (t *trimmer) tableNames() map[string]bool {

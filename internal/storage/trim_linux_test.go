@@ -72,12 +72,27 @@ func TestWhatIsReadLeavesTheProcess(t *testing.T) {
 	text := storeMegabytes(t, s, 0, sessions)
 	s = reopen(t, s)
 	readAll(t, s, sessions, text)
-	for limit := time.Now().Add(time.Minute); resident(t, s, ".sst") > mappedBudget+mappedBudget/2; <-time.After(trimInterval) {
+	awaitTablesWithin(t, s, mappedBudget+mappedBudget/2)
+	readAll(t, s, sessions, text)
+}
+
+func awaitTablesWithin(t *testing.T, s *Store, bytes int64) {
+	t.Helper()
+	for limit := time.Now().Add(time.Minute); resident(t, s, ".sst") > bytes; <-time.After(trimInterval) {
 		if time.Now().After(limit) {
 			t.Fatalf("%d bytes of tables stay in the process", resident(t, s, ".sst"))
 		}
 	}
-	readAll(t, s, sessions, text)
+}
+
+func TestWhatOpeningReadsLeavesTheProcess(t *testing.T) {
+	s := open(t, t.TempDir(), Options{})
+	storeMegabytes(t, s, 0, 3)
+	check(t, s.Close())
+	s = must(newStore(s.Dir(), Options{}))
+	defer s.Close()
+	check(t, s.openFolder()) // which reads no record
+	awaitTablesWithin(t, s, 0)
 }
 
 func TestOneSlowTrimDoesNotLiftTheBudget(t *testing.T) {
