@@ -57,7 +57,7 @@ func (tx *Tx) Checkpoints() ([]Row[contract.Message], error) {
 		var content, thinking strings.Builder
 		err := tx.scan(chunksKey(s.Value.Number), nil, func(e entry) error {
 			return e.read(func(payload []byte) error {
-				r := fieldReader{rest: payload}
+				r := fieldReader{data: payload}
 				content.Write(r.bytes())
 				thinking.Write(r.bytes())
 				return r.err

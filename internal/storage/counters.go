@@ -48,7 +48,7 @@ func encodeCounters(ceiling int64, clock contract.Time) fields {
 
 func (s *Store) loadCounters(tx *Tx) error {
 	_, err := tx.get(key{kindMeta}, func(payload []byte) error {
-		r := fieldReader{rest: payload}
+		r := fieldReader{data: payload}
 		s.ceiling = r.number()
 		s.clock.restore(contract.Time(r.number()))
 		return r.err

@@ -20,7 +20,7 @@ func pathKey(path contract.Group) key { return key{kindPath}.hash(string(path)) 
 func (g group) encode() fields { return fields{}.text(string(g.path)).number(g.version) }
 
 func (g *group) decode(payload []byte) error {
-	r := fieldReader{rest: payload}
+	r := fieldReader{data: payload}
 	g.path, g.version = contract.Group(r.text()), r.number()
 	g.found = r.err == nil
 	return r.err
@@ -53,7 +53,7 @@ func (tx *Tx) putGroup(number int64, path contract.Group, version int64) error {
 // groupFor returns the number of a group that has path, and makes one if need be.
 func (tx *Tx) groupFor(path contract.Group) (number int64, err error) {
 	found, err := tx.get(pathKey(path), func(payload []byte) error {
-		r := fieldReader{rest: payload}
+		r := fieldReader{data: payload}
 		number = r.number()
 		return r.err
 	})

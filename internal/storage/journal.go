@@ -22,7 +22,7 @@ func (s Span) key() key {
 }
 
 func parseSpan(k key) (Span, error) {
-	r := fieldReader{rest: k[min(len(k), 9):]}
+	r := fieldReader{data: k[min(len(k), 9):]}
 	return Span{k.numberAt(1), r.number(), int(r.number()), int(r.number()), r.number()}, r.err
 }
 

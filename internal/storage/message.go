@@ -45,9 +45,9 @@ func encodeMessage(m *contract.Message) ([]byte, error) {
 
 // parseRecord returns a record that shares memory with payload.
 func parseRecord(payload []byte) (record, error) {
-	r := fieldReader{rest: payload}
+	r := fieldReader{data: payload}
 	rec := record{id: r.bytes(), role: r.bytes(), createdAt: r.bytes(), content: r.bytes()}
-	if rec.others = r.rest; len(rec.others) < len("{}") {
+	if rec.others = r.rest(); len(rec.others) < len("{}") {
 		return record{}, ErrDamaged
 	}
 	return rec, nil

@@ -64,7 +64,7 @@ func schemaKey() key { return key{kindMeta, 's'} }
 func (tx *Tx) recordSchema() (int, error) {
 	schema := oldestSchema
 	_, err := tx.get(schemaKey(), func(payload []byte) error {
-		r := fieldReader{rest: payload}
+		r := fieldReader{data: payload}
 		schema = max(int(r.number()), oldestSchema)
 		return r.err
 	})

@@ -21,14 +21,14 @@ type receipt struct {
 // readReceipt returns an empty receipt if dir has none that is whole.
 func readReceipt(dir string) receipt {
 	data, _ := os.ReadFile(filepath.Join(dir, receiptFile))
-	framed := fieldReader{rest: data}
+	framed := fieldReader{data: data}
 	payload, err := unseal(key(receiptFile), framed.bytes(), new([]byte))
 	if err != nil {
 		return receipt{}
 	}
-	in := fieldReader{rest: payload}
+	in := fieldReader{data: payload}
 	r := receipt{lastSave: uint64(in.number()), valueLogs: map[string]int64{}}
-	for len(in.rest) > 0 {
+	for len(in.rest()) > 0 {
 		name := in.text()
 		r.valueLogs[name] = in.number()
 	}

@@ -84,28 +84,33 @@ func (f fields) text(s string) fields { return append(f.number(int64(len(s))), s
 
 // A fieldReader reads what [fields] wrote. After the first fault it returns zeros.
 type fieldReader struct {
-	rest []byte
+	data []byte
+	at   int
 	err  error
 }
 
+func (r *fieldReader) rest() []byte { return r.data[r.at:] }
+
+func (r *fieldReader) fail() { r.at, r.err = len(r.data), ErrDamaged }
+
 func (r *fieldReader) number() int64 {
-	n, size := binary.Varint(r.rest)
+	n, size := binary.Varint(r.rest())
 	if size <= 0 {
-		r.rest, r.err = nil, ErrDamaged
+		r.fail()
 		return 0
 	}
-	r.rest = r.rest[size:]
+	r.at += size
 	return n
 }
 
 func (r *fieldReader) bytes() []byte {
 	n := r.number()
-	if n < 0 || n > int64(len(r.rest)) {
-		r.rest, r.err = nil, ErrDamaged
+	if n < 0 || n > int64(len(r.rest())) {
+		r.fail()
 		return nil
 	}
-	b := r.rest[:n]
-	r.rest = r.rest[n:]
+	b := r.rest()[:n]
+	r.at += len(b)
 	return b
 }
 

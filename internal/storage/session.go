@@ -75,7 +75,7 @@ func (h *head) decode(payload []byte) error { return h.decodeRecord(string(paylo
 
 // decodeRecord allocates nothing: h's strings are parts of record.
 func (h *head) decodeRecord(record string) error {
-	r := fieldReader{rest: unsafe.Slice(unsafe.StringData(record), len(record))} // which only reads
+	r := fieldReader{data: unsafe.Slice(unsafe.StringData(record), len(record))} // which only reads
 	h.number, h.gen, h.group, h.Version, h.MessageCount = r.number(), r.number(), r.number(), r.number(), int(r.number())
 	h.CreatedAt, h.UpdatedAt = contract.Time(r.number()), contract.Time(r.number())
 	flags := r.number()
@@ -83,13 +83,12 @@ func (h *head) decodeRecord(record string) error {
 
 	text := func() string {
 		size := len(r.bytes())
-		end := len(record) - len(r.rest)
-		return record[end-size : end]
+		return record[r.at-size : r.at]
 	}
 	h.ID, h.Title, h.Group = text(), text(), contract.Group(text())
 	h.ProviderID, h.ModelID = contract.Nullable(text()), contract.Nullable(text())
 	h.Mode, h.ThinkingLevel, h.PermissionMode = contract.Mode(text()), contract.ThinkingLevel(text()), contract.PermissionMode(text())
-	if h.traits = ""; len(r.rest) > 0 {
+	if h.traits = ""; len(r.rest()) > 0 {
 		h.traits = text()
 	}
 	return r.err

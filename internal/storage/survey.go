@@ -147,7 +147,10 @@ func (s *survey) checkTables() error {
 	if err != nil {
 		return err
 	}
-	unlisted := slices.DeleteFunc(s.named(".sst"), func(name string) bool { return slices.Contains(listed, name) })
+	unlisted := slices.DeleteFunc(s.named(".sst"), func(name string) bool {
+		_, found := slices.BinarySearch(listed, name)
+		return found
+	})
 	var listedSave uint64
 	saves, errs := s.readTables(listed)
 	for i, name := range listed {

@@ -47,7 +47,7 @@ func (tx *Tx) FindMessage(sessionID, messageID string) (m contract.Message, inde
 func (tx *Tx) indexOf(h *head, messageID string) (int, error) {
 	index := -1
 	_, err := tx.get(idsKey(h.gen).hash(messageID), func(payload []byte) error {
-		r := fieldReader{rest: payload}
+		r := fieldReader{data: payload}
 		index = int(r.number())
 		return r.err
 	})
