@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,23 +18,40 @@ import (
 
 const serverCount, skillCount = 10, 100
 
-// setups measures with no setup and with one, in turns, so that both meet the same load.
+// setups measures with no setup and with one, in pairs, so that both meet the same load. The order in a pair
+// is random, because a launch also pays for what the run before it left in the store.
 func (t *trial) setups(ctx context.Context) error {
 	aside, inForce := filepath.Join(t.scratch, "setup"), filepath.Join(t.scratch, ".config", "berth")
 	if err := errors.Join(writeSetup(aside), os.MkdirAll(filepath.Dir(inForce), 0o700)); err != nil {
 		return err
 	}
+	ways := []func() error{
+		func() error { return t.work(ctx, withNone) },
+		func() error {
+			if err := os.Rename(aside, inForce); err != nil {
+				return err
+			}
+			return errors.Join(t.work(ctx, withSetup), t.checkSetup(), os.Rename(inForce, aside))
+		},
+	}
 	for range t.few() {
-		if err := errors.Join(t.work(ctx, withNone), os.Rename(aside, inForce)); err != nil {
-			return err
+		for _, i := range rand.Perm(len(ways)) {
+			if err := ways[i](); err != nil {
+				return err
+			}
 		}
-		if err := errors.Join(t.work(ctx, withSetup), os.Rename(inForce, aside)); err != nil {
-			return err
-		}
-		tools := t.model.Requests()[len(t.model.Requests())-1].Tools
-		if !slices.Contains(tools, "Skill") || !slices.Contains(tools, "mcp__server0__echo") {
-			return fmt.Errorf("the setup was not in force: the model's tools were %q", tools)
-		}
+	}
+	return nil
+}
+
+// checkSetup fails unless the model was last offered the skills and a server's tools.
+func (t *trial) checkSetup() error {
+	var tools []string
+	if requests := t.model.Requests(); len(requests) > 0 {
+		tools = requests[len(requests)-1].Tools
+	}
+	if !slices.Contains(tools, "Skill") || !slices.Contains(tools, "mcp__server0__echo") {
+		return fmt.Errorf("the setup was not in force: the model's tools were %q", tools)
 	}
 	return nil
 }
