@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -133,6 +135,28 @@ func BenchmarkCalls(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				roundTrip(conn, call.method, call.params())
+			}
+		})
+	}
+}
+
+// BenchmarkProjects lists twenty projects, as a window does at launch and after each turn.
+func BenchmarkProjects(b *testing.B) {
+	for _, servers := range []int{0, 10} {
+		b.Run(fmt.Sprint(servers, " servers"), func(b *testing.B) {
+			file, text := filepath.Join(b.TempDir(), "config.toml"), "alerts = true\n"
+			for n := range servers {
+				text += fmt.Sprintf("[mcp.s%d]\ncommand = %q\nargs = ['-y', 'server']\n", n, []string{"npx", "/usr/bin/server"}[n%2])
+			}
+			must(0, os.WriteFile(file, []byte(text), 0o600))
+			h := must(Open(Config{DataDir: b.TempDir(), ConfigFile: file}))
+			defer h.Close()
+			conn := greet(h)
+			for range 20 {
+				roundTrip(conn, "workspace.set", `{"path":`+quote(b.TempDir())+`}`)
+			}
+			for b.Loop() {
+				roundTrip(conn, "projects.list", `{}`)
 			}
 		})
 	}

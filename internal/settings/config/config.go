@@ -79,7 +79,7 @@ func (v Value) unit() string {
 	return v.Key.String()
 }
 
-// Decode returns a declared section, filled in from those values that belong to it.
+// Decode returns a declared section, filled in from those values that belong to it. It shares no memory with them.
 func Decode[Section any](values []Value) (section Section) {
 	for _, v := range values {
 		v.store(reflect.ValueOf(&section).Elem(), v.Key)
@@ -93,10 +93,10 @@ func (v Value) store(target reflect.Value, rest Key) {
 	case len(rest) == 0 && v.add:
 		target.Set(reflect.AppendSlice(target, reflect.ValueOf(v.Value)))
 	case len(rest) == 0:
-		target.Set(reflect.ValueOf(v.Value))
+		target.Set(copyOf(reflect.ValueOf(v.Value)))
 	case target.Kind() == reflect.Struct:
-		if field, ok := fieldsOf(target.Type())[rest[0]]; ok {
-			v.store(target.FieldByIndex(field.Index), rest[1:])
+		if field, ok := fieldIn(target, rest[0]); ok {
+			v.store(field, rest[1:])
 		}
 	default:
 		if target.IsNil() {
@@ -108,5 +108,19 @@ func (v Value) store(target reflect.Value, rest Key) {
 		}
 		v.store(entry, rest[1:])
 		target.SetMapIndex(name, entry)
+	}
+}
+
+// copyOf copies a list, or what a pointer points to. The items of a value are plain, so one level is enough.
+func copyOf(v reflect.Value) reflect.Value {
+	switch v.Kind() {
+	case reflect.Slice:
+		return reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v)
+	case reflect.Pointer:
+		fresh := reflect.New(v.Type().Elem())
+		fresh.Elem().Set(v.Elem())
+		return fresh
+	default:
+		return v
 	}
 }

@@ -123,3 +123,27 @@ func TestAProjectsValuesOverTheUsers(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestTheUsersFileIsParsedOnlyWhenItsTextHasChanged(t *testing.T) {
+	type section struct {
+		On   *bool    `toml:"on"`
+		Args []string `toml:"args"`
+	}
+	var schema Schema
+	schema.Declare(section{})
+	path := filepath.Join(t.TempDir(), "config.toml")
+	for _, arg := range []string{"a", "b"} { // of one size, and perhaps of one time
+		if err := os.WriteFile(path, fmt.Appendf(nil, "on = true\nargs = [%q]", arg), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		first, second := schema.Read(path, User), schema.Read(path, User)
+		if &first.Values[0] != &second.Values[0] {
+			t.Error("the same text was parsed twice")
+		}
+		spoiled := Decode[section](first.Values)
+		*spoiled.On, spoiled.Args[0] = false, "spoiled"
+		if got := Decode[section](second.Values); !*got.On || got.Args[0] != arg {
+			t.Errorf("the file has %v and %q, want true and %q", *got.On, got.Args, arg)
+		}
+	}
+}

@@ -43,19 +43,34 @@ const (
 	Project
 )
 
-// Read reads the file at path. One that does not exist sets nothing.
+// Read reads the file at path. One that does not exist sets nothing. The result may be shared, and must not be changed.
 func (s *Schema) Read(path string, author Author) File {
-	r := reader{File: File{Path: path}, schema: s, author: author}
 	text, err := ReadText(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return r.File
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		return File{Path: path}
+	case err != nil:
+		return File{Path: path, Exists: true, Problems: []contract.ConfigProblem{unreadable(path, text, err)}}
+	case author != User:
+		return s.parse(path, text, author)
 	}
-	r.Exists = true
+	last := s.user.Load()
+	if last == nil || last.Path != path || !bytes.Equal(last.text, text) {
+		last = &parsed{s.parse(path, text, author), text}
+		s.user.Store(last)
+	}
+	return last.File
+}
+
+type parsed struct {
+	File
+	text []byte
+}
+
+func (s *Schema) parse(path string, text []byte, author Author) File {
+	r := reader{File: File{Path: path, Exists: true}, schema: s, author: author}
 	var document map[string]any
-	if err == nil {
-		err = toml.Unmarshal(text, &document)
-	}
-	if err != nil {
+	if err := toml.Unmarshal(text, &document); err != nil {
 		r.Problems = append(r.Problems, unreadable(path, text, err))
 		return r.File
 	}
@@ -63,6 +78,7 @@ func (s *Schema) Read(path string, author Author) File {
 	r.fields(nil, document, s.top, rules{})
 	slices.SortStableFunc(r.Values, func(a, b Value) int { return cmp.Compare(a.Line, b.Line) })
 	slices.SortStableFunc(r.Problems, func(a, b contract.ConfigProblem) int { return cmp.Compare(a.Line, b.Line) })
+	r.Values, r.Problems = slices.Clip(r.Values), slices.Clip(r.Problems)
 	return r.File
 }
 

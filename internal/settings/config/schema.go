@@ -9,10 +9,15 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // A Schema is the keys that a file may have. Declare them all before the first read.
-type Schema struct{ top fields }
+type Schema struct {
+	top fields
+	// user is the user's file as it was last parsed. A list of projects reads it several times for each.
+	user atomic.Pointer[parsed]
+}
 
 // fields are the keys of a table.
 type fields map[string]reflect.StructField
@@ -38,6 +43,16 @@ func fieldsOf(table reflect.Type) fields {
 		}
 	}
 	return found
+}
+
+// fieldIn returns the field of a struct that has a key, if one does.
+func fieldIn(table reflect.Value, key string) (reflect.Value, bool) {
+	for i := range table.NumField() {
+		if key != "" && table.Type().Field(i).Tag.Get("toml") == key {
+			return table.Field(i), true
+		}
+	}
+	return reflect.Value{}, false
 }
 
 // with adds the rules of the field at key.

@@ -57,8 +57,11 @@ func launchRequest(u setup, project contract.Group) (_ contract.TrustRequest, ne
 // codeIn returns a path of a project through which a command that starts in dir may come to run its code, or "".
 func codeIn(dir string, words []string) string {
 	for _, word := range words {
+		if filepath.IsAbs(word) {
+			continue
+		}
 		path := filepath.Join(dir, word)
-		if info, err := os.Stat(path); err == nil && !filepath.IsAbs(word) && !info.IsDir() {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
 			return path
 		}
 	}
@@ -67,6 +70,9 @@ func codeIn(dir string, words []string) string {
 		if l.line.MatchString(strings.Join(words, " ")) {
 			names = append(names, l.files...)
 		}
+	}
+	if names == nil {
+		return ""
 	}
 	for root := cmp.Or(files.Repository(dir), dir); ; dir = filepath.Dir(dir) {
 		for _, name := range names {
