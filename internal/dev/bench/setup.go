@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/berth/berth/internal/kit/plainjson"
 	"github.com/berth/berth/internal/tools/mcp/mcptest"
@@ -31,7 +32,7 @@ func (t *trial) setups(ctx context.Context) error {
 			if err := os.Rename(aside, inForce); err != nil {
 				return err
 			}
-			return errors.Join(t.work(ctx, withSetup), t.checkSetup(), os.Rename(inForce, aside))
+			return errors.Join(t.work(ctx, withSetup), os.Rename(inForce, aside))
 		},
 	}
 	for range t.few() {
@@ -44,26 +45,29 @@ func (t *trial) setups(ctx context.Context) error {
 	return nil
 }
 
-// checkSetup fails unless the model was last offered the skills and a server's tools.
-func (t *trial) checkSetup() error {
-	var tools []string
-	if requests := t.model.Requests(); len(requests) > 0 {
-		tools = requests[len(requests)-1].Tools
+// offersSetup reports whether the model was last offered the skills and each server's tools.
+func (t *trial) offersSetup() bool {
+	requests := t.model.Requests()
+	tools := requests[len(requests)-1].Tools
+	for n := range serverCount {
+		if !slices.Contains(tools, fmt.Sprintf("mcp__server%d__echo", n)) {
+			return false
+		}
 	}
-	if !slices.Contains(tools, "Skill") || !slices.Contains(tools, "mcp__server0__echo") {
-		return fmt.Errorf("the setup was not in force: the model's tools were %q", tools)
-	}
-	return nil
+	return slices.Contains(tools, "Skill")
 }
 
-// work launches, and then has three turns, each followed by New Task. The first turn starts the servers, and is not timed.
+// work launches, and then has turns, each followed by New Task. Two are timed, after one that had all that is set up.
 func (t *trial) work(ctx context.Context, with string) error {
 	return t.withTerminal(ctx, func(term *terminal) error {
 		if _, err := term.press("x", shows(composer+"x")); err != nil {
 			return err
 		}
 		t.record(rowSetupLaunch+with, milliseconds(term.drawn.Sub(term.launched)))
-		for n := range 3 {
+		for warm, timed := false, 0; timed < 2; warm = warm || with == withNone || t.offersSetup() {
+			if !warm && time.Since(term.launched) > patience {
+				return errors.New("the model was never offered the skills and all the servers' tools")
+			}
 			turn, err := term.pressLater("go\r", replied)
 			if err != nil {
 				return err
@@ -72,8 +76,9 @@ func (t *trial) work(ctx context.Context, with string) error {
 			if err != nil {
 				return err
 			}
-			if t.record(rowNewTask+with, milliseconds(newTask)); n > 0 {
+			if t.record(rowNewTask+with, milliseconds(newTask)); warm {
 				t.record(rowSetupTurn+with, milliseconds(turn))
+				timed++
 			}
 		}
 		return nil
