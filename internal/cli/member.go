@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -132,17 +131,8 @@ func (m *member) openHost() (join.Host, error) {
 		return nil, err
 	}
 	m.host.Store(h)
-	collectSooner()
+	paceCollections()
 	return h, nil
-}
-
-// collectSooner lets the heap grow by a fifth between collections, unless the user has chosen
-// otherwise. Most of an owner's heap is Badger's buffers, which hold no pointers: they cost nothing
-// to scan, and Go's default would allow as much garbage again beside them.
-func collectSooner() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(20)
-	}
 }
 
 // serve connects a client of this process to the host. See [join.Node.Serve].
