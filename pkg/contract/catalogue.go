@@ -130,26 +130,27 @@ func (b *Workbench) lostProvider(t *task) bool {
 	return t.MessageCount == 0 && t.chosen.ModelID == "" && b.providersLoaded && t.ProviderID != "" && b.provider(string(t.ProviderID)) == nil
 }
 
-// replaceLostProvider gives such a task the model that its toolbar shows.
-func (w *Window) replaceLostProvider(t *task) {
-	b, shown := w.bench, w.choices()
-	if !b.lostProvider(t) || b.provider(shown.ProviderID) == nil {
+// replaceLostProvider gives such a task the model that its toolbar shows. If a step fails, the
+// prompt that follows is refused with the reason.
+func (b *Workbench) replaceLostProvider(t *task) {
+	if !b.lostProvider(t) {
 		return
 	}
-	b.enqueue(t, func(t *task) {
-		// A task's model cannot be unset, so the host's default must be named. If a step
-		// fails, the prompt is refused with the reason.
-		if shown.ModelID == "" {
-			_, _ = ask(b, ProvidersDiscoverModels, ProviderParams{ID: shown.ProviderID})
-		}
-		model, _ := ask(b, ProvidersDescribeModel, ModelRef{shown.ProviderID, shown.ModelID, t.Group})
-		if model.ModelID == "" {
-			return
-		}
-		if result, err := ask(b, SessionConfigure, ConfigureParams{ID: t.ID, Mode: t.Mode, ProviderID: model.ProviderID, ModelID: model.ModelID}); err == nil {
-			b.learn(result.Session, result.Session.Version)
-		}
-	})
+	shown := b.withModel(b.startingChoices(t.Group))
+	if b.provider(shown.ProviderID) == nil {
+		return
+	}
+	// A task's model cannot be unset, so the host's default must be named.
+	if shown.ModelID == "" {
+		_, _ = ask(b, ProvidersDiscoverModels, ProviderParams{ID: shown.ProviderID})
+	}
+	model, _ := ask(b, ProvidersDescribeModel, ModelRef{shown.ProviderID, shown.ModelID, t.Group})
+	if model.ModelID == "" {
+		return
+	}
+	if result, err := ask(b, SessionConfigure, ConfigureParams{ID: t.ID, Mode: t.Mode, ProviderID: model.ProviderID, ModelID: model.ModelID}); err == nil {
+		b.learn(result.Session, result.Session.Version)
+	}
 }
 
 // FindProvider returns the provider that key stands for, or nil. That is the one with this id, or else

@@ -108,7 +108,7 @@ func (w *Window) beyondRewind() (lines []string) {
 	if w.task == nil {
 		return nil
 	}
-	if jobs := len(w.log.frame(w.task).Activity.Jobs); jobs > 0 {
+	if jobs := len(w.log.frame(w.task).Jobs); jobs > 0 {
 		lines = append(lines, fmt.Sprintf("It leaves %s running, which /jobs can stop.", english.Plural(jobs, "job", "")))
 	}
 	if w.task.Worktree.Name != "" {

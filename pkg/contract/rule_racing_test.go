@@ -311,3 +311,17 @@ func TestRule24TheFirstPromptRetitles(t *testing.T) {
 		expect(d, "the user's title", d.settle().Task.Title, "Mine")
 	})
 }
+
+func TestASlotThatIsFoundLateStillLosesItsLostProvider(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		slot := outside(d, contract.SessionCreate, contract.CreateParams{ProjectPath: string(project), Choices: contract.Choices{ProviderID: "gone", ModelID: "old"}}).Session.ID
+		release := d.host.Hold(contract.SessionList)
+		d.restart()
+		d.win.NewTask(project)
+		d.send("hello")
+		release()
+		d.settle()
+		expect(d, "the slot's prompts", d.prompts(slot), []string{"hello"})
+		expect(d, "requests for the default model", d.host.Count(contract.ProvidersDescribeModel), 1)
+	})
+}

@@ -76,7 +76,6 @@ func (w *Window) submit(t *task, id string, steering bool) {
 		w.choose(t, b.preferred)
 	}
 	if w.task == t { // a command's prompt may come after the user has moved on
-		w.replaceLostProvider(t)
 		if w.log.detached() {
 			w.log.goToEnd(w)
 		}
@@ -112,6 +111,7 @@ func (w *Window) submit(t *task, id string, steering bool) {
 		defer s.withdraw(nil)
 		err := valueOf(refusal) // it must not run with other choices than the toolbar showed
 		if err == nil {
+			b.replaceLostProvider(t) // only now is it known which task New Task has found
 			err = b.deliver(t, method, params, s)
 		}
 		t.submitted = slices.DeleteFunc(t.submitted, func(other *submission) bool { return other == s })

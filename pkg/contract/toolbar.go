@@ -197,6 +197,11 @@ func (w *Window) choices() Choices {
 	if c.PermissionMode = cmp.Or(c.PermissionMode, b.settings.DefaultPermissionMode); !slices.Contains(PermissionModes(), c.PermissionMode) {
 		c.PermissionMode = PermissionAsk
 	}
+	return b.withModel(c)
+}
+
+// withModel fills in the provider and its default model, as far as they are known.
+func (b *Workbench) withModel(c Choices) Choices {
 	if c.ProviderID == "" && len(b.providers) > 0 {
 		c.ProviderID = b.providers[0].ID
 	}

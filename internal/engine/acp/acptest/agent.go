@@ -185,7 +185,7 @@ func (a *agent) open(method string, p params) (any, *sdk.RequestError) {
 
 func (s *session) options() []sdk.SessionConfigOption {
 	models := sdk.SessionConfigSelectOptionsUngrouped{{Value: "small", Name: "Small"}, {Value: "large", Name: "Large"}}
-	if s.agent.is("modelless") {
+	if s.is("modelless") {
 		models = models[:0]
 	}
 	option := sdk.NewSessionConfigOptionSelect(sdk.SessionConfigValueId(s.model), sdk.SessionConfigSelectOptions{Ungrouped: &models})
