@@ -17,29 +17,43 @@ import (
 	"github.com/berth/berth/pkg/contract"
 )
 
-// BenchmarkLargeRepository works in one of 50,000 files, 100 to a folder.
-func BenchmarkLargeRepository(b *testing.B) {
-	name := func(i int) string { return fmt.Sprintf("d%03d/f%02d.go", i/100, i%100) }
+func nthFile(i int) string { return fmt.Sprintf("d%03d/f%02d.go", i/100, i%100) }
+
+// largeRig has a repository of 50,000 files, 100 to a folder, and a first turn that changes 500.
+func largeRig(b *testing.B) rig {
 	r := newRig(b, runs("for f in d00[0-4]/*; do echo changed >>$f; done"))
 	old, text := time.Now().Add(-time.Hour), numbered(100)
 	for i := range 50_000 {
-		r.user.Write(name(i), fmt.Sprint(text, i%100, "\n"))
-		if err := os.Chtimes(filepath.Join(r.Project, name(i)), old, old); err != nil { // or git reads each again and again
+		r.user.Write(nthFile(i), fmt.Sprint(text, i%100, "\n"))
+		if err := os.Chtimes(filepath.Join(r.Project, nthFile(i)), old, old); err != nil { // or git reads each again and again
 			b.Fatal(err)
 		}
 	}
 	r.user.Commit("first")
 	r.Ctx = b.Context()
 	r.Connect()
-	r.Chat("change")
+	return r
+}
 
-	b.Run("ChangesWith500Files", func(b *testing.B) {
-		for b.Loop() {
-			if d := r.changes(""); len(d.Items) != 500 {
-				b.Fatalf("it lists %d files", len(d.Items))
-			}
+func (r rig) benchmarkChanges(b *testing.B) {
+	for b.Loop() {
+		if d := r.changes(""); len(d.Items) != 500 {
+			b.Fatalf("it lists %d files", len(d.Items))
 		}
-	})
+	}
+}
+
+func BenchmarkLargeWorktree(b *testing.B) {
+	r := largeRig(b)
+	r.Configure(contract.ConfigureParams{Workplace: contract.WorkplaceWorktree})
+	r.Chat("change")
+	b.Run("ChangesWith500Files", r.benchmarkChanges)
+}
+
+func BenchmarkLargeRepository(b *testing.B) {
+	r := largeRig(b)
+	r.Chat("change")
+	b.Run("ChangesWith500Files", r.benchmarkChanges)
 	r.user.Git("checkout", "--", ".")
 	b.Run("FirstToken", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
@@ -51,11 +65,11 @@ func BenchmarkLargeRepository(b *testing.B) {
 		}
 	})
 	r.user.Git("status")
-	b.Run("Checkpoint", func(b *testing.B) { benchmarkCheckpoint(b, r, name) })
+	b.Run("Checkpoint", func(b *testing.B) { benchmarkCheckpoint(b, r) })
 }
 
 // benchmarkCheckpoint times a checkpoint after a change to a file that was clean, by turns with git status.
-func benchmarkCheckpoint(b *testing.B, r rig, name func(int) string) {
+func benchmarkCheckpoint(b *testing.B, r rig) {
 	store, err := storage.Open(b.TempDir(), storage.Options{Log: hclog.NewNullLogger()})
 	if err != nil {
 		b.Fatal(err)
@@ -72,7 +86,7 @@ func benchmarkCheckpoint(b *testing.B, r rig, name func(int) string) {
 	changed := 0
 	for ; b.Loop(); changed++ {
 		b.StopTimer()
-		r.user.Write(name(1000+changed), strings.Repeat("changed\n", changed+1))
+		r.user.Write(nthFile(1000+changed), strings.Repeat("changed\n", changed+1))
 		start := time.Now()
 		r.user.Git("--no-optional-locks", "status")
 		status += time.Since(start)
