@@ -77,6 +77,7 @@ func TestReloadKeepsWhatTheRendererNeverGot(t *testing.T) {
 	tab.settle()
 	open := s.shut(&s.wire.toServer)
 	tab.press("Hello\rNext")
+	tab.run(`window.setTimeout = () => 0`) // or this page might connect again before the reload
 	mend := s.wire.cut()
 	open()
 	mend()
