@@ -13,8 +13,9 @@ import (
 )
 
 // scenarios are those of the release that its renderers go through. Between them, they use
-// the features for which a renderer needs the host, at half the cost of all.
-const scenarios = "approvals|compact|delete|first-reply|hand-over-quit|home-paste|new-task-ten-presses|no-provider|" +
+// the features for which a renderer needs the host, at half the cost of all. They cannot be edited,
+// so leave out any that takes a reply's last word for the end of its turn, as new-task-ten-presses does.
+const scenarios = "approvals|compact|delete|first-reply|hand-over-quit|home-paste|new-task-latest-only|no-provider|" +
 	"pin-and-restore|plan|queue|renderer-killed|rewind-versions|search|shell|stop|undo-regenerate-fork"
 
 // runReleased runs some of the release's own scenarios, with the release's renderers and
