@@ -74,7 +74,8 @@ func NewGuarded(t testing.TB) *Guarded {
 		g.access, g.refresh = rand.Text(), rand.Text()
 		send(w, http.StatusOK, `{"access_token":%q,"refresh_token":%q,"token_type":"Bearer","expires_in":3600}`, g.access, g.refresh)
 	})
-	g.Server = httptest.NewServer(mux)
+	g.Server = httptest.NewUnstartedServer(mux)
+	g.Start() // only now, since the handlers read g.Server
 	t.Cleanup(func() { g.CloseClientConnections(); g.Close() })
 	return g
 }

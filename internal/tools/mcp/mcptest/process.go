@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"time"
 
@@ -96,6 +97,7 @@ func chatter() {
 		if _, err := fmt.Println(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`); err != nil {
 			return
 		}
+		runtime.Gosched() // or, on one core, the server's own answers never get the pipe
 	}
 }
 
