@@ -251,7 +251,7 @@ func (b *batch) add(o origin, whose string, doc document, depth int) {
 
 // nameOf returns a path of the repository from the task's folder, and any other whole.
 func (in *Instructions) nameOf(path string) string {
-	if inside, err := filepath.Rel(in.repository.root, path); err != nil || !filepath.IsLocal(inside) {
+	if !in.inRepository(path) && filepath.Clean(path) != in.repository.root {
 		return path
 	}
 	rel, _ := filepath.Rel(in.project(), path)
